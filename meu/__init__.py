@@ -1,0 +1,1 @@
+"""How much evidence should I buy before I decide?"""

@@ -1,0 +1,1 @@
+# Best estimates of a rate under a Beta belief, as ufuncs.

@@ -1,0 +1,1 @@
+# The ufuncs of meu.special, and whole rows of probabilities.

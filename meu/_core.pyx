@@ -1,0 +1,13 @@
+"""The one compiled module that the Python layer imports: arrays in, kernels called, arrays out.
+
+Each job's bindings are in a file of their own under _bindings/.
+"""
+
+cimport numpy as cnp
+
+cnp.import_array()
+cnp.import_ufunc()
+
+include "_bindings/arrays.pxi"
+include "_bindings/special.pxi"
+include "_bindings/estimates.pxi"

@@ -1,0 +1,1 @@
+"""Compiled kernels: pointers in, no Python objects. Each .pxd is the contract."""
