@@ -1,1 +1,95 @@
 # The ufuncs of meu.special, and whole rows of probabilities.
+
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.math cimport exp
+
+from meu._kernels cimport betabinom, information
+
+include "ufuncs.pxi"
+
+
+cdef double binomial_probability(double k, double n, double rate) noexcept nogil:
+    return exp(betabinom.binomial_logpmf(k, n, rate))
+
+
+betabinom_pmf = quaternary_ufunc(
+    betabinom.pmf,
+    "betabinom_pmf",
+    "betabinom_pmf(k, n, a, b): the chance of k successes in n draws at a Be(a, b) rate.\n\n"
+    "0 outside the support. NaN unless n is a whole number >= 0 and a, b > 0.",
+)
+betabinom_logpmf = quaternary_ufunc(
+    betabinom.logpmf,
+    "betabinom_logpmf",
+    "betabinom_logpmf(k, n, a, b): the log of betabinom_pmf, also where that underflows.\n\n"
+    "-inf outside the support. NaN unless n is a whole number >= 0 and a, b > 0.",
+)
+betabinom_cdf = quaternary_ufunc(
+    betabinom.cdf,
+    "betabinom_cdf",
+    "betabinom_cdf(k, n, a, b): the chance of at most k successes in n draws at a Be(a, b) rate."
+    "\n\nNaN unless n is a whole number from 0 to 2**53 and a, b > 0.",
+)
+betabinom_sf = quaternary_ufunc(
+    betabinom.sf,
+    "betabinom_sf",
+    "betabinom_sf(k, n, a, b): 1 - betabinom_cdf, accurate also when it is tiny.\n\n"
+    "NaN unless n is a whole number from 0 to 2**53 and a, b > 0.",
+)
+beta_kl = quaternary_ufunc(
+    information.beta_kl,
+    "beta_kl",
+    "beta_kl(a1, b1, a2, b2): KL(Be(a1, b1) || Be(a2, b2)) in nats.\n\n"
+    "Never negative. NaN unless all four shapes are positive and finite.",
+)
+expected_information = ternary_ufunc(
+    information.expected_information,
+    "expected_information",
+    "expected_information(n, a, b): the mean of KL(posterior || prior), in nats, over n draws\n"
+    "at a Be(a, b) rate.\n\n"
+    "NaN unless n is a whole number from 0 to 2**53 and a, b are positive and finite.",
+)
+information_increment = ternary_ufunc(
+    information.information_increment,
+    "information_increment",
+    "information_increment(n, a, b): what draw n + 1 adds to expected_information(n, a, b).",
+)
+binomial_pmf = ternary_ufunc(
+    binomial_probability,
+    "binomial_pmf",
+    "binomial_pmf(k, n, rate): the chance of k successes in n draws at a known rate.",
+)
+
+
+cdef cnp.ndarray zero_row(Py_ssize_t n):
+    if not 0 <= n < PY_SSIZE_T_MAX:
+        raise ValueError(f"n must be a number of draws from 0 to {PY_SSIZE_T_MAX - 1}, got {n}")
+    return zeros(n + 1)
+
+
+def betabinom_row(Py_ssize_t n, double a, double b):
+    """betabinom_pmf(k, n, a, b) for k in 0..n."""
+    cdef cnp.ndarray row = zero_row(n)
+    cdef double* out = doubles(row, n + 1)
+    with nogil:
+        betabinom.pmf_row(n, a, b, out)
+    return row
+
+
+def binomial_mixture_row(Py_ssize_t n, cnp.ndarray rates, cnp.ndarray weights):
+    """The sum over i of weights[i] * binomial_pmf(k, n, rates[i]), for k in 0..n."""
+    cdef Py_ssize_t i, count = size_of(rates)
+    if size_of(weights) != count:
+        raise ValueError(f"weights must have one entry per rate ({count}), got {size_of(weights)}")
+    cdef double* rate = doubles(rates, count)
+    cdef double* weight = doubles(weights, count)
+    cdef cnp.ndarray row = zero_row(n)
+    cdef double* out = doubles(row, n + 1)
+    for i in range(count):
+        if weight[i] != 0:
+            with nogil:
+                betabinom.add_binomial_row(n, rate[i], weight[i], out)
+            PyErr_CheckSignals()
+    return row
