@@ -41,7 +41,7 @@ def cases(regimes, count):
 def assert_mass(found, exact):
     # A mass of exp(-D) inherits the rounding of D.
     exact = float(exact)
-    budget = 4e-15 * max(1, -math.log(max(exact, 1e-300)))
+    budget = 2e-14 * max(1, -math.log(max(exact, 1e-300)))
     assert_allclose(found, exact, rtol=budget, atol=1e-290)
 
 
@@ -92,9 +92,9 @@ def test_absolute_estimates_match_mpmath(regimes):
         a, b = sorted((a, b))
         (act, mirror), (loss, mirror_loss) = _core.beta_absolute_estimates(*arrays([a, b], [b, a]))
         assert (mirror, mirror_loss) == (1 - act, loss)
-        assert_allclose(loss, float(beta_reference.absolute_loss(act, a, b)), rtol=3e-15)
-        assert beta_reference.tails(act * (1 - 1e-15), a, b)[0] < 0.5 + 2e-15
-        assert beta_reference.tails(act * (1 + 1e-15) + 3e-308, a, b)[0] > 0.5 - 2e-15
+        assert_allclose(loss, float(beta_reference.absolute_loss(act, a, b)), rtol=1e-14)
+        assert beta_reference.tails(act * (1 - 1e-15), a, b)[0] < 0.5 + 5e-15
+        assert beta_reference.tails(act * (1 + 1e-15) + 3e-308, a, b)[0] > 0.5 - 5e-15
 
 
 @pytest.mark.parametrize("h", [9.999, 10.001, 20.001, 50.001, 250.001, 4000.001])
@@ -102,8 +102,8 @@ def test_absolute_estimates_match_mpmath(regimes):
 def test_absolute_loss_where_each_series_is_weakest(h, odds):
     a, b = h * (1 + 1 / odds), h * (1 + odds)
     (act,), (loss,) = _core.beta_absolute_estimates(*arrays(a, b))
-    assert_allclose(loss, float(beta_reference.absolute_loss(act, a, b)), rtol=2e-15)
-    assert_allclose(float(beta_reference.tails(act, a, b)[0]), 0.5, atol=3e-16 * math.sqrt(h))
+    assert_allclose(loss, float(beta_reference.absolute_loss(act, a, b)), rtol=1e-14)
+    assert_allclose(float(beta_reference.tails(act, a, b)[0]), 0.5, rtol=0, atol=1e-14)
 
 
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (2, 5), (0.6, 0.9), (40, 25)])

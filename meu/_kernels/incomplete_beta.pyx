@@ -16,14 +16,15 @@ the logarithm of the smaller one, within a bracket in case a tail underflows.
 """
 
 from libc.float cimport DBL_EPSILON, DBL_MIN
-from libc.math cimport M_PI, copysign, erfc, exp, expm1, fabs, log, log1p, pow, sqrt, tgamma
+from libc.math cimport M_PI, copysign, erfc, exp, expm1, fabs, log, log1p, sqrt
+
+from meu._kernels.stirling cimport SERIES_FROM, deviance, stirling_error
 
 
 cdef extern from "beta_series.h":
     const double BETA_DENSITY[32][16]
 
 cdef enum:
-    STIRLING_FROM = 10
     EXPANSION_FROM = 10
     # Far more than any of the loops needs; it ends them on a NaN.
     MAX_STEPS = 1000
@@ -32,35 +33,11 @@ cdef double[8] STIRLING = [
     1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680,
     1.0 / 1188, -691.0 / 360360, 1.0 / 156, -3617.0 / 122400,
 ]
-cdef double[16] ATANH = [
-    1.0 / 3, 1.0 / 5, 1.0 / 7, 1.0 / 9, 1.0 / 11, 1.0 / 13, 1.0 / 15, 1.0 / 17,
-    1.0 / 19, 1.0 / 21, 1.0 / 23, 1.0 / 25, 1.0 / 27, 1.0 / 29, 1.0 / 31, 1.0 / 33,
-]
-
-
-cdef inline double stirling_remainder(double x) noexcept nogil:
-    cdef double inverse = 1 / x
-    if x >= STIRLING_FROM:
-        return inverse * polynomial(STIRLING, 7, inverse * inverse)
-    return log(tgamma(x) * exp(x) / pow(x, x) * sqrt(x / (2 * M_PI)))
-
-
-cdef inline double deviance(double count, double excess, double expected) noexcept nogil:
-    # count log(count / expected) + excess, where excess = expected - count.
-    cdef double v = excess / (count + expected)
-    cdef double square = v * v
-    if square < 0.002:
-        return v * (excess - 2 * count * square * polynomial(ATANH, 5, square))
-    if square < 0.11:
-        return v * (excess - 2 * count * square * polynomial(ATANH, 15, square))
-    return excess - count * log(expected / count)
 
 
 cdef BetaShape beta_shape(double a, double b) noexcept nogil:
     cdef double h = min(a, b) * (max(a, b) / (a + b))
-    cdef double stirling = exp(
-        stirling_remainder(a + b) - (stirling_remainder(a) + stirling_remainder(b))
-    )
+    cdef double stirling = exp(stirling_error(a + b) - (stirling_error(a) + stirling_error(b)))
     return BetaShape(a, b, h, stirling, stirling * sqrt(h / (2 * M_PI)))
 
 
@@ -120,7 +97,7 @@ cdef double log_rising(double z, double a, double scale) noexcept nogil:
     # log(scale^a Gamma(z + a) / Gamma(z)) for a < 1, with an error in proportion to a.
     cdef double growth = 0, remainder = 0, power_sum = 1, power = 1, u, v
     cdef int k
-    while z < STIRLING_FROM:
+    while z < SERIES_FROM:
         growth += (1 + growth) * (a / z)
         z += 1
     # The change in Stirling's remainder, from divided differences of the odd powers of 1 / z.
@@ -169,7 +146,7 @@ cdef Tails beta_tails_at(const BetaShape* shape, double x, double y, double gap)
     if y <= 0:
         return Tails(1, 0, 0)
     cdef double a = shape.a, b = shape.b, total = a + b
-    cdef double drop = deviance(a, -gap, total * x) + deviance(b, gap, total * y)
+    cdef double drop = deviance(a, total * x, gap) + deviance(b, total * y, -gap)
     cdef double height = exp(-drop)
     cdef double slope = shape.peak * height
     cdef double tail
