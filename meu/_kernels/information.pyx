@@ -103,12 +103,17 @@ cdef double next_draw_dot(
     return total
 
 
-cdef double expectation(double n, double a, double b, Weight weight) noexcept nogil:
+cdef Weight LEARNED, NEXT_DRAW
+LEARNED.at, LEARNED.dot = learned, learned_dot
+NEXT_DRAW.at, NEXT_DRAW.dot = next_draw, next_draw_dot
+
+
+cdef double expectation(double n, double a, double b, const Weight* weight) noexcept nogil:
     """For n >= 1. The ends go apart: beside a tiny shape, their weights are unlike the rest."""
     return (
         probability(0, n, a, b) * weight.at(0, n, a, b, surplus_of(0, n, a, b))
         + probability(n, 0, a, b) * weight.at(n, 0, a, b, surplus_of(n, 0, a, b))
-        + weighted_sum(1, n - 1, n, a, b, &weight)
+        + weighted_sum(1, n - 1, n, a, b, weight)
     )
 
 
@@ -117,7 +122,7 @@ cdef double expected_information(double n, double a, double b) noexcept nogil:
         return NAN
     if n == 0:
         return 0
-    return expectation(n, a, b, Weight(learned, learned_dot))
+    return expectation(n, a, b, &LEARNED)
 
 
 cdef double information_increment(double n, double a, double b) noexcept nogil:
@@ -125,7 +130,7 @@ cdef double information_increment(double n, double a, double b) noexcept nogil:
         return NAN
     if n == 0:
         return next_draw(0, 0, a, b, 0) / (a + b)
-    return expectation(n, a, b, Weight(next_draw, next_draw_dot)) / (a + b + n)
+    return expectation(n, a, b, &NEXT_DRAW) / (a + b + n)
 
 
 cdef double information_term(double x) noexcept nogil:

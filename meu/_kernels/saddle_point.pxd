@@ -25,7 +25,7 @@ cdef inline double log_probability(
     )
     if k > 0 and m > 0:
         result += stirling_error(n) - stirling_error(k) - stirling_error(m)
-        spread = n / k / (2 * M_PI * m)
+        spread = (n * (1 / k)) * (1 / m) * (0.5 / M_PI)
     result -= (
         deviance(k, hits * data_share, surplus)
         + deviance(m, misses * data_share, -surplus)

@@ -2,23 +2,10 @@
 # functions cancel on paper instead of in floating point.
 
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport fabs, fma, frexp, ldexp, lgamma, log
+from libc.math cimport fabs, fma, frexp, ldexp, log
 
 cdef enum:
     SERIES_FROM = 10  # the asymptotic series are good to rounding from here on
-
-
-cdef inline double stirling_error(double x) noexcept nogil:
-    """log x! - log(sqrt(2 pi x) (x / e)^x), for x > 0."""
-    cdef double u, w
-    if x < SERIES_FROM:
-        return lgamma(x + 1) - (x + 0.5) * log(x) + x - 0.91893853320467274178
-    u = 1 / x
-    w = u * u
-    if x > 200:
-        return u * (1.0 / 12 - w * (1.0 / 360 - w * (1.0 / 1260)))
-    return u * (1.0 / 12 - w * (1.0 / 360 - w * (1.0 / 1260 - w * (
-        1.0 / 1680 - w * (1.0 / 1188 - w * (691.0 / 360360 - w * (1.0 / 156)))))))
 
 
 cdef inline double log_ratio(double x, double y) noexcept nogil:
@@ -27,6 +14,32 @@ cdef inline double log_ratio(double x, double y) noexcept nogil:
     if DBL_MIN < ratio < DBL_MAX:
         return log(ratio)
     return log(x) - log(y if y > 0 else DBL_MIN)
+
+
+cdef inline double fitted_stirling_error(double x) noexcept nogil:
+    """For 1 <= x <= 10, from tests/support/fit_stirling_error.py."""
+    cdef double top = (
+        0.024597921376330954 + x * (0.40894097668420504 + x * (1.4294815871755657 + x * (
+        2.4264713367043305 + x * (2.3259338520888377 + x * (1.3658067964549814 + x * (
+        0.4577968845318173 + x * (0.08333333333333835))))))))
+    cdef double bottom = (
+        0.015365647570606102 + x * (0.6682774384357456 + x * (5.7465223478152465 + x * (
+        18.037939051427276 + x * (29.65556589988209 + x * (28.094324987484068 + x * (
+        16.423014890484666 + x * (5.493562614388337 + x))))))))
+    return top / bottom
+
+
+cdef inline double stirling_error(double x) noexcept nogil:
+    """log x! - log(sqrt(2 pi x) (x / e)^x), for x > 0."""
+    cdef double u, w
+    if x < SERIES_FROM:
+        if x >= 1:
+            return fitted_stirling_error(x)
+        return fitted_stirling_error(x + 1) + ((x + 0.5) * log_ratio(x + 1, x) - 1)
+    u = 1 / x
+    w = u * u
+    return u * (1.0 / 12 - w * (1.0 / 360 - w * (1.0 / 1260 - w * (
+        1.0 / 1680 - w * (1.0 / 1188 - w * (691.0 / 360360 - w * (1.0 / 156)))))))
 
 
 cdef inline double deviance(double x, double mean, double excess) noexcept nogil:
@@ -48,7 +61,7 @@ cdef inline double cross_difference(
     """(p x - q y) / total without cancellation, for 0 <= x, y <= total."""
     cdef int exponent
     cdef double rounded
-    if not 1e-50 < total < 1e50:
+    if not (1e-50 < total < 1e50 and p + q < 1e250):  # the products could leave the range
         total = frexp(total, &exponent)
         x = ldexp(x, -exponent)
         y = ldexp(y, -exponent)
