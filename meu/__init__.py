@@ -1,1 +1,53 @@
-"""How much evidence should I buy before I decide?"""
+"""How much evidence should I buy before I decide?
+
+State a belief, a utility and a cost, and get the best sample size fixed in advance, the best rule
+for stopping as you go, and what each is worth.
+"""
+
+from meu import special
+from meu._support.limits import ProblemTooLarge
+from meu.approximation import Approximation
+from meu.beliefs import Beta, Grid
+from meu.costs import LinearCost, RisingCost
+from meu.design import Design
+from meu.designs.surface import DesignSurface
+from meu.policy import Policy
+from meu.problems import Problem
+from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
+from meu.utilities import (
+    AbsoluteLoss,
+    CustomUtility,
+    LogScore,
+    QuadraticLoss,
+    TakeOrLeave,
+    Utility,
+    UtilityMatrix,
+    Window,
+)
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AbsoluteLoss",
+    "Approximation",
+    "Beta",
+    "CustomUtility",
+    "Design",
+    "DesignSurface",
+    "FixedSampleSolver",
+    "Grid",
+    "LinearCost",
+    "LogScore",
+    "MyopicSolver",
+    "Policy",
+    "Problem",
+    "ProblemTooLarge",
+    "QuadraticLoss",
+    "RisingCost",
+    "SequentialSolver",
+    "TakeOrLeave",
+    "Utility",
+    "UtilityMatrix",
+    "Window",
+    "special",
+]

@@ -11,3 +11,8 @@ cnp.import_ufunc()
 include "_bindings/arrays.pxi"
 include "_bindings/special.pxi"
 include "_bindings/estimates.pxi"
+include "_bindings/watch.pxi"
+include "_bindings/posterior.pxi"
+include "_bindings/lattices.pxi"
+include "_bindings/induction.pxi"
+include "_bindings/sample_size.pxi"

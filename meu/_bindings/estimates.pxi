@@ -58,24 +58,25 @@ def beta_window_estimates(cnp.ndarray a, cnp.ndarray b, double radius):
 
 
 def beta_tails(cnp.ndarray x, cnp.ndarray a, cnp.ndarray b):
-    """The mass of each Be(a, b) below x, and above it."""
+    """The mass of each Be(a, b) below x and above it, and x (1 - x) times its density there."""
     cdef Py_ssize_t i, size = size_with_shapes(x, a, b)
-    cdef cnp.ndarray lowers = zeros(size), uppers = zeros(size)
+    cdef cnp.ndarray lowers = zeros(size), uppers = zeros(size), slopes = zeros(size)
     cdef const double* point = doubles(x, size)
     cdef const double* first = doubles(a, size)
     cdef const double* second = doubles(b, size)
     cdef double* lower = doubles(lowers, size)
     cdef double* upper = doubles(uppers, size)
+    cdef double* slope = doubles(slopes, size)
     cdef incomplete_beta.BetaShape shape
     cdef incomplete_beta.Tails tails
     with nogil:
         for i in range(size):
-            tails.lower = tails.upper = NAN
+            tails.lower = tails.upper = tails.slope = NAN
             if are_beta_shapes(first[i], second[i]):
                 shape = incomplete_beta.beta_shape(first[i], second[i])
                 tails = incomplete_beta.beta_tails(&shape, point[i])
-            lower[i], upper[i] = tails.lower, tails.upper
-    return lowers, uppers
+            lower[i], upper[i], slope[i] = tails.lower, tails.upper, tails.slope
+    return lowers, uppers, slopes
 
 
 def beta_quantiles(cnp.ndarray p, cnp.ndarray a, cnp.ndarray b):

@@ -1,0 +1,130 @@
+# One section for each file in _bindings/.
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meu._support.arrays import Floats, Ints
+from meu._support.progress import Report
+
+# special.pxi
+
+betabinom_pmf: np.ufunc
+betabinom_logpmf: np.ufunc
+betabinom_cdf: np.ufunc
+betabinom_sf: np.ufunc
+beta_kl: np.ufunc
+expected_information: np.ufunc
+information_increment: np.ufunc
+binomial_pmf: np.ufunc
+
+def betabinom_row(n: int, a: float, b: float) -> Floats: ...
+def binomial_mixture_row(n: int, rates: Floats, weights: Floats) -> Floats: ...
+
+# estimates.pxi
+
+def beta_absolute_estimates(a: Floats, b: Floats) -> tuple[Floats, Floats]: ...
+def beta_window_estimates(a: Floats, b: Floats, radius: float) -> tuple[Floats, Floats]: ...
+def beta_tails(x: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats, Floats]: ...
+def beta_quantiles(p: Floats, a: Floats, b: Floats) -> Floats: ...
+
+# posterior.pxi
+
+def log_posteriors(
+    log_prior: Floats, log_likelihood: Floats, counts: Floats, keep: bool = True
+) -> tuple[Floats, Floats]: ...
+
+# lattices.pxi
+
+MAX_DEPTH: int
+
+class BinaryLattice:
+    @property
+    def depth(self) -> int: ...
+    def regrets(self, n: int, successes: Ints) -> Floats: ...
+
+class ClosedFormLattice(BinaryLattice):
+    def __init__(
+        self,
+        form: str,
+        depth: int,
+        a: float,
+        b: float,
+        scale: float,
+        noise: float,
+        threshold: float = 0,
+        complement: float = 0,
+    ) -> None: ...
+
+class EstimateLattice(BinaryLattice):
+    def __init__(
+        self, depth: int, a: float, b: float, scale: float, noise: float, radius: float | None
+    ) -> None: ...
+
+class GridLattice(BinaryLattice):
+    def __init__(
+        self,
+        loss: str,
+        depth: int,
+        log_weights: Floats,
+        rates: Floats,
+        table: Floats,
+        scale: float,
+        window: float,
+        cutoff: float,
+        noise: float,
+        drift: float,
+    ) -> None: ...
+
+# induction.pxi
+
+def induce(
+    source: BinaryLattice,
+    costs: Floats,
+    cost_tie: float,
+    lookahead: int,
+    later_cost: float | None,
+    tolerance: float,
+    kept_rows: int,
+    max_bytes: int,
+    progress: Report | None,
+) -> tuple[Ints, NDArray[np.int32], Floats, float, float, int]: ...
+
+class Boundaries:
+    def __init__(self, ends: Ints, edges: NDArray[np.int32]) -> None: ...
+    @property
+    def ends(self) -> Ints: ...
+    @property
+    def edges(self) -> NDArray[np.int32]: ...
+    @property
+    def rows(self) -> int: ...
+    def draws_on(self, n: int, successes: int) -> bool: ...
+    def exits(self, rows: int, max_bytes: int) -> Floats: ...
+
+# sample_size.pxi
+
+class EvsiCurve:
+    @property
+    def limit(self) -> int: ...
+    def at(self, sizes: Ints, progress: Report | None = None) -> Floats: ...
+    def search(
+        self, totals: Floats, capped: bool, slack: float, progress: Report | None
+    ) -> tuple[int, float, int, int] | None: ...
+    def search_each(
+        self, costs: Floats, capped: bool, progress: Report | None
+    ) -> tuple[Ints, Floats]: ...
+
+class BinaryCurve(EvsiCurve):
+    def __init__(self, source: BinaryLattice, evpi: float) -> None: ...
+
+def concave_evsi(source: BinaryLattice, sizes: Ints) -> Floats: ...
+def concave_optimum(source: BinaryLattice, cost: float, limit: int) -> tuple[int, float]: ...
+def search_priors(
+    source: BinaryLattice,
+    a: Floats,
+    b: Floats,
+    costs: Floats,
+    evpi: Floats,
+    limits: Ints,
+    capped: Ints,
+    progress: Report | None,
+) -> tuple[Ints, Floats]: ...

@@ -1,0 +1,108 @@
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from meu._kernels cimport betabinom, estimates
+from meu._kernels.lattice cimport Lattice, Span
+from meu._kernels.watch cimport spend
+
+
+cdef void evaluate_span(RegretLattice* self, int64_t n, int64_t low, int64_t high) noexcept nogil:
+    cdef int64_t s
+    for s in range(low, high + 1):
+        if spend(self.base.watch, self.state_work):
+            return
+        self.evaluate(self, n, s)
+
+
+cdef void keep(RegretLattice* self, int64_t n, Span span) noexcept nogil:
+    """Make the kept row be row n and cover the span."""
+    # Rounding in stepped rows grows with seed / n, so they start afresh at half the depth.
+    cdef bint stale = self.step != NULL and 2 * n < self.seed
+    if self.level != n or stale or span.high < self.kept.low or span.low > self.kept.high:
+        evaluate_span(self, n, span.low, span.high)
+        self.seed = n
+    else:
+        evaluate_span(self, n, span.low, self.kept.low - 1)
+        evaluate_span(self, n, self.kept.high + 1, span.high)
+    self.level = n
+    self.kept = span
+
+
+cdef void step_back(RegretLattice* self, int64_t n, Span span) noexcept nogil:
+    keep(self, n + 1, Span(span.low, span.high + 1))
+    memcpy(self.children + span.low, self.regret + span.low, (span.high - span.low + 2) * 8)
+    if self.step == NULL:
+        evaluate_span(self, n, span.low, span.high)
+    else:
+        self.step(self, n, span)
+    self.level = n
+    self.kept = span
+
+
+cdef void row(Lattice* lattice, int64_t n, Span span) noexcept nogil:
+    cdef RegretLattice* self = <RegretLattice*> lattice
+    step_back(self, n, span)
+    cdef double* success = self.success + span.low
+    cdef double* failure = self.failure + span.low
+    cdef const double* regret = self.regret + span.low
+    cdef const double* children = self.children + span.low
+    cdef double* gain = lattice.gain
+    cdef Py_ssize_t i
+    for i in range(span.high - span.low + 1):
+        gain[i] = regret[i] - (success[i] * children[i + 1] + failure[i] * children[i])
+    lattice.success = success
+    lattice.failure = failure
+
+
+cdef const double* regrets(Lattice* lattice, int64_t n, Span span) noexcept nogil:
+    cdef RegretLattice* self = <RegretLattice*> lattice
+    if self.step != NULL and self.level == n + 1:
+        step_back(self, n, span)
+    else:
+        keep(self, n, span)
+    return self.regret
+
+
+cdef Span whole_row(Lattice* lattice, int64_t n, double cost) noexcept nogil:
+    return Span(0, n)
+
+
+cdef void open_regret(RegretLattice* lattice, double* scratch, int64_t width) noexcept nogil:
+    lattice.success = scratch
+    lattice.failure = scratch + width
+    lattice.regret = scratch + 2 * width
+    lattice.children = scratch + 3 * width
+    lattice.level = -1
+    lattice.seed = 0
+    lattice.step = NULL
+    lattice.base.gain = scratch + 4 * width
+    lattice.base.support = whole_row
+    lattice.base.row = row
+    lattice.base.regrets = regrets
+    lattice.base.warm_rows = 0
+    lattice.base.increment = NULL
+    lattice.base.evsi = NULL
+
+
+cdef void evaluate_estimate(RegretLattice* rows, int64_t n, int64_t s) noexcept nogil:
+    cdef EstimateLattice* self = <EstimateLattice*> rows
+    cdef double alpha = self.a + s
+    cdef double beta = self.b + (n - s)
+    rows.success[s] = alpha / (alpha + beta)
+    rows.failure[s] = beta / (alpha + beta)
+    if self.radius < 0:
+        rows.regret[s] = self.scale * estimates.absolute_estimate(alpha, beta).loss
+    else:
+        rows.regret[s] = self.scale * estimates.window_estimate(alpha, beta, self.radius).loss
+
+
+cdef void beta_chances(Lattice* lattice, int64_t n, double* out) noexcept nogil:
+    cdef EstimateLattice* self = <EstimateLattice*> lattice
+    betabinom.pmf_row(n, self.a, self.b, out)
+
+
+cdef void open_estimate(EstimateLattice* lattice, double* scratch, int64_t width) noexcept nogil:
+    open_regret(&lattice.rows, scratch, width)
+    lattice.rows.evaluate = evaluate_estimate
+    lattice.rows.state_work = 200 if lattice.radius < 0 else 800
+    lattice.rows.base.chances = beta_chances

@@ -1,0 +1,1 @@
+"""Plumbing that every floor uses: checks, immutability, limits, progress and text."""

@@ -1,0 +1,84 @@
+"""How large a job may be, and the refusal of a larger one."""
+
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+# Work is counted in steps of about a nanosecond, so this is some minutes of one core.
+MAX_WORK = 5e11
+
+_ASSUMED_MEMORY = 8 * 2**30  # where the system does not say
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class ProblemTooLarge(ValueError):
+    """A job needs more memory than `max_memory`, or more work than any solver takes on."""
+
+    __module__ = "meu"
+
+
+@functools.cache
+def _machine_memory() -> int:
+    sizes = []
+    with contextlib.suppress(AttributeError, ValueError, OSError):
+        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(ValueError, OSError):
+            sizes.append(int(Path(path).read_text()))
+    return min(sizes, default=_ASSUMED_MEMORY)
+
+
+def default_memory() -> int:
+    """Half of what the machine, the container or the process's own limit allows."""
+    allowed = _machine_memory()
+    if sys.platform != "win32":
+        import resource
+
+        limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if limit != resource.RLIM_INFINITY:
+            allowed = min(allowed, limit)
+    return allowed // 2
+
+
+def byte_size(size: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB", "TB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.3g} PB"
+
+
+def fits(memory: float, work: float, max_memory: float) -> bool:
+    return memory <= max_memory and work <= MAX_WORK
+
+
+def too_large(
+    job: str, memory: float, work: float, max_memory: float, advice: str
+) -> ProblemTooLarge:
+    if memory > max_memory:
+        need = f"about {byte_size(memory)}, and max_memory is {byte_size(max_memory)}"
+    else:
+        need = f"about {work:.1e} steps, and the limit is {MAX_WORK:.0e}"
+    return ProblemTooLarge(f"{job} needs {need}; {advice}")
+
+
+def require_memory(job: str, memory: float, max_memory: float | None = None) -> None:
+    """Refuse to build something that would not fit."""
+    allowed = default_memory() if max_memory is None else max_memory
+    if memory > allowed:
+        raise too_large(job, memory, 0, allowed, "ask for less")
+
+
+def largest(holds: Callable[[int], bool], high: int) -> int:
+    """The largest n up to `high` that passes a test which, once failed, stays failed; else 0."""
+    low = 0
+    while low < high:
+        middle = min((low + high + 1) // 2, 2 * low + 64)  # small answers never try a huge n
+        if holds(middle):
+            low = middle
+        else:
+            high = middle - 1
+    return low

@@ -1,0 +1,14 @@
+"""How a result that is not exact says so."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """The method used, and an estimate of the absolute error in `value`. It is not a proof."""
+
+    method: str
+    error: float
+
+    def __str__(self) -> str:
+        return f"approximate: {self.method}, error about {self.error:.1g}"

@@ -1,0 +1,8 @@
+"""What is believed before, and after, the draws."""
+
+from meu.beliefs.base import Belief, RateBelief
+from meu.beliefs.beta import Beta
+from meu.beliefs.convert import as_belief
+from meu.beliefs.grid import Grid
+
+__all__ = ["Belief", "Beta", "Grid", "RateBelief", "as_belief"]

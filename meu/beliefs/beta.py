@@ -1,0 +1,60 @@
+"""The conjugate belief about a success rate."""
+
+from typing import Any
+
+import numpy as np
+
+from meu import _core
+from meu._support import checks
+from meu._support.arrays import Floats
+from meu.beliefs.base import RateBelief
+
+MIN_SHAPE = 1e-100
+MAX_SHAPE = 1e100
+
+
+class Beta(RateBelief):
+    """A rate believed to follow Be(a, b), as if a successes and b failures had been seen.
+
+    >>> Beta(1, 1).update(3, 1)
+    Beta(a=4, b=2)
+    """
+
+    kind = "beta"
+    _fields = ("a", "b")
+    a: float
+    b: float
+
+    def __init__(self, a: float, b: float) -> None:
+        self._set(a=_shape("a", a), b=_shape("b", b))
+
+    @property
+    def mean(self) -> float:
+        return self.a / (self.a + self.b)
+
+    @property
+    def variance(self) -> float:
+        total = self.a + self.b
+        return (self.a / total) * (self.b / total) / (total + 1)
+
+    def update(self, successes: int, failures: int) -> "Beta":
+        return Beta(
+            self.a + checks.count("successes", successes),
+            self.b + checks.count("failures", failures),
+        )
+
+    def chance(self, successes: Any, n: Any) -> Floats:
+        return np.asarray(_core.betabinom_pmf(successes, n, self.a, self.b))
+
+    def _quantiles(self, tail: float) -> tuple[float, float]:
+        low, high = _core.beta_quantiles(
+            np.array([tail, 1 - tail]), np.full(2, self.a), np.full(2, self.b)
+        )
+        return float(low), float(high)
+
+    def _predictive(self, n: int) -> Floats:
+        return _core.betabinom_row(n, self.a, self.b)
+
+
+def _shape(name: str, value: float) -> float:
+    return checks.number(name, checks.number(name, value, above=0), MIN_SHAPE, MAX_SHAPE)

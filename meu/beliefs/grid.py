@@ -1,0 +1,138 @@
+"""A belief over finitely many success rates."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meu import _core
+from meu._support import checks
+from meu._support.arrays import Floats
+from meu._support.frozen import brief
+from meu.beliefs.base import RateBelief
+
+MAX_CELLS = 1_000_000
+
+
+def safe_log(values: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+class Grid(RateBelief):
+    """A rate believed to be one of `rates`, with chances in proportion to `weights`.
+
+    The weights are equal by default. Rates of 0 and 1, and weights of 0, are valid.
+
+    >>> Grid([0.25, 0.75]).update(1, 0)
+    Grid(rates=[0.25, 0.75], weights=[0.25, 0.75])
+    """
+
+    kind = "grid"
+    _fields = ("rates", "weights")
+    rates: Floats
+    weights: Floats
+    # Kept beside the weights, so that one which underflows can still recover.
+    log_weights: Floats
+
+    def __init__(self, rates: ArrayLike, weights: ArrayLike | None = None) -> None:
+        rates = checks.array("rates", rates, 1, 0, 1)
+        weights = np.ones_like(rates) if weights is None else checks.array("weights", weights, 1, 0)
+        if weights.shape != rates.shape:
+            raise ValueError(
+                f"weights must have one entry for each of {rates.size} rates, got {weights.size}"
+            )
+        if not weights.any():
+            raise ValueError("weights must not all be 0")
+        weights /= weights.sum()
+        self._set(rates=rates, weights=weights, log_weights=safe_log(weights))
+
+    @classmethod
+    def from_density(cls, density: Callable[[float], float] | Any, size: int = 200) -> "Grid":
+        """Cut [0, 1] into `size` equal cells, and put each cell's mass at its centre.
+
+        `density` is a function of the rate, which need not integrate to 1, or a frozen
+        `scipy.stats` distribution, of which the part in [0, 1] is taken.
+        """
+        edges = np.linspace(0, 1, checks.count("size", size, 1, MAX_CELLS) + 1)
+        if hasattr(density, "cdf") and hasattr(density, "pdf"):
+            below = density.cdf(edges)
+            mass = np.where(below[1:] < 0.5, np.diff(below), -np.diff(density.sf(edges)))
+        elif callable(density):
+            from scipy.integrate import quad
+
+            def checked(rate: float) -> float:
+                return checks.number(f"density({rate:g})", density(rate), 0)
+
+            mass = np.array(
+                [
+                    quad(checked, low, high, epsabs=0, limit=30, full_output=1)[0]
+                    for low, high in zip(edges[:-1], edges[1:], strict=True)
+                ]
+            )
+        else:
+            raise TypeError(
+                "density must be a function or a continuous scipy.stats distribution, "
+                f"got {brief(density)}"
+            )
+        if not (mass > 0).any():
+            raise ValueError("density has no mass in [0, 1]")
+        return cls((np.arange(len(mass)) + 0.5) / len(mass), np.maximum(mass, 0))
+
+    @property
+    def mean(self) -> float:
+        return float(self.weights @ self.rates)
+
+    @property
+    def variance(self) -> float:
+        return float(self.weights @ (self.rates - self.mean) ** 2)
+
+    @cached_property
+    def log_likelihood(self) -> Floats:
+        """The log chances of a success (row 0) and of a failure (row 1) at each rate."""
+        with np.errstate(divide="ignore"):
+            logs = np.array([np.log(self.rates), np.log1p(-self.rates)])
+        logs.flags.writeable = False
+        return logs
+
+    def update(self, successes: int, failures: int) -> "Grid":
+        seen = checks.count("successes", successes), checks.count("failures", failures)
+        self.check_possible(*seen)
+        counts = np.array([seen], dtype=np.float64)
+        log_weights = _core.log_posteriors(self.log_weights, self.log_likelihood, counts)[0][0]
+        posterior = object.__new__(Grid)
+        posterior._set(rates=self.rates, weights=np.exp(log_weights), log_weights=log_weights)
+        return posterior
+
+    def chance(self, successes: Any, n: Any) -> Floats:
+        counts = np.column_stack(np.broadcast_arrays(successes, n - successes)).astype(np.float64)
+        _, sequence = _core.log_posteriors(self.log_weights, self.log_likelihood, counts, False)
+        # One sequence's chance, scaled by the same ratio for a rate whose binomial is at hand.
+        rate = (counts[:, 0] + 0.5) / (counts.sum(axis=1) + 1)
+        reference = counts[:, 0] * np.log(rate) + counts[:, 1] * np.log1p(-rate)
+        return np.asarray(_core.binomial_pmf(successes, n, rate) * np.exp(sequence - reference))
+
+    @cached_property
+    def _possible(self) -> tuple[bool, bool, bool]:
+        """Whether a success is possible, whether a failure is, and whether both together are."""
+        rates = self.rates[self.log_weights > -np.inf]
+        return bool(rates.max() > 0), bool(rates.min() < 1), bool((rates * (1 - rates)).any())
+
+    def allows(self, successes: int, failures: int) -> bool:
+        success, failure, both = self._possible
+        if successes and failures:
+            return both
+        return (success or not successes) and (failure or not failures)
+
+    def _quantiles(self, tail: float) -> tuple[float, float]:
+        order = np.argsort(self.rates)
+        rates, weights = self.rates[order], self.weights[order]
+        level = tail * (1 - 1e-12)  # so that rounding does not decide a tail of exactly this mass
+        low = rates[np.argmax(np.cumsum(weights) > level)]
+        high = rates[::-1][np.argmax(np.cumsum(weights[::-1]) > level)]
+        return float(low), float(high)
+
+    def _predictive(self, n: int) -> Floats:
+        return _core.binomial_mixture_row(n, self.rates, self.weights)

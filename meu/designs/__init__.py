@@ -1,0 +1,1 @@
+"""The fixed-sample design of each family of problems."""

@@ -1,0 +1,114 @@
+"""Optimal sample sizes over many priors or costs at once."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from meu import _core
+from meu._support import checks
+from meu._support.arrays import Floats, Ints
+from meu._support.progress import Report
+from meu.beliefs import Beta
+from meu.designs import search
+from meu.designs.binary import too_many_draws
+from meu.models.beta import BetaModel
+from meu.models.binary import BinaryModel
+from meu.problems import Problem
+from meu.result import Result
+from meu.settings import Settings
+from meu.utilities import Utility
+
+
+class DesignSurface(Result):
+    """Arrays of one shape: for each problem, the fields of the same names in `Design`."""
+
+    n: Ints
+    cost: Floats
+    value: Floats
+    evsi: Floats
+    enbs: Floats
+
+    def __init__(self, cost: Floats, n: Ints, evsi: Floats, value_now: Any) -> None:
+        enbs = evsi - cost.ravel() * n
+        flat = {"n": n, "evsi": evsi, "enbs": enbs, "value": value_now + enbs}
+        self._set(cost=cost, **{name: x.reshape(cost.shape) for name, x in flat.items()})
+
+    def _title(self) -> str:
+        return f"Best fixed samples for problems of shape {self.n.shape}"
+
+    def _rows(self) -> list[tuple[str, object]]:
+        return [("smallest n", int(self.n.min())), ("largest n", int(self.n.max()))]
+
+
+def _cap(settings: Settings) -> float:
+    return math.inf if settings.horizon is None else settings.horizon
+
+
+def over_costs(
+    model: Any, cost: Floats, settings: Settings, report: Report | None
+) -> DesignSurface:
+    """`model` is any that has an EVSI curve."""
+    costs = cost.ravel()
+    if isinstance(model, BetaModel) and model.concave:
+        a, b = np.full_like(costs, model.belief.a), np.full_like(costs, model.belief.b)
+        n, evsi = _search_priors(model, a, b, costs, settings, report)
+    else:
+        n, evsi = search.best_sizes(model, costs, _cap(settings), settings.max_memory, report)
+    surface = DesignSurface(cost, n, evsi, model.value_now)
+    surface._set(approximation=model.approximation)
+    return surface
+
+
+def over_priors(
+    utility: Utility, a: Floats, b: Floats, cost: Floats, settings: Settings, report: Report | None
+) -> DesignSurface:
+    a, b, costs = a.ravel(), b.ravel(), cost.ravel()
+    model = Problem(Beta(a[0], b[0]), utility, costs[0]).model
+    if isinstance(model, BetaModel):
+        n, evsi = _search_priors(model, a, b, costs, settings, report)
+        return DesignSurface(cost, n, evsi, model.prior_values(a, b))
+
+    # Each prior needs its own quadrature nodes, but its costs can share them.
+    n, evsi, value_now = np.zeros(a.size, np.int64), np.zeros(a.size), np.zeros(a.size)
+    priors, group = np.unique(np.column_stack((a, b)), axis=0, return_inverse=True)
+    errors = []
+    for i, shapes in enumerate(priors):
+        model = utility.model(Beta(*shapes))
+        assert isinstance(model, BinaryModel) and model.approximation
+        rows = group.ravel() == i
+        part = over_costs(model, costs[rows], settings, None)
+        n[rows], evsi[rows], value_now[rows] = part.n, part.evsi, model.value_now
+        errors.append(model.approximation)
+        if report is not None:
+            report(i / len(priors))
+    surface = DesignSurface(cost, n, evsi, value_now)
+    surface._set(approximation=max(errors, key=lambda approximation: approximation.error))
+    return surface
+
+
+def _search_priors(
+    model: BetaModel, a: Floats, b: Floats, cost: Floats, settings: Settings, report: Report | None
+) -> tuple[Ints, Floats]:
+    with np.errstate(all="ignore"):
+        useful = np.where(cost > 0, np.ceil(model.provable_total(cost) - (a + b)), math.inf)
+    caps = np.clip(useful, 0, _cap(settings))
+    evpi = model.regrets(a, b)
+    n, evsi = np.full(a.size, -1), np.zeros(a.size)
+    sizes = search.growing_limits(model, caps.max(), settings.max_memory)
+    while (left := np.flatnonzero(n < 0)).size:
+        limit = checks.MAX_COUNT if model.concave else next(sizes)
+        reach = np.minimum(caps[left], limit)
+        n[left], evsi[left] = _core.search_priors(
+            model.lattice(0 if model.concave else limit),
+            a[left],
+            b[left],
+            cost[left],
+            evpi[left],
+            reach.astype(np.int64),
+            (reach == caps[left]).astype(np.int64),
+            report,
+        )
+    if (n == checks.MAX_COUNT).any():
+        raise too_many_draws()
+    return n.astype(np.int64), evsi

@@ -1,0 +1,1 @@
+"""A belief and a utility together, in the form that the kernels solve."""

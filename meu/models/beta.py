@@ -1,0 +1,240 @@
+"""Beta beliefs with the utilities that need no quadrature.
+
+docs/mathematics.md proves the bound on the gain that each `provable_depth` rests on.
+"""
+
+import math
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from meu import _core
+from meu._support.arrays import EPSILON, Flags, Floats
+from meu.beliefs import Beta
+from meu.models.binary import BinaryModel
+
+
+class BetaModel(BinaryModel):
+    """A model whose lattice can be run over many priors in one call."""
+
+    belief: Beta
+
+    def __init__(self, belief: Beta, scale: float) -> None:
+        self.belief = belief
+        self._scale = scale
+
+    @property
+    def scale(self) -> float:
+        return self._scale
+
+    def shapes(self, successes: Any, failures: Any) -> tuple[Any, Any]:
+        return self.belief.a + successes, self.belief.b + failures
+
+    @cached_property
+    def value_now(self) -> float:
+        return float(self.stop_values(np.array([self.belief.a]), np.array([self.belief.b]))[0])
+
+    @cached_property
+    def evpi(self) -> float:
+        return float(self.regrets(np.array([self.belief.a]), np.array([self.belief.b]))[0])
+
+    def act_values(self, successes: Floats, failures: Floats) -> Floats:
+        return self.stop_values(*self.shapes(successes, failures))[:, None]
+
+    def stop_values(self, a: Floats, b: Floats) -> Floats:
+        """The best act's value at each Be(a, b)."""
+        return -self.regrets(a, b)
+
+    def regrets(self, a: Floats, b: Floats) -> Floats:
+        """EVPI at each Be(a, b)."""
+        raise NotImplementedError
+
+    def prior_values(self, a: Floats, b: Floats) -> Floats:
+        """The value of deciding now, were each Be(a, b) the prior."""
+        return self.stop_values(a, b)
+
+    def provable_total(self, cost: Any) -> Any:
+        """Once a + b is this large, no draw gains more than `cost`, which is positive."""
+        return cost * math.inf
+
+    def provable_depth(self, cost: float) -> float:
+        if cost == 0:
+            return math.inf
+        return float(self.provable_total(cost) - (self.belief.a + self.belief.b))
+
+
+class ClosedFormModel(BetaModel):
+    closed_form = True
+    concave = True
+    form: str
+
+    @property
+    def noise(self) -> float:
+        return 0.0  # gains keep their relative accuracy, so ties are relative to the cost
+
+    def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.ClosedFormLattice:
+        return _core.ClosedFormLattice(
+            self.form, depth, *self.shapes(successes, failures), self.scale, self.noise
+        )
+
+    def sweep_work(self, depth: int, cost: float) -> float:
+        return float(depth) * depth
+
+
+class QuadraticModel(ClosedFormModel):
+    form = "quadratic"
+    acts = ("estimate",)
+
+    def regrets(self, a: Floats, b: Floats) -> Floats:
+        total = a + b
+        return self.scale * (a / total) * (b / total) / (total + 1)
+
+    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
+        a, b = self.shapes(successes, failures)
+        return list((a / (a + b)).tolist())
+
+    def provable_total(self, cost: Any) -> Any:
+        return (self.scale / cost) ** 0.5 / 2 - 1
+
+    def curve_work(self, limit: int, points: float) -> float:
+        return 10.0 * points
+
+
+class InformationModel(ClosedFormModel):
+    form = "information"
+    acts = ("report",)
+    value_now = 0.0
+    evpi = math.inf
+
+    def stop_values(self, a: Floats, b: Floats) -> Floats:
+        return np.asarray(self.scale * _core.beta_kl(a, b, self.belief.a, self.belief.b))
+
+    def regrets(self, a: Floats, b: Floats) -> Floats:
+        return np.full_like(a, math.inf)
+
+    def prior_values(self, a: Floats, b: Floats) -> Floats:
+        return np.zeros_like(a)
+
+    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
+        return list(map(Beta, *self.shapes(successes, failures)))
+
+    def provable_total(self, cost: Any) -> Any:
+        return self.scale / (2 * cost)
+
+    def curve_work(self, limit: int, points: float) -> float:
+        return 20.0 * points * min(limit, 10_000)
+
+
+class LinearModel(ClosedFormModel):
+    """Leave for a sure amount, or take a payoff that is linear in the rate."""
+
+    form = "linear"
+    acts = ("leave", "take")
+    concave = False
+    narrow_gain = True
+    listed_acts = True
+
+    def __init__(self, belief: Beta, success: float, failure: float, outside: float) -> None:
+        super().__init__(belief, abs(success - failure))
+        self._outside = outside
+        self._if_success = success - outside
+        self._if_failure = failure - outside
+        # The rate at which the acts tie, and one less it. Both are 0 if one act always wins.
+        self._threshold = self._complement = 0.0
+        if min(success, failure) < outside < max(success, failure):
+            self._threshold = abs(self._if_failure) / self.scale
+            self._complement = abs(self._if_success) / self.scale
+        size = abs(outside) + self._threshold * abs(success) + self._complement * abs(failure)
+        self._noise = min(8 * EPSILON * size, 1e-11 * self.scale)
+
+    @property
+    def noise(self) -> float:
+        return self._noise
+
+    def _edge(self, a: Any, b: Any) -> Any:
+        """What taking is worth over leaving."""
+        return (a * self._if_success + b * self._if_failure) / (a + b)
+
+    @cached_property
+    def value_now(self) -> float:
+        return float(self._outside + max(self._edge(self.belief.a, self.belief.b), 0.0))
+
+    def stop_values(self, a: Floats, b: Floats) -> Floats:
+        return np.asarray(self._outside + np.maximum(self._edge(a, b), 0))
+
+    def act_values(self, successes: Floats, failures: Floats) -> Floats:
+        edge = self._edge(*self.shapes(successes, failures))
+        return np.column_stack((np.full_like(edge, self._outside), self._outside + edge))
+
+    def best_acts(self, successes: Floats, failures: Floats) -> Flags:
+        edge = self._edge(*self.shapes(successes, failures))
+        return np.column_stack((edge <= self.noise, edge >= -self.noise))
+
+    def regrets(self, a: Floats, b: Floats) -> Floats:
+        if not self._threshold:
+            return np.zeros_like(a)
+        threshold = self._threshold
+        if threshold > 0.5:
+            a, b, threshold = b, a, self._complement
+        below, above, slope = _core.beta_tails(np.full_like(a, threshold), a, b)
+        lead = a / (a + b) - threshold
+        excess = slope / (a + b) - np.abs(lead) * np.where(lead > 0, below, above)
+        return np.asarray(self.scale * np.maximum(excess, 0))
+
+    def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.ClosedFormLattice:
+        a, b = self.shapes(successes, failures)
+        return _core.ClosedFormLattice(
+            self.form, depth, a, b, self.scale, self.noise, self._threshold, self._complement
+        )
+
+    def provable_total(self, cost: Any) -> Any:
+        return self.scale * self._threshold * self._complement / cost - 1
+
+    def sweep_work(self, depth: int, cost: float) -> float:
+        states = 8 * float(depth) ** 1.5
+        return 50.0 * depth + 2 * (min(states, 20 * self.scale / cost) if cost else states)
+
+    def curve_work(self, limit: int, points: float) -> float:
+        return 150.0 * limit
+
+
+class EstimateModel(BetaModel):
+    """Absolute loss if `radius` is None, otherwise a window."""
+
+    acts = ("estimate",)
+
+    def __init__(self, belief: Beta, scale: float, radius: float | None) -> None:
+        super().__init__(belief, scale)
+        self._radius = radius
+        self._state_work = 60.0 if radius is None else 400.0
+
+    @property
+    def noise(self) -> float:
+        return (8 if self._radius is None else 64) * EPSILON * self.scale
+
+    def _estimates(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        if self._radius is None:
+            return _core.beta_absolute_estimates(a, b)
+        return _core.beta_window_estimates(a, b, self._radius)
+
+    def regrets(self, a: Floats, b: Floats) -> Floats:
+        return self.scale * self._estimates(a, b)[1]
+
+    def stop_values(self, a: Floats, b: Floats) -> Floats:
+        return (0.0 if self._radius is None else self.scale) - self.regrets(a, b)
+
+    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
+        return list(self._estimates(*self.shapes(successes, failures))[0].tolist())
+
+    def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.BinaryLattice:
+        return _core.EstimateLattice(
+            depth, *self.shapes(successes, failures), self.scale, self.noise, self._radius
+        )
+
+    def sweep_work(self, depth: int, cost: float) -> float:
+        return self._state_work * depth * depth / 2
+
+    def curve_work(self, limit: int, points: float) -> float:
+        return self._state_work * limit * points / 2

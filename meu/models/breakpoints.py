@@ -1,0 +1,94 @@
+"""Finds where a user's function of the rate jumps or bends, so that quadrature can stop there."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from meu._support.arrays import EPSILON, Floats
+
+LOWEST_RATE = 1e-300  # functions are never called at 0 or 1, where a log would fail
+HIGHEST_RATE = 1 - EPSILON / 2
+
+_FIRST_PANELS = 128  # no two of their points are as much as 0.001 apart
+_MAX_PANELS = 40_000
+_TOLERANCES = (1e-13, 1e-10, 1e-6)  # the looser ones serve functions with rounding noise
+_ANGLES = np.pi * np.arange(17) / 16
+_POINTS = (1 - np.cos(_ANGLES)) / 2
+_LAST_COEFFICIENTS = np.cos(np.outer([14, 15, 16], _ANGLES)) * np.r_[0.5, np.ones(15), 0.5] / 8
+
+Function = Callable[[Floats], Floats]
+
+
+class Breakpoints(NamedTuple):
+    rates: Floats
+    error: float = 0.0  # how far the function may be from smooth between them
+
+
+def _is_smooth(function: Function, low: float, high: float, size: float, tolerance: float) -> bool:
+    """Whether the Chebyshev series on [low, high] has died away by degree 14."""
+    values = function(np.clip(low + (high - low) * _POINTS, LOWEST_RATE, HIGHEST_RATE))
+    from_rounded_rates = 2 * EPSILON * high * np.ptp(values) / (high - low)
+    allowed = tolerance * max(size, np.abs(values).max()) + from_rounded_rates
+    return bool(np.abs(_LAST_COEFFICIENTS @ values).max() <= allowed)
+
+
+def _pieces(function: Function, size: float, tolerance: float) -> list[float] | None:
+    """The right ends of smooth pieces that cover [0, 1], or None if there are too many."""
+    edges = np.linspace(0, 1, _FIRST_PANELS + 1).tolist()
+    pending = edges[:0:-1]
+    ends = [0.0]
+    for _ in range(_MAX_PANELS):
+        if not pending:
+            return ends[1:]
+        low, high = ends[-1], pending[-1]
+        if high < 1e-18 or _is_smooth(function, low, high, size, tolerance):
+            ends.append(pending.pop())
+        else:
+            pending.append((low + high) / 2)
+    return None
+
+
+def find_breakpoints(function: Function, name: str) -> Breakpoints:
+    size = float(np.abs(function(np.linspace(0.01, 0.99, 50))).max())
+    for tolerance in _TOLERANCES:
+        ends = _pieces(function, size, tolerance)
+        if ends is not None:
+            break
+    else:
+        raise ValueError(
+            f"{name} is not smooth between a few hundred jumps or bends, so it cannot be "
+            "integrated over a Beta belief; use meu.Grid.from_density for the belief"
+        )
+    kept = [0.0]
+    for end, following in zip(ends, ends[1:], strict=False):
+        if not _is_smooth(function, kept[-1], following, size, tolerance):
+            kept.append(end)
+    return Breakpoints(np.array(kept[1:]), tolerance * size)
+
+
+def best_act_changes(payoffs: Function, known: Floats) -> Floats:
+    """The rates at which another act becomes the best. `payoffs` gives acts x rates."""
+    edges = np.union1d(np.linspace(0, 1, 513), known[(known > 0) & (known < 1)])
+    rates = np.concatenate(([1e-18], (edges[:-1] + edges[1:]) / 2, [HIGHEST_RATE]))
+    rates = np.minimum(rates, HIGHEST_RATE)
+    best = payoffs(rates).argmax(axis=0)
+    changed = np.flatnonzero(np.diff(best))
+    start, stop, act, last_act = (
+        rates[changed],
+        rates[changed + 1],
+        best[changed],
+        best[changed + 1],
+    )
+    found = [np.zeros(0)]
+    while start.size and len(found) <= 8:  # each round finds one more act between two samples
+        low, high = start, stop
+        for _ in range(50):
+            middle = (low + high) / 2
+            same = payoffs(middle).argmax(axis=0) == act
+            low, high = np.where(same, middle, low), np.where(same, high, middle)
+        found.append(high)
+        act = payoffs(high).argmax(axis=0)
+        more = act != last_act
+        start, stop, act, last_act = high[more], stop[more], act[more], last_act[more]
+    return np.concatenate(found)

@@ -1,0 +1,149 @@
+"""Runs the one-option induction as deep as an answer needs."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meu import _core
+from meu._support import limits
+from meu._support.arrays import Floats
+from meu._support.progress import Report
+from meu.costs import Schedule
+from meu.models.binary import BinaryModel
+from meu.settings import Settings
+
+COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
+
+# Decisions turn on amounts of the order of the cost, so the bounds must meet well within it.
+_GAP_PER_COST = 1e-6
+_QUICK_WORK = 2e6  # below this, one sweep to the horizon beats looking for a shallower depth
+_PROBE_WORK = 2e8  # above this, check that going deeper can succeed before doing so
+
+
+class Table(NamedTuple):
+    """A solution whose rows count the draws beyond its root."""
+
+    boundaries: _core.Boundaries
+    advantages: Floats  # of drawing over stopping, for the first rows
+    lower: float  # bounds on the root's value, less the value of stopping there
+    upper: float
+    trusted_rows: int
+    complete: bool  # every row is right, and the rule stops at all later states
+
+    def advantage(self, successes: int, failures: int) -> float:
+        n = successes + failures
+        return float(self.advantages[n * (n + 1) // 2 + successes])
+
+
+class Tabulator:
+    def __init__(self, model: BinaryModel, schedule: Schedule, settings: Settings) -> None:
+        self.model = model
+        self.schedule, self.horizon = schedule.within(settings.horizon)
+        self.settings = settings
+        self.last_draw = model.last_useful_draw(self.schedule, self.horizon)
+
+    def solve(
+        self,
+        successes: int = 0,
+        failures: int = 0,
+        *,
+        rows: int = 1,
+        keep: int = 0,
+        report: Report | None = None,
+    ) -> Table:
+        """A table from this root with `rows` trusted rows, and advantages in `keep` of them."""
+        root = successes, failures
+        start = successes + failures
+        room = math.inf if self.horizon is None else self.horizon - start
+        if self.model.closed_form:
+            depth = int(min(max(self.last_draw - start, keep), room))
+            return self._sweep(root, depth, keep, None, report)
+
+        rows = max(rows, keep)
+        depth = max(32, rows + rows // 2) + (self.settings.lookahead or 0)
+        if room < math.inf and self._size(start, int(room), keep)[1] < _QUICK_WORK:
+            depth = int(room)
+        probed = False
+        while depth < room:
+            gap = self._allowed_gap(start)
+            if not probed and self._size(start, depth, keep)[1] > _PROBE_WORK:
+                self._refuse_if_hopeless(root, keep, room)
+                probed = True
+            table = self._sweep(root, depth, keep, gap, report)
+            if table.trusted_rows >= rows and table.upper - table.lower <= gap:
+                return table
+            depth += depth * 2 // 3
+        return self._sweep(root, int(room), keep, None, report)
+
+    def _allowed_gap(self, start: int) -> float:
+        noise = self.model.rounding(start)
+        if self.horizon is not None:
+            return noise
+        cost = self.schedule.least_after(start) or math.inf
+        return max(min(self.settings.tol * self.model.scale, _GAP_PER_COST * cost), noise)
+
+    def _steps(self, depth: int, open_ended: bool) -> int:
+        """The kernel's look-ahead: one that reaches the end is the optimal rule."""
+        steps = self.settings.lookahead or 0
+        return steps if open_ended or steps < depth else 0
+
+    def _size(self, start: int, depth: int, keep: int) -> tuple[float, float]:
+        steps = self._steps(depth, False)
+        cost = self.schedule.least_after(start)
+        keep = min(keep, depth)
+        memory = self.model.memory(depth) + 8.0 * depth * (8 + steps) + 4.0 * keep * keep
+        work = self.model.sweep_work(depth, cost)
+        if steps:
+            band = min(depth, 2 * steps + 2) if self.model.narrow_gain else depth
+            work += 1.0 * steps * depth * band
+        return memory, work if depth <= _core.MAX_DEPTH else max(work, 2 * limits.MAX_WORK)
+
+    def _deepest(self, start: int, keep: int) -> int:
+        def fits(depth: int) -> bool:
+            return limits.fits(*self._size(start, depth, keep), self.settings.max_memory)
+
+        return limits.largest(fits, _core.MAX_DEPTH)
+
+    def _refusal(self, start: int, depth: int, keep: int) -> limits.ProblemTooLarge:
+        return limits.too_large(
+            f"solving to {start + depth:,} draws",
+            *self._size(start, depth, keep),
+            self.settings.max_memory,
+            f"raise the cost, or set a horizon of at most {start + self._deepest(start, keep):,}",
+        )
+
+    def _refuse_if_hopeless(self, root: tuple[int, int], keep: int, room: float) -> None:
+        """Refuse now if, at the greatest depth that fits, more draws would still be wanted."""
+        start = sum(root)
+        depth = self._deepest(start, keep)
+        if depth >= room:
+            return
+        states = np.unique(np.linspace(0, depth, 2049).astype(np.int64))
+        chances = self.model.belief.update(*root).chance(states, depth) * (depth / len(states))
+        regrets = self.model.lattice(depth, *root).regrets(depth, states)
+        doubling = depth * self.schedule.least_after(start + depth)
+        if chances @ np.maximum(regrets - doubling, 0) > self._allowed_gap(start):
+            raise self._refusal(start, int(min(room, 2 * depth + 1)), keep)
+
+    def _sweep(
+        self, root: tuple[int, int], depth: int, keep: int, gap: float | None, report: Report | None
+    ) -> Table:
+        """Draws go on past `depth` if there is a `gap` for the bounds to meet within."""
+        start = sum(root)
+        if not limits.fits(*self._size(start, depth, keep), self.settings.max_memory):
+            raise self._refusal(start, depth, keep)
+        constant = self.schedule.constant is not None
+        ends, edges, advantages, lower, upper, trusted_rows = _core.induce(
+            self.model.lattice(depth, *root),
+            self.schedule.between(start, start + (1 if constant else depth)),
+            COST_TIE,
+            self._steps(depth, gap is not None),
+            None if gap is None else self.schedule.least_after(start + depth),
+            gap or 0.0,
+            min(keep, depth),
+            int(self.settings.max_memory),
+            report,
+        )
+        boundaries = _core.Boundaries(ends, edges)
+        return Table(boundaries, advantages, lower, upper, trusted_rows, gap is None)

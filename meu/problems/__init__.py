@@ -1,0 +1,6 @@
+"""What is to be solved."""
+
+from meu.problems.base import SamplingProblem
+from meu.problems.one_option import Problem
+
+__all__ = ["Problem", "SamplingProblem"]

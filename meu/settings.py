@@ -1,0 +1,10 @@
+"""What a solver was asked for. Results keep it, to answer later questions in the same way."""
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    horizon: int | None
+    tol: float
+    max_memory: float
+    lookahead: int | None = None

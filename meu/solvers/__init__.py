@@ -1,0 +1,6 @@
+"""Solvers hold settings, and hand each problem to the methods of its family."""
+
+from meu.solvers.fixed import FixedSampleSolver
+from meu.solvers.sequential import MyopicSolver, SequentialSolver
+
+__all__ = ["FixedSampleSolver", "MyopicSolver", "SequentialSolver"]

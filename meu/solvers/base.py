@@ -1,0 +1,40 @@
+"""The settings that all solvers take."""
+
+from typing import Any, ClassVar
+
+from meu._support import checks
+from meu._support.frozen import Frozen
+from meu._support.limits import default_memory
+from meu._support.progress import Progress, ProgressSetting, check_setting
+from meu.problems import SamplingProblem
+from meu.settings import Settings
+from meu.solvers.families import method_for
+
+
+class Solver(Frozen):
+    _method: ClassVar[str]
+    horizon: int | None
+    tol: float
+    max_memory: float | None
+    progress: ProgressSetting
+    lookahead: int | None = None
+
+    def __init__(
+        self, horizon: int | None, tol: float, max_memory: float | None, progress: ProgressSetting
+    ) -> None:
+        if max_memory is not None:
+            max_memory = min(checks.number("max_memory", max_memory, above=0), 2.0**62)
+        self._set(
+            horizon=None if horizon is None else checks.count("horizon", horizon),
+            tol=checks.number("tol", tol, high=1, above=0),
+            max_memory=max_memory,
+            progress=check_setting(progress),
+        )
+
+    def _settings(self) -> Settings:
+        return Settings(self.horizon, self.tol, self.max_memory or default_memory(), self.lookahead)
+
+    def _solve(self, problem: SamplingProblem) -> Any:
+        solve = method_for(problem, self._method)
+        with Progress(self.progress, self._method) as report:
+            return solve(problem, self._settings(), report)

@@ -1,0 +1,40 @@
+"""Which methods solve which problems. A new family of problems is one more entry."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+from meu._support.frozen import brief
+from meu.problems import SamplingProblem
+
+# Each method is called with (problem, settings, report). Modules load on first use.
+_METHODS = {
+    "binary": {
+        "fixed": "meu.designs.binary:BinaryDesign",
+        "sequential": "meu.policies.binary:BinaryPolicy",
+        "myopic": "meu.policies.binary:BinaryPolicy",
+    },
+}
+
+
+@functools.cache
+def _load(location: str) -> Any:
+    module, name = location.split(":")
+    return getattr(importlib.import_module(module), name)
+
+
+def has_method(problem: SamplingProblem, method: str) -> bool:
+    return method in _METHODS[problem.family]
+
+
+def method_for(problem: SamplingProblem, method: str) -> Callable[..., Any]:
+    if not isinstance(problem, SamplingProblem):
+        raise TypeError(f"problem must be one such as meu.Problem(...), got {brief(problem)}")
+    methods = _METHODS[problem.family]
+    if method not in methods:
+        raise TypeError(
+            f"{brief(problem)} has no {method} solution; its solutions are: {', '.join(methods)}"
+        )
+    solve: Callable[..., Any] = _load(methods[method])
+    return solve

@@ -1,0 +1,98 @@
+"""Utilities of a point estimate. Any number is an act, unless `acts` lists them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meu._support import checks
+from meu._support.arrays import Floats
+from meu.beliefs import Beta, Grid, RateBelief
+from meu.models import beta, grid
+from meu.models.base import Model
+from meu.models.breakpoints import Breakpoints
+from meu.models.grid import Rates, Support
+from meu.utilities.base import RateUtility, act_names
+
+
+class _Estimation(RateUtility):
+    _fields: tuple[str, ...] = ("scale", "acts")  # type: ignore[misc]
+    scale: float
+
+    def __init__(self, scale: float = 1.0, acts: ArrayLike | None = None) -> None:
+        self._set(
+            scale=checks.number("scale", scale, above=0),
+            acts=None if acts is None else act_names(checks.array("acts", acts)),
+        )
+
+    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
+        return self.scale * self._of_error(np.abs(np.array(self.acts)[:, None] - rates.rate))
+
+    def _of_error(self, error: Floats) -> Floats:
+        raise NotImplementedError
+
+
+class QuadraticLoss(_Estimation):
+    """-scale * (estimate - rate)**2. The best estimate is the posterior mean."""
+
+    def _of_error(self, error: Floats) -> Floats:
+        return -(error**2)
+
+    def on_beta(self, belief: Beta) -> Model:
+        return super().on_beta(belief) if self.acts else beta.QuadraticModel(belief, self.scale)
+
+    def on_grid(self, belief: Grid) -> Model:
+        if self.acts:
+            return super().on_grid(belief)
+        return grid.VarianceModel(Support.of(belief), self.scale)
+
+
+class AbsoluteLoss(_Estimation):
+    """-scale * |estimate - rate|. The best estimate is the posterior median."""
+
+    def _of_error(self, error: Floats) -> Floats:
+        return -error
+
+    def breakpoints(self) -> Breakpoints:
+        return Breakpoints(np.array(self.acts))
+
+    def on_beta(self, belief: Beta) -> Model:
+        if self.acts:
+            return super().on_beta(belief)
+        return beta.EstimateModel(belief, self.scale, None)
+
+    def on_grid(self, belief: Grid) -> Model:
+        if self.acts:
+            return super().on_grid(belief)
+        return grid.DeviationModel(Support.of(belief), self.scale)
+
+
+class Window(_Estimation):
+    """`scale` if the estimate is within `radius` of the rate, otherwise 0.
+
+    A rate on the window's edge is inside, whatever the rounding.
+    """
+
+    _fields = ("radius", "scale", "acts")
+    radius: float
+
+    def __init__(self, radius: float, scale: float = 1.0, acts: ArrayLike | None = None) -> None:
+        super().__init__(scale, acts)
+        self._set(radius=checks.number("radius", radius, 0))
+
+    def _of_error(self, error: Floats) -> Floats:
+        return (error <= self.radius + grid.WINDOW_SLACK).astype(np.float64)
+
+    def breakpoints(self) -> Breakpoints:
+        reach = self.radius + grid.WINDOW_SLACK
+        return Breakpoints(np.add.outer(np.array(self.acts), [-reach, reach]).ravel())
+
+    def on_beta(self, belief: Beta) -> Model:
+        if self.radius == 0:
+            raise ValueError("radius must be above 0 with a Beta belief, which no point can hit")
+        if self.acts:
+            return super().on_beta(belief)
+        return beta.EstimateModel(belief, self.scale, self.radius)
+
+    def on_grid(self, belief: Grid) -> Model:
+        if self.acts:
+            return super().on_grid(belief)
+        return grid.MissModel(Support.of(belief), self.scale, self.radius)

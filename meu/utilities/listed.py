@@ -1,0 +1,89 @@
+"""The user's own utilities over a list of acts."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meu._support import checks
+from meu._support.arrays import Floats
+from meu._support.frozen import brief
+from meu.beliefs import Belief, Beta, Grid, RateBelief
+from meu.models.base import Model
+from meu.models.breakpoints import HIGHEST_RATE, LOWEST_RATE, Breakpoints, find_breakpoints
+from meu.models.grid import MatrixModel, Rates, Support
+from meu.utilities.base import RateUtility, Utility, act_names
+
+
+class UtilityMatrix(Utility):
+    """`u[i, j]` is the utility of act i in state j. Acts are numbered unless `acts` names them."""
+
+    _fields = ("u", "acts")
+    u: Floats
+    acts: tuple[Hashable, ...]
+
+    def __init__(self, u: ArrayLike, acts: Iterable[Hashable] | None = None) -> None:
+        u = checks.array("u", u, 2)
+        self._set(u=u, acts=act_names(range(len(u)) if acts is None else acts, len(u)))
+
+    def _for_states(self, states: int) -> Floats:
+        if self.u.shape[1] != states:
+            raise ValueError(
+                f"u must be acts x states, with a column for each of the belief's {states} "
+                f"states, got shape {self.u.shape}"
+            )
+        return self.u
+
+    def on_grid(self, belief: Grid) -> Model:
+        support = Support.of(belief)
+        return MatrixModel(
+            support, self.acts, self._for_states(len(belief.rates))[:, support.index]
+        )
+
+    def _mismatch(self, belief: Belief) -> str:
+        return (
+            f"UtilityMatrix needs finitely many states, which a {type(belief).__name__} belief "
+            "does not have; use a Grid belief, or CustomUtility"
+        )
+
+
+class CustomUtility(RateUtility):
+    """`function(act, state)` is the utility of each of `acts`. It is called with one pair a time.
+
+    With a Beta belief the function is integrated numerically. Its jumps and bends are found,
+    unless a feature is narrower than 0.001.
+    """
+
+    _fields = ("function", "acts")
+    function: Callable[[Any, Any], float]
+    acts: tuple[Hashable, ...]
+
+    def __init__(self, function: Callable[[Any, Any], float], acts: Iterable[Hashable]) -> None:
+        if not callable(function):
+            raise TypeError(f"function must be callable, got {brief(function)}")
+        self._set(function=function, acts=act_names(acts))
+
+    def _row(self, act: Hashable, states: Iterable[Any]) -> Floats:
+        states = states.tolist() if isinstance(states, np.ndarray) else list(states)
+        values = [self.function(act, state) for state in states]
+        try:
+            return checks.array("function", values)
+        except (TypeError, ValueError):
+            for state, value in zip(states, values, strict=True):
+                checks.number(f"function({act!r}, {state!r})", value)
+            raise
+
+    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
+        states = rates.rate
+        if isinstance(prior, Beta):
+            states = np.clip(states, LOWEST_RATE, HIGHEST_RATE)
+        return np.array([self._row(act, states) for act in self.acts])
+
+    def breakpoints(self) -> Breakpoints:
+        found = [
+            find_breakpoints(partial(self._row, act), f"function({act!r}, rate)")
+            for act in self.acts
+        ]
+        return Breakpoints(np.concatenate([x.rates for x in found]), max(x.error for x in found))

@@ -1,0 +1,68 @@
+"""The utility of reporting a whole distribution."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from meu import _core
+from meu._support import checks
+from meu._support.arrays import Floats
+from meu.beliefs import Beta, Grid, RateBelief, as_belief
+from meu.models.base import Model
+from meu.models.beta import InformationModel
+from meu.models.grid import EntropyModel, MatrixModel, Rates, Support
+from meu.utilities.base import RateUtility, act_names
+
+
+class LogScore(RateUtility):
+    """scale * log(reported density / prior density) at the true rate.
+
+    The best report is the posterior, which is worth KL(posterior || prior) in nats. `acts`
+    restricts the reports to a list of beliefs of the prior's kind.
+    """
+
+    _fields = ("scale", "acts")
+    scale: float
+
+    def __init__(self, scale: float = 1.0, acts: Iterable[Any] | None = None) -> None:
+        self._set(
+            scale=checks.number("scale", scale, above=0),
+            acts=None if acts is None else tuple(map(as_belief, act_names(acts))),
+        )
+
+    def on_beta(self, belief: Beta) -> Model:
+        if not self.acts:
+            return InformationModel(belief, self.scale)
+        if not all(isinstance(act, Beta) for act in self.acts):
+            raise TypeError(f"with a Beta prior, acts must be Beta beliefs, got {self.acts}")
+        return super().on_beta(belief)
+
+    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
+        assert isinstance(prior, Beta) and self.acts
+        a, b = np.array([(act.a, act.b) for act in self.acts]).T
+        shape = np.outer(a - prior.a, rates.log_rate) + np.outer(b - prior.b, rates.log_miss)
+        # Under the prior, the log ratio has mean -KL(prior || act). That fixes its constant.
+        from scipy.special import digamma
+
+        mean_logs = digamma([prior.a, prior.b]) - digamma(prior.a + prior.b)
+        mean = (a - prior.a) * mean_logs[0] + (b - prior.b) * mean_logs[1]
+        constant = -_core.beta_kl(prior.a, prior.b, a, b) - mean
+        return np.asarray(self.scale * (shape + constant[:, None]))
+
+    def on_grid(self, belief: Grid) -> Model:
+        support = Support.of(belief)
+        if not self.acts:
+            return EntropyModel(support, self.scale)
+        for act in self.acts:
+            if not (
+                isinstance(act, Grid)
+                and np.array_equal(act.rates, belief.rates)
+                and np.isfinite(act.log_weights[support.index]).all()
+            ):
+                raise ValueError(
+                    "with a Grid prior, acts must be grids over the same rates, with weight "
+                    f"wherever the prior has any, got {act}"
+                )
+        reported = np.array([act.log_weights[support.index] for act in self.acts])
+        return MatrixModel(support, self.acts, self.scale * (reported - support.log_weights))
