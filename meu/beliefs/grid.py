@@ -1,5 +1,6 @@
 """A belief over finitely many success rates."""
 
+import itertools
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -57,7 +58,8 @@ class Grid(RateBelief):
         `scipy.stats` distribution, of which the part in [0, 1] is taken.
         """
         edges = np.linspace(0, 1, checks.count("size", size, 1, MAX_CELLS) + 1)
-        if hasattr(density, "cdf") and hasattr(density, "pdf"):
+        mass: Floats
+        if hasattr(density, "cdf") and hasattr(density, "sf") and hasattr(density, "pdf"):
             below = density.cdf(edges)
             mass = np.where(below[1:] < 0.5, np.diff(below), -np.diff(density.sf(edges)))
         elif callable(density):
@@ -69,7 +71,7 @@ class Grid(RateBelief):
             mass = np.array(
                 [
                     quad(checked, low, high, epsabs=0, limit=30, full_output=1)[0]
-                    for low, high in zip(edges[:-1], edges[1:], strict=True)
+                    for low, high in itertools.pairwise(edges)
                 ]
             )
         else:

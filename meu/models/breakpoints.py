@@ -1,5 +1,6 @@
 """Finds where a user's function of the rate jumps or bends, so that quadrature can stop there."""
 
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ def find_breakpoints(function: Function, name: str) -> Breakpoints:
             "integrated over a Beta belief; use meu.Grid.from_density for the belief"
         )
     kept = [0.0]
-    for end, following in zip(ends, ends[1:], strict=False):
+    for end, following in itertools.pairwise(ends):
         if not _is_smooth(function, kept[-1], following, size, tolerance):
             kept.append(end)
     return Breakpoints(np.array(kept[1:]), tolerance * size)

@@ -132,7 +132,7 @@ class GridModel(BinaryModel):
 
     def work(self, summed: float, stepped: float) -> float:
         """The steps for so many states summed over the rates, and so many stepped back."""
-        rates, columns = self._table.shape
+        rates, columns = map(int, self._table.shape)
         by_sum = 20 + rates * (2 + 0.1 * columns)
         if not self.steps_back:
             return (summed + stepped) * by_sum
@@ -262,7 +262,7 @@ class MatrixModel(GridModel):
         if len(self.acts) != 2:
             return False
         signs = np.sign(self._table[:, 0] - self._table[:, 1])
-        return np.count_nonzero(np.diff(signs[signs != 0])) <= 1
+        return bool(np.count_nonzero(np.diff(signs[signs != 0])) <= 1)
 
     def sweep_work(self, depth: int, cost: float) -> float:
         whole = super().sweep_work(depth, cost)

@@ -1,5 +1,7 @@
 """Utilities of a point estimate. Any number is an act, unless `acts` lists them."""
 
+from typing import ClassVar
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,7 +16,7 @@ from meu.utilities.base import RateUtility, act_names
 
 
 class _Estimation(RateUtility):
-    _fields: tuple[str, ...] = ("scale", "acts")  # type: ignore[misc]
+    _fields: ClassVar[tuple[str, ...]] = ("scale", "acts")
     scale: float
 
     def __init__(self, scale: float = 1.0, acts: ArrayLike | None = None) -> None:
