@@ -1,0 +1,43 @@
+import numpy as np
+from scipy import stats
+
+import meu
+
+
+def close(ours, theirs):
+    return np.allclose(ours, theirs, rtol=1e-9, atol=0)
+
+
+def test_scalar(race):
+    race(
+        "pmf, one scalar; SciPy",
+        lambda: meu.special.betabinom_pmf(30, 100, 2.0, 3.0),
+        lambda: stats.betabinom.pmf(30, 100, 2.0, 3.0),
+        close,
+        target=20,
+    )
+
+
+def test_array(race):
+    rng = np.random.default_rng(0)
+    n = rng.integers(1, 1000, 100_000)
+    a, b = rng.uniform(0.5, 50, (2, n.size))
+    k = rng.binomial(n, rng.beta(a, b))
+    race(
+        "pmf, an array of 100,000; SciPy",
+        lambda: meu.special.betabinom_pmf(k, n, a, b),
+        lambda: stats.betabinom.pmf(k, n, a, b),
+        close,
+        target=2,
+    )
+
+
+def test_row(race):
+    k = np.arange(10_001)
+    race(
+        "pmf, the row at n = 10,000; SciPy",
+        lambda: meu.Beta(2, 3).predictive(10_000),
+        lambda: stats.betabinom.pmf(k, 10_000, 2.0, 3.0),
+        close,
+        target=20,
+    )
