@@ -1,0 +1,70 @@
+"""From specs to problems that are ready to solve."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from meu._support.frozen import brief
+from meu.cli import files, shorthand, spec
+from meu.cli.catalog import DEFAULT_PROBLEM, PROBLEMS
+from meu.cli.spec import Spec
+from meu.problems import SamplingProblem
+
+SETTINGS = ("horizon", "tol", "max_memory", "lookahead")
+
+S = TypeVar("S")
+
+
+@dataclass(frozen=True)
+class Job:
+    problem: SamplingProblem
+    settings: Spec
+    title: str | None
+    file: str | None
+
+    def solver(self, make: Callable[..., S]) -> S:
+        """A solver with those of the settings that it takes."""
+        taken = inspect.signature(make).parameters
+        return make(**{key: value for key, value in self.settings.items() if key in taken})
+
+
+def from_spec(given: Spec, file: str | None = None) -> Job:
+    part = PROBLEMS[spec.match("kind", spec.entry(given, "kind", DEFAULT_PROBLEM), PROBLEMS)]
+    known = ["title", "kind", *part.parameters, *SETTINGS]
+    _refuse_misplaced(given, known)
+    given = spec.checked(given.items(), known)
+    title = given.get("title")
+    if not isinstance(title, str | None):
+        raise TypeError(f"title must be text in quotes, got {brief(title)}")
+    problem = part.build([pair for pair in given.items() if pair[0] in part.parameters])
+    settings = {key: _setting(key, given[key]) for key in SETTINGS if key in given}
+    return Job(problem, {k: v for k, v in settings.items() if v is not None}, title, file)
+
+
+def load(paths: Sequence[str], flags: Spec) -> list[Job]:
+    """A job for each file with the flags laid over it, or one from the flags alone."""
+    if not paths and not flags:
+        raise ValueError("give a problem file, or --belief, --utility and --cost")
+    jobs = []
+    for path in paths:
+        with spec.within(path):
+            jobs.append(from_spec(spec.overridden(files.read(path), flags), path))
+    return jobs or [from_spec(flags)]
+
+
+def _setting(key: str, value: Any) -> Any:
+    spec.refuse_booleans(key, value)
+    if isinstance(value, str) and spec.fold(value) == "none":
+        return None
+    return shorthand.byte_count(key, value) if key == "max_memory" else value
+
+
+def _refuse_misplaced(given: Spec, known: list[str]) -> None:
+    """In TOML, a line added at the end of a file falls into its last table."""
+    outer = {spec.fold(key) for key in known if key in ("title", "cost", *SETTINGS)}
+    for name, table in given.items():
+        if isinstance(table, dict) and spec.fold(name) in map(spec.fold, known):
+            for key in table:
+                if spec.fold(key) in outer:
+                    raise ValueError(f"{key} is inside [{name}]; move it above the first table")

@@ -1,0 +1,42 @@
+"""The arguments of every command that takes problems."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from meu.cli import shorthand, spec
+from meu.cli.catalog import BELIEFS, COSTS, UTILITIES
+from meu.cli.spec import Spec
+
+# Each flag sets the key of the same name in a problem file.
+_FLAGS = {
+    "belief": ("BELIEF", BELIEFS.usage()),
+    "utility": ("UTILITY", UTILITIES.usage()),
+    "cost": ("COST", f"Of each draw: a number | [FIRST,SECOND,...] | {COSTS.usage()}"),
+    "horizon": ("N", "The most draws allowed.  [default: none]"),
+    "tol": ("X", "Gap between the bounds, relative to the payoffs' spread.  [default: 1e-9]"),
+    "max_memory": ("SIZE", "Such as 500MB or 2GiB.  [default: half the machine's]"),
+    "lookahead": ("K", "Draws that the myopic rule looks ahead.  [default: 1]"),
+}
+
+
+def problem_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add `files`, and a keyword argument for each flag, to be passed on to `as_spec`."""
+    for key, (metavar, description) in reversed(_FLAGS.items()):
+        flag = f"--{key.replace('_', '-')}"
+        command = click.option(flag, metavar=metavar, help=description)(command)
+    return click.argument("files", nargs=-1, type=click.Path(readable=False))(command)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
+
+
+def as_spec(flags: dict[str, str | None]) -> Spec:
+    """The flags that were given, as a file would give them."""
+    given = {}
+    for key, typed in flags.items():
+        if typed is not None:
+            with spec.within(key):
+                given[key] = shorthand.value(typed)
+    return given

@@ -1,0 +1,40 @@
+"""Writing to the terminal."""
+
+import json
+import math
+import os
+import sys
+from typing import Any
+
+import click
+
+from meu._support import text
+
+
+def show(message: str) -> None:
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    try:
+        click.echo(message.encode(encoding, "backslashreplace").decode(encoding))
+    except OSError as failure:
+        # Python flushes again at exit, and would report the same failure at length.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise click.ClickException(f"cannot write the output: {failure.strerror}") from None
+
+
+def show_json(data: Any) -> None:
+    """Strict JSON, in which a number that is not finite is null."""
+    show(json.dumps(_finite(data), indent=2, allow_nan=False))
+
+
+def error(message: str) -> None:
+    click.echo(f"meu: error: {text.cell(message)}", err=True)
+
+
+def _finite(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_finite(value) for value in data]
+    if isinstance(data, float):
+        return data + 0.0 if math.isfinite(data) else None
+    return data

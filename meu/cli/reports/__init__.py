@@ -1,0 +1,1 @@
+"""What commands print. A report is plain data, shown as JSON or drawn as a table."""

@@ -1,0 +1,81 @@
+"""One problem under each rule for sampling."""
+
+from collections.abc import Collection
+from dataclasses import asdict
+from typing import Any
+
+import meu
+from meu.cli.jobs import Job
+from meu.result import Result
+
+Report = dict[str, Any]
+
+RULES: dict[str, Any] = {
+    "fixed": meu.FixedSampleSolver,
+    "myopic": meu.MyopicSolver,
+    "sequential": meu.SequentialSolver,
+}
+
+
+def compare(job: Job, rules: Collection[str]) -> Report:
+    """What is too large to solve is None, with the reason under "refused"."""
+    solvers = {rule: job.solver(make) for rule, make in RULES.items()}
+    now = meu.FixedSampleSolver(horizon=0).solve(job.problem)
+    (act,) = now.best_acts()
+    report: Report = {
+        "title": job.title,
+        "file": job.file,
+        "problem": str(job.problem),
+        "horizon": solvers["sequential"].horizon,
+        "evpi": now.evpi,
+        "now": {
+            "value": now.value,
+            "act": act if isinstance(act, str | int | float) else str(act),
+            "approximation": _approximation(now),
+        },
+    }
+    refused: dict[str, str] = {}
+    for rule, solver in solvers.items():
+        if rule not in rules:
+            continue
+        try:
+            result = solver.solve(job.problem)
+            if isinstance(result, meu.Design):
+                report[rule] = _design(result, refused)
+            else:
+                report[rule] = _policy(result, now.value)
+        except meu.ProblemTooLarge as error:
+            report[rule], refused[rule] = None, str(error)
+    return report | {"refused": refused}
+
+
+def _design(design: meu.Design, refused: dict[str, str]) -> Report:
+    try:
+        sizes = design.near_optimal()
+        near_optimal = [sizes[0], sizes[-1]]
+    except meu.ProblemTooLarge as error:
+        near_optimal, refused["fixed.near_optimal"] = None, str(error)
+    return {
+        "n": design.n,
+        "value": design.value,
+        "evsi": design.evsi,
+        "enbs": design.enbs,
+        "evpi": design.evpi,
+        "near_optimal": near_optimal,
+        "approximation": _approximation(design),
+    }
+
+
+def _policy(policy: meu.Policy, value_now: float) -> Report:
+    return {
+        "value": policy.value,
+        "bounds": policy.bounds,
+        "enbs": policy.value - value_now,
+        "expected_samples": policy.expected_samples,
+        "lookahead": policy.lookahead,
+        "approximation": _approximation(policy),
+    }
+
+
+def _approximation(result: Result) -> Report | None:
+    return None if result.approximation is None else asdict(result.approximation)

@@ -1,0 +1,63 @@
+"""A comparison as a person reads it."""
+
+import math
+from collections.abc import Iterator
+
+from meu import Approximation
+from meu._support import text
+from meu.cli.reports.comparison import Report
+
+_HEADINGS = {
+    "now": "decide now",
+    "fixed": "best fixed n",
+    "myopic": "one-step rule",
+    "sequential": "optimal rule",
+}
+
+
+def render(report: Report) -> str:
+    problem = report["problem"]
+    if report["horizon"] is not None:
+        problem += f", horizon {report['horizon']}"
+    title = " ".join((report["title"] or "").split()) or report["file"]
+    heading = [text.cell(line) for line in (title, problem) if line]
+    columns = [_column(rule, report[rule]) for rule in _HEADINGS if rule in report]
+    table = text.table(zip(("", "value", "net gain (ENBS)", "mean draws"), *columns, strict=True))
+    return "\n".join([*heading, "", table, "", *map(text.cell, _notes(report))])
+
+
+def _heading(rule: str, result: Report | None) -> str:
+    steps = (result or {}).get("lookahead") or 1
+    return _HEADINGS[rule] if steps == 1 else f"{steps}-step rule"
+
+
+def _column(rule: str, result: Report | None) -> tuple[object, ...]:
+    if result is None:
+        return "myopic rule" if rule == "myopic" else _HEADINGS[rule], "too large", "-", "-"
+    draws = result.get("expected_samples", result.get("n", 0))
+    return _heading(rule, result), result["value"], result.get("enbs", 0), draws
+
+
+def _notes(report: Report) -> Iterator[str]:
+    yield f"Best act now: {text.cell(report['now']['act'])}"
+    evpi = report["evpi"]
+    yield f"Perfect information (EVPI): {text.cell(evpi) if math.isfinite(evpi) else 'infinite'}"
+    if fixed := report.get("fixed"):
+        yield f"Best fixed sample before its cost (EVSI): {text.cell(fixed['evsi'])}"
+        if fixed["near_optimal"]:
+            low, high = fixed["near_optimal"]
+            sizes = low if low == high else f"{low} to {high}"
+            yield f"Near-optimal n (within 1% of the net gain): {sizes}"
+    if sequential := report.get("sequential"):
+        low, high = sequential["bounds"]
+        if high > low:
+            yield f"Gap between the bounds on the optimal value: {high - low:.1e}"
+    approximate: dict[Approximation, list[str]] = {}
+    for rule in _HEADINGS:
+        if (result := report.get(rule)) and result["approximation"]:
+            approximation = Approximation(**result["approximation"])
+            approximate.setdefault(approximation, []).append(_heading(rule, result))
+    for approximation, headings in approximate.items():
+        yield f"{', '.join(headings).capitalize()}: {approximation}"
+    for part, reason in report["refused"].items():
+        yield f"Too large ({part}): {reason}"
