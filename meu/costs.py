@@ -169,7 +169,7 @@ def as_schedule(cost: Any) -> tuple[Cost, Schedule]:
         return cost, cost
     if callable(cost):
         return cost, _Function(cost)
-    if hasattr(cost, "__len__") and not isinstance(cost, str) and getattr(cost, "ndim", 1):
+    if hasattr(cost, "__len__") and not isinstance(cost, str) and getattr(cost, "ndim", 1) != 0:
         costs = checks.array("cost", cost, 1, 0)
         return costs, _Listed(costs)
     constant = checks.number("cost", cost, 0)

@@ -50,7 +50,7 @@ def test_tails_match_mpmath(regimes):
     for a, b, sd, rng in cases(regimes, 8):
         mean, switch = a / (a + b), (a + 1) / (a + b + 2)
         for x in (mean + 3 * sd * rng.normal(), switch * rng.uniform(0.5, 1.5), rng.uniform()):
-            found = _core.beta_tails(*arrays(x, a, b))
+            found = _core.beta_tails(*arrays(x, a, b))[:2]
             for tail, exact in zip(found, beta_reference.tails(x, a, b), strict=True):
                 assert_mass(tail, exact)
 
@@ -60,14 +60,16 @@ def test_tails_and_quantiles_match_scipy():
     a, b = 10 ** rng.uniform(-1, 3, (2, 5000))
     p = rng.uniform(size=a.size)
     x = special.betaincinv(a, b, p)
-    lower, upper = _core.beta_tails(x, a, b)
+    lower, upper, slope = _core.beta_tails(x, a, b)
+    log_slope = special.xlogy(a, x) + special.xlog1py(b, -x) - special.betaln(a, b)
+    assert_allclose(slope, np.exp(log_slope), rtol=1e-10)
     assert_allclose(_core.beta_quantiles(p, a, b), x, rtol=1e-10)
     assert_allclose(lower, special.betainc(a, b, x), rtol=1e-10)
     assert_allclose(upper, special.betaincc(a, b, x), rtol=1e-10)
 
 
 def test_ends_of_the_support():
-    lower, upper = _core.beta_tails(*arrays([-np.inf, -1, 0, 1, 2, np.inf], 0.5, 3))
+    lower, upper, _ = _core.beta_tails(*arrays([-np.inf, -1, 0, 1, 2, np.inf], 0.5, 3))
     assert_array_equal(lower, [0, 0, 0, 1, 1, 1])
     assert_array_equal(upper, 1 - lower)
     assert_array_equal(_core.beta_quantiles(*arrays([0, 1], 0.5, 3)), [0, 1])

@@ -47,8 +47,10 @@ class Grid(RateBelief):
             )
         if not weights.any():
             raise ValueError("weights must not all be 0")
-        weights /= weights.sum()
-        self._set(rates=rates, weights=weights, log_weights=safe_log(weights))
+        total = weights.sum()
+        shares = weights / total
+        log_weights = np.where(shares > 1e-300, safe_log(shares), safe_log(weights) - np.log(total))
+        self._set(rates=rates, weights=shares, log_weights=log_weights)
 
     @classmethod
     def from_density(cls, density: Callable[[float], float] | Any, size: int = 200) -> "Grid":
@@ -109,7 +111,8 @@ class Grid(RateBelief):
         return posterior
 
     def chance(self, successes: Any, n: Any) -> Floats:
-        counts = np.column_stack(np.broadcast_arrays(successes, n - successes)).astype(np.float64)
+        failures = np.subtract(n, successes)
+        counts = np.column_stack(np.broadcast_arrays(successes, failures)).astype(np.float64)
         _, sequence = _core.log_posteriors(self.log_weights, self.log_likelihood, counts, False)
         # One sequence's chance, scaled by the same ratio for a rate whose binomial is at hand.
         rate = (counts[:, 0] + 0.5) / (counts.sum(axis=1) + 1)

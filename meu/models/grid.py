@@ -132,7 +132,7 @@ class GridModel(BinaryModel):
 
     def work(self, summed: float, stepped: float) -> float:
         """The steps for so many states summed over the rates, and so many stepped back."""
-        rates, columns = map(int, self._table.shape)
+        rates, columns = len(self._table), int(self._table.shape[1])
         by_sum = 20 + rates * (2 + 0.1 * columns)
         if not self.steps_back:
             return (summed + stepped) * by_sum
@@ -155,7 +155,7 @@ class VarianceModel(GridModel):
         return self._factor * float(np.ptp(self._rates.rate)) / 4
 
     def _estimates(self, weights: Floats) -> Floats:
-        mean = weights @ self._rates.rate
+        mean = (weights * self._rates.rate).sum(1)  # with @, the last digit depends on the batch
         return np.column_stack((mean, -(weights * (self._rates.rate - mean[:, None]) ** 2).sum(1)))
 
 
@@ -224,16 +224,19 @@ class MatrixModel(GridModel):
         acts: tuple[Hashable, ...],
         payoffs: Floats,
         typical: Flags | slice = slice(None),
+        offset: float = 0.0,
     ) -> None:
-        """The states marked `typical` set the scale, where others may be extreme."""
+        """The states marked `typical` set the scale, where others may be extreme. `offset` is
+        added to every payoff, and kept apart so that it rounds none of their differences."""
         super().__init__(support, 1.0)
         self.acts = acts
         self._payoffs = payoffs
+        self._offset = offset
         best = payoffs.max(axis=0)
         self._table = np.ascontiguousarray((best - payoffs).T)
         # No posterior's regret exceeds the minimax regret, whatever the worst acts risk.
         self._minimax = float(self._table[typical].max(axis=0).min())
-        inherited = 8 * EPSILON * float(np.abs(best[typical]).max())
+        inherited = 8 * EPSILON * (abs(offset) + float(np.abs(best[typical]).max()))
         self._noise = 32 * EPSILON * self._minimax + min(inherited, 1e-11 * self._minimax)
         if self._minimax:
             self._cutoff += math.log(float(self._table.max())) - math.log(self._minimax)
@@ -250,7 +253,8 @@ class MatrixModel(GridModel):
         return self._over_posteriors(lambda weights: weights @ self._table, successes, failures)
 
     def act_values(self, successes: Floats, failures: Floats) -> Floats:
-        return self._over_posteriors(lambda weights: weights @ self._payoffs.T, successes, failures)
+        means = self._over_posteriors(lambda w: w @ self._payoffs.T, successes, failures)
+        return self._offset + means
 
     def best_acts(self, successes: Floats, failures: Floats) -> Flags:
         regrets = self._regrets(successes, failures)

@@ -174,4 +174,4 @@ class QuadratureModel(BinaryModel):
         return grid.sweep_work(depth, cost) + grid.work(4.0 * depth * self._more_nodes(depth), 0)
 
     def curve_work(self, limit: int, points: float) -> float:
-        return self._grid(0).curve_work(limit, points) * self._more_nodes(limit) ** 0.5
+        return self._grid(0).curve_work(limit, points) * math.sqrt(self._more_nodes(limit))

@@ -3,15 +3,14 @@
 import numpy as np
 
 from meu._support import checks
-from meu._support.arrays import Floats
-from meu.beliefs import Beta, RateBelief
+from meu.beliefs import Beta, Grid
 from meu.models.base import Model
 from meu.models.beta import LinearModel
-from meu.models.grid import Rates
-from meu.utilities.base import RateUtility
+from meu.models.grid import MatrixModel, Support
+from meu.utilities.base import Utility
 
 
-class TakeOrLeave(RateUtility):
+class TakeOrLeave(Utility):
     """Take one last draw, which pays `success` or `failure`, or leave with `outside`.
 
     The acts are "leave" and "take", and a tie goes to leaving.
@@ -30,9 +29,12 @@ class TakeOrLeave(RateUtility):
             outside=checks.number("outside", outside),
         )
 
-    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
-        take = self.success * rates.rate + self.failure * rates.miss
-        return np.array([np.full_like(take, self.outside), take])
+    def on_grid(self, belief: Grid) -> Model:
+        support = Support.of(belief)
+        rate, miss = support.rates.rate, support.rates.miss
+        edge = (self.success - self.outside) * rate + (self.failure - self.outside) * miss
+        payoffs = np.array([np.zeros_like(edge), edge])
+        return MatrixModel(support, self.acts, payoffs, offset=self.outside)
 
     def on_beta(self, belief: Beta) -> Model:
         return LinearModel(belief, self.success, self.failure, self.outside)
