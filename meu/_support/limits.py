@@ -9,6 +9,7 @@ from pathlib import Path
 
 # Work is counted in steps of about a nanosecond, so this is some minutes of one core.
 MAX_WORK = 5e11
+PROBE_WORK = 2e8  # above this, a solver checks that going deeper can succeed before doing so
 
 _ASSUMED_MEMORY = 8 * 2**30  # where the system does not say
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")

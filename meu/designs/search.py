@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
-from meu.costs import Schedule
+from meu.costs import LinearCost, Schedule
 
 
 class CurveModel(Protocol):
@@ -21,27 +21,47 @@ class CurveModel(Protocol):
         """The bytes and the steps to find EVSI at so many sizes up to `limit`."""
 
 
+@runtime_checkable
+class ForeseeingModel(Protocol):
+    def is_too_short(self, limit: int, schedule: Schedule) -> bool:
+        """Whether a search to `limit` is seen, quickly, to be in vain."""
+
+
 def search_size(model: CurveModel, limit: int) -> tuple[float, float]:
     """Near a smooth peak, the bound leaves a few times the square root of n to visit."""
     return model.curve_size(limit, min(limit, 6 * math.sqrt(limit)))
 
 
-def growing_limits(model: CurveModel, cap: float, max_memory: float) -> Iterator[int]:
-    """Ever larger limits up to `cap`, and then a refusal once the next would not fit."""
+def growing_limits(
+    model: CurveModel, cap: float, max_memory: float, schedule: Schedule | None = None
+) -> Iterator[int]:
+    """Ever larger limits up to `cap`, and then a refusal once the next would not fit.
+
+    Given the costs, the refusal comes before the long searches, where they are seen to be in vain.
+    """
 
     def fits(limit: int) -> bool:
         return limit <= _core.MAX_DEPTH and limits.fits(*search_size(model, limit), max_memory)
+
+    def refusal(limit: int, allowed: int) -> limits.ProblemTooLarge:
+        return limits.too_large(
+            f"proving the best n by a search to {limit:,} or beyond",
+            *search_size(model, limit),
+            max_memory,
+            f"raise the cost, or set a horizon of at most {allowed:,}",
+        )
 
     tried, limit = -1, int(min(256, cap))
     while True:
         allowed = limit if fits(limit) else limits.largest(fits, limit)
         if allowed <= tried:
-            raise limits.too_large(
-                f"proving the best n by a search to {limit:,} or beyond",
-                *search_size(model, limit),
-                max_memory,
-                f"raise the cost, or set a horizon of at most {allowed:,}",
-            )
+            raise refusal(limit, allowed)
+        is_long = search_size(model, allowed)[1] > limits.PROBE_WORK
+        if is_long and schedule is not None and isinstance(model, ForeseeingModel):
+            longest = limits.largest(fits, _core.MAX_DEPTH)
+            if longest < cap and model.is_too_short(longest, schedule):
+                raise refusal(int(min(2 * longest + 1, cap)), longest)
+            schedule = None  # once is enough
         yield allowed
         tried, limit = allowed, int(min(8 * allowed + 8, cap))
 
@@ -55,7 +75,7 @@ def best_size(
     report: Report | None = None,
 ) -> tuple[int, float, int, int]:
     """The best n up to `cap`, its EVSI, and the first and last n within `slack` of it."""
-    sizes = growing_limits(model, cap, max_memory)
+    sizes = growing_limits(model, cap, max_memory, schedule)
     while True:
         limit = next(sizes)
         totals = schedule.totals(int(min(limit + 1, cap)))
@@ -68,7 +88,7 @@ def best_sizes(
     model: CurveModel, costs: Floats, cap: float, max_memory: float, report: Report | None
 ) -> tuple[Ints, Floats]:
     """The best n, and its EVSI, at each constant cost. They share one curve."""
-    sizes = growing_limits(model, cap, max_memory)
+    sizes = growing_limits(model, cap, max_memory, LinearCost(costs.min()))
     while True:
         limit = next(sizes)
         curve = model.evsi_curve(limit)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from meu import _core
-from meu._support.arrays import EPSILON, Flags, Floats
+from meu._support.arrays import EPSILON, Flags, Floats, Ints
 from meu.beliefs import Beta
 from meu.models.binary import BinaryModel
 
@@ -50,6 +50,9 @@ class BetaModel(BinaryModel):
     def regrets(self, a: Floats, b: Floats) -> Floats:
         """EVPI at each Be(a, b)."""
         raise NotImplementedError
+
+    def row_regrets(self, n: int, states: Ints, root: tuple[int, int]) -> Floats:
+        return self.regrets(*self.shapes(root[0] + states, root[1] + (n - states)))
 
     def prior_values(self, a: Floats, b: Floats) -> Floats:
         """The value of deciding now, were each Be(a, b) the prior."""
@@ -192,6 +195,9 @@ class LinearModel(ClosedFormModel):
     def provable_total(self, cost: Any) -> Any:
         return self.scale * self._threshold * self._complement / cost - 1
 
+    def provable_depth(self, cost: float) -> float:
+        return super().provable_depth(cost) if self._threshold else 0.0
+
     def sweep_work(self, depth: int, cost: float) -> float:
         states = 8 * float(depth) ** 1.5
         return 50.0 * depth + 2 * (min(states, 20 * self.scale / cost) if cost else states)
@@ -204,6 +210,7 @@ class EstimateModel(BetaModel):
     """Absolute loss if `radius` is None, otherwise a window."""
 
     acts = ("estimate",)
+    even_regret = True
 
     def __init__(self, belief: Beta, scale: float, radius: float | None) -> None:
         super().__init__(belief, scale)

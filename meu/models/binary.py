@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from meu import _core
-from meu._support.arrays import Flags, Floats
+from meu._support.arrays import Flags, Floats, Ints
 from meu._support.limits import largest
 from meu.beliefs import RateBelief
 from meu.costs import Schedule
 from meu.models.base import Model
+
+_SAMPLED_STATES = 257
 
 ROOT = np.zeros(1)
 ROOT.flags.writeable = False
@@ -62,10 +64,48 @@ class BinaryModel(Model):
         """A new lattice for `depth` draws beyond those given."""
         raise NotImplementedError
 
+    def row_regrets(self, n: int, states: Ints, root: tuple[int, int]) -> Floats:
+        """EVPI after n draws beyond the root, of which `states` are successes."""
+        return self.lattice(n, *root).regrets(n, states)
+
+    def regret_left(self, n: int, root: tuple[int, int] = (0, 0), paid: float = 0.0) -> float:
+        """A quick, low estimate of E max(EVPI - paid, 0) after n draws beyond the root."""
+        if self.evpi == math.inf:
+            return math.inf
+        belief = self.belief.update(*root)
+        low, high, estimate = 0, n, 0.0
+        while True:
+            states = np.unique(np.linspace(low, high, _SAMPLED_STATES).astype(np.int64))
+            excess = np.maximum(self.row_regrets(n, states, root) - paid, 0)
+            terms = belief.chance(states, n) * excess
+            estimate = max(estimate, float(np.diff(states) @ np.minimum(terms[:-1], terms[1:])))
+            # Regret may gather in a peak that these states step over, so look closer.
+            large = np.flatnonzero(terms >= 1e-4 * terms.max())
+            first, last = states[np.clip([large[0] - 1, large[-1] + 1], 0, len(states) - 1)]
+            if 2 * (last - first) >= high - low:
+                return estimate
+            low, high = first, last
+
+    def is_too_short(self, limit: int, schedule: Schedule, root: tuple[int, int] = (0, 0)) -> bool:
+        """Whether, at every n up to `limit`, perfect information is worth more than drawing on to
+        the limit costs. Regret then cannot rule out the larger sizes."""
+        if not schedule.never_falls:
+            return False
+        dearest, n = schedule.least_after(sum(root) + limit), limit
+        while n:
+            regret, below = self.regret_left(n, root) - self.rounding(n), n * 15 // 16
+            if regret > (limit + 1) * dearest:
+                return True
+            if regret <= (limit - below) * dearest:
+                break
+            n = below
+        return False
+
     # A closed-form gain bounds the draws worth taking. Other models bound them by regret.
     closed_form = False
     concave = False
     narrow_gain = False  # whether a draw gains anything at only one state a row
+    even_regret = False  # whether a stopping rule needs as deep a proof as a fixed size does
 
     def provable_depth(self, cost: float) -> float:
         """From this many draws on, no state gains more than `cost` from one more."""

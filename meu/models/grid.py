@@ -128,15 +128,16 @@ class GridModel(BinaryModel):
         )
 
     def memory(self, depth: int) -> float:
-        return 8.0 * (5 + self._table.shape[1]) * depth
+        return 8.0 * (5 + int(self._table.shape[1])) * depth
 
     def work(self, summed: float, stepped: float) -> float:
         """The steps for so many states summed over the rates, and so many stepped back."""
-        rates, columns = len(self._table), int(self._table.shape[1])
-        by_sum = 20 + rates * (2 + 0.1 * columns)
+        rates, columns = self._table.shape
+        by_sum: float = 20 + rates * (2 + 0.1 * columns)
         if not self.steps_back:
             return (summed + stepped) * by_sum
-        return summed * by_sum + stepped * (20 if self.loss == "entropy" else 4 + 0.5 * columns)
+        by_step: float = 20 if self.loss == "entropy" else 4 + 0.5 * columns
+        return summed * by_sum + stepped * by_step
 
     def sweep_work(self, depth: int, cost: float) -> float:
         return self.work(2.0 * depth, float(depth) * depth / 2)

@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats
@@ -18,7 +16,6 @@ COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
 # Decisions turn on amounts of the order of the cost, so the bounds must meet well within it.
 _GAP_PER_COST = 1e-6
 _QUICK_WORK = 2e6  # below this, one sweep to the horizon beats looking for a shallower depth
-_PROBE_WORK = 2e8  # above this, check that going deeper can succeed before doing so
 
 
 class Table(NamedTuple):
@@ -67,13 +64,15 @@ class Tabulator:
         probed = False
         while depth < room:
             gap = self._allowed_gap(start)
-            if not probed and self._size(start, depth, keep)[1] > _PROBE_WORK:
+            if not probed and self._size(start, depth, keep)[1] > limits.PROBE_WORK:
                 self._refuse_if_hopeless(root, keep, room)
                 probed = True
             table = self._sweep(root, depth, keep, gap, report)
             if table.trusted_rows >= rows and table.upper - table.lower <= gap:
                 return table
-            depth += depth * 2 // 3
+            deeper = depth + depth * 2 // 3
+            deepest = self._deepest(start, keep) if probed else deeper
+            depth = deepest if depth < deepest < deeper else deeper
         return self._sweep(root, int(room), keep, None, report)
 
     def _allowed_gap(self, start: int) -> float:
@@ -119,12 +118,15 @@ class Tabulator:
         depth = self._deepest(start, keep)
         if depth >= room:
             return
-        states = np.unique(np.linspace(0, depth, 2049).astype(np.int64))
-        chances = self.model.belief.update(*root).chance(states, depth) * (depth / len(states))
-        regrets = self.model.lattice(depth, *root).regrets(depth, states)
         doubling = depth * self.schedule.least_after(start + depth)
-        if chances @ np.maximum(regrets - doubling, 0) > self._allowed_gap(start):
-            raise self._refusal(start, int(min(room, 2 * depth + 1)), keep)
+        # The bounds must meet after either outcome of the first draw, however unlikely it is.
+        for child in (root[0] + 1, root[1]), (root[0], root[1] + 1):
+            if not self.model.belief.allows(*child):
+                continue
+            if self.model.regret_left(depth, child, doubling) > self._allowed_gap(start) or (
+                self.model.even_regret and self.model.is_too_short(depth, self.schedule, child)
+            ):
+                raise self._refusal(start, int(min(room, 2 * depth + 1)), keep)
 
     def _sweep(
         self, root: tuple[int, int], depth: int, keep: int, gap: float | None, report: Report | None

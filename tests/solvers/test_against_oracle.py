@@ -45,7 +45,8 @@ def test_with_a_horizon(belief, utility, cost, horizon, costs):
 def test_without_a_horizon(belief, utility, increase):
     """Draws are so dear that the oracle's horizon does not bind."""
     problem = meu.Problem(belief, utility, meu.LinearCost(0.02, increase))
-    oracle = Oracle(world_of(belief, utility), 0.02 + increase * np.arange(45))
+    depth = 90 if isinstance(utility, meu.Window) and isinstance(belief, meu.Grid) else 45
+    oracle = Oracle(world_of(belief, utility), 0.02 + increase * np.arange(depth))
     check_design(meu.FixedSampleSolver().solve(problem), oracle)
     for solver in (meu.SequentialSolver(tol=1e-13), meu.MyopicSolver(), meu.MyopicSolver(3)):
         policy = solver.solve(problem)

@@ -1,5 +1,6 @@
 """Refusals, interruption, and what every result promises."""
 
+import itertools
 import math
 import pickle
 import signal
@@ -46,8 +47,14 @@ def test_max_memory(solver):
         solver(max_memory=1e4).solve(meu.Problem(*PAIRS["flat, take or leave"], 1e-7))
 
 
-def fail_on_progress(done):
-    raise AssertionError("the solve ran for a while before it was refused")
+def short_patience():
+    """Progress is reported by the work done, not by the clock."""
+    calls = itertools.count()
+
+    def report(done):
+        assert next(calls) < 50, "the solve ran for long before it was refused"
+
+    return report
 
 
 @pytest.mark.parametrize(
@@ -55,12 +62,16 @@ def fail_on_progress(done):
     [
         (meu.SequentialSolver, "flat, take or leave", 1e-12),
         (meu.SequentialSolver, "flat, log score", 1e-12),
+        (meu.SequentialSolver, "flat, absolute", 1e-12),
         (meu.FixedSampleSolver, "flat, quadratic", 1e-40),
+        (meu.FixedSampleSolver, "flat, take or leave", 1e-22),
+        (meu.FixedSampleSolver, "flat, absolute", 1e-14),
+        (meu.FixedSampleSolver, "flat, custom", 1e-16),
     ],
 )
 def test_too_large_is_refused_at_once(solver, pair, cost):
     with pytest.raises(meu.ProblemTooLarge, match="raise the cost"):
-        solver(progress=fail_on_progress).solve(meu.Problem(*PAIRS[pair], cost))
+        solver(progress=short_patience()).solve(meu.Problem(*PAIRS[pair], cost))
 
 
 @pytest.mark.parametrize(
@@ -100,3 +111,24 @@ def test_results_pickle_and_are_immutable(pair):
         assert repr(copy) == repr(result)
         with pytest.raises(AttributeError, match="immutable"):
             copy.value = 0
+
+
+def test_a_hopeless_branch_is_refused_at_once_however_unlikely():
+    problem = meu.Problem(meu.Beta(1e-8, 1), meu.AbsoluteLoss(), 1e-8)
+    with pytest.raises(meu.ProblemTooLarge, match="raise the cost"):
+        meu.SequentialSolver(progress=short_patience()).solve(problem)
+
+
+@every_solver
+def test_free_draws_that_cannot_change_the_act_need_no_table(solver):
+    assert (
+        solver(horizon=10**12).solve(meu.Problem(meu.Beta(1, 1), meu.TakeOrLeave(1, 0, 2), 0)).value
+        == 2
+    )
+
+
+@pytest.mark.parametrize("pair", ["flat, take or leave", "skewed, absolute", "skewed, custom"])
+def test_the_estimate_behind_a_refusal_is_low_and_close(pair):
+    problem = meu.Problem(*PAIRS[pair], 0.01)
+    design = meu.FixedSampleSolver().solve(problem)
+    assert 0.5 < problem.model.regret_left(3000) / (design.evpi - design.evsi_curve(3000)) <= 1
