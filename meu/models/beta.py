@@ -192,6 +192,11 @@ class LinearModel(ClosedFormModel):
             self.form, depth, a, b, self.scale, self.noise, self._threshold, self._complement
         )
 
+    def _regretful_states(self, n: int, root: tuple[int, int]) -> tuple[int, int]:
+        a, b = self.shapes(*root)
+        tie, reach = self._threshold * (b + n) - self._complement * a, 4 * math.sqrt(a + b + n)
+        return int(min(max(tie - reach, 0), n)), int(min(max(tie + reach, 0), n))
+
     def provable_total(self, cost: Any) -> Any:
         return self.scale * self._threshold * self._complement / cost - 1
 

@@ -68,12 +68,16 @@ class BinaryModel(Model):
         """EVPI after n draws beyond the root, of which `states` are successes."""
         return self.lattice(n, *root).regrets(n, states)
 
+    def _regretful_states(self, n: int, root: tuple[int, int]) -> tuple[int, int]:
+        """The successes in n draws between which nearly all of the regret lies."""
+        return 0, n
+
     def regret_left(self, n: int, root: tuple[int, int] = (0, 0), paid: float = 0.0) -> float:
         """A quick, low estimate of E max(EVPI - paid, 0) after n draws beyond the root."""
         if self.evpi == math.inf:
             return math.inf
         belief = self.belief.update(*root)
-        low, high, estimate = 0, n, 0.0
+        (low, high), estimate = self._regretful_states(n, root), 0.0
         while True:
             states = np.unique(np.linspace(low, high, _SAMPLED_STATES).astype(np.int64))
             excess = np.maximum(self.row_regrets(n, states, root) - paid, 0)
