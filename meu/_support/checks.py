@@ -13,6 +13,7 @@ from meu._support.frozen import brief
 
 MAX_COUNT = 2**53  # counts pass through doubles
 MAX_MAGNITUDE = 1e150  # so that squares and sums cannot overflow
+SUM_TOLERANCE = 1e-7  # lets single precision through, but not a mistyped digit
 
 
 def _wanted(low: float, high: float, above: float | None) -> str:
@@ -99,6 +100,22 @@ def array(
         where = tuple(np.argwhere(~good)[0].tolist())
         label = f"{name}[{', '.join(map(str, where))}]" if where else name
         raise ValueError(_out_of_range(label, float(result[where]), low, high, above))
+    return result
+
+
+def probabilities(name: str, values: Any, ndim: int = 1) -> Floats:
+    """An array whose last axis holds distributions, rescaled to take out any rounding."""
+    result = array(name, values, ndim, 0)
+    sums = result.sum(axis=-1, keepdims=True)
+    wrong = np.argwhere(np.abs(sums - 1) > SUM_TOLERANCE)
+    if wrong.size:
+        where = tuple(wrong[0].tolist())
+        row = f"{name}[{', '.join(map(str, where[:-1]))}]" if ndim > 1 else name
+        raise ValueError(
+            f"{row} must sum to 1, got {brief(result[where[:-1]])}, "
+            f"which sums to {sums[where]:.12g}"
+        )
+    result /= sums
     return result
 
 
