@@ -9,6 +9,14 @@ from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
 from meu.beliefs import Beta, Grid
 from meu.costs import LinearCost, RisingCost
+from meu.decisions import (
+    Admissibility,
+    DecisionTable,
+    Experiment,
+    ExperimentChoice,
+    ExperimentValue,
+    Lottery,
+)
 from meu.design import Design
 from meu.designs.surface import DesignSurface
 from meu.policy import Policy
@@ -29,15 +37,21 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AbsoluteLoss",
+    "Admissibility",
     "Approximation",
     "Beta",
     "CustomUtility",
+    "DecisionTable",
     "Design",
     "DesignSurface",
+    "Experiment",
+    "ExperimentChoice",
+    "ExperimentValue",
     "FixedSampleSolver",
     "Grid",
     "LinearCost",
     "LogScore",
+    "Lottery",
     "MyopicSolver",
     "Policy",
     "Problem",

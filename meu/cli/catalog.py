@@ -7,6 +7,7 @@ import meu
 from meu._support import checks
 from meu._support.frozen import brief
 from meu.cli.parts import Part, Parts
+from meu.cli.tables import TABLE
 
 BELIEFS = Parts(
     "belief",
@@ -60,4 +61,5 @@ PROBLEMS = {
     DEFAULT_PROBLEM: Part(
         meu.Problem, readers={"belief": BELIEFS.build, "utility": UTILITIES.build, "cost": _cost}
     ),
+    "table": TABLE,
 }

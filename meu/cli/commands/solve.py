@@ -4,7 +4,8 @@ import click
 
 from meu import ProblemTooLarge
 from meu.cli import jobs, options, output, spec
-from meu.cli.reports import comparison, comparison_table
+from meu.cli.reports import comparison, comparison_table, decision
+from meu.cli.tables import TableProblem
 
 
 @click.command(short_help="Find the best sample size and the best stopping rule.")
@@ -32,12 +33,20 @@ def solve(
     reports = []
     for job in jobs.load(files, options.as_spec(flags)):
         with spec.within(job.file):
-            reports.append(comparison.compare(job, rules))
+            if isinstance(job.problem, TableProblem):
+                reports.append(decision.report(job.problem, job.title, job.file))
+            else:
+                reports.append(comparison.compare(job, rules))
     if as_json:
         output.show_json(reports if len(reports) > 1 else reports[0])
     else:
-        output.show("\n\n\n".join(map(comparison_table.render, reports)))
+        output.show("\n\n\n".join(map(_render, reports)))
     _fail_if_refused(reports)
+
+
+def _render(report: comparison.Report) -> str:
+    render = decision.render if report.get("kind") == "table" else comparison_table.render
+    return render(report)
 
 
 def _fail_if_refused(reports: list[comparison.Report]) -> None:

@@ -1,0 +1,84 @@
+"""Decision tables in problem files."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import meu
+from meu._support.frozen import brief
+from meu.cli import spec
+from meu.cli.parts import Part
+
+
+@dataclass(frozen=True)
+class TableProblem:
+    table: meu.DecisionTable
+    experiments: tuple[meu.Experiment, ...]
+
+
+def _problem(
+    u: Any,
+    prior: Any,
+    acts: Any = None,
+    states: Any = None,
+    utility: Any = None,
+    experiments: Any = (),
+) -> TableProblem:
+    return TableProblem(meu.DecisionTable(u, prior, acts, states, utility=utility), experiments)
+
+
+def _names(names: Any) -> list[Any]:
+    if not isinstance(names, list) or not all(isinstance(x, str | int | float) for x in names):
+        raise TypeError(f"names must be a list of text or numbers, got {brief(names)}")
+    return names
+
+
+def _outcomes(given: Any, place: str = "u") -> Any:
+    """An inline table is a lottery."""
+    if isinstance(given, list):
+        return [_outcomes(item, f"{place}[{i}]") for i, item in enumerate(given)]
+    if isinstance(given, dict):
+        with spec.within(place):
+            return meu.Lottery(_by_reward(given))
+    return given
+
+
+def _by_reward(given: Any) -> dict[Any, Any]:
+    """TOML's keys are always text, so those that spell a number are read as one."""
+    if not isinstance(given, dict):
+        raise TypeError(f"utility must be a table of rewards' utilities, got {brief(given)}")
+    read = {}
+    for key, value in given.items():
+        spec.refuse_booleans(key, value)
+        if isinstance(value, dict):
+            raise ValueError(f"put a reward that has a dot in quotes, got {key}.{[*value, ''][0]}")
+        try:
+            reward = float(key)
+        except ValueError:
+            reward = key
+        if reward in read:
+            raise ValueError(f"the reward {key} is given twice")
+        read[reward] = value
+    return read
+
+
+def _experiments(given: Any) -> tuple[meu.Experiment, ...]:
+    if not isinstance(given, list) or not all(isinstance(item, dict) for item in given):
+        raise TypeError("start each experiment with the line [[experiments]]")
+    experiments = []
+    for index, item in enumerate(given):
+        with spec.within(f"experiments[{index}]"):
+            experiments.append(_EXPERIMENT.build(list(item.items())))
+    return tuple(experiments)
+
+
+_EXPERIMENT = Part(meu.Experiment, readers={"outcomes": _names})
+TABLE = Part(
+    _problem,
+    readers={
+        "u": _outcomes,
+        "acts": _names,
+        "states": _names,
+        "utility": _by_reward,
+        "experiments": _experiments,
+    },
+)

@@ -1,0 +1,154 @@
+"""Experiments, and what they are worth.
+
+Eq. 7 of Ostwald, Starke & Hertwig (2015): the best experiment e maximises the sum over its
+outcomes z of max_a sum_s p(s) p_e(z | s) u(a, s, e, z).
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meu._support import checks
+from meu._support.arrays import Floats
+from meu._support.frozen import Frozen, brief
+from meu.decisions import ties
+from meu.result import Result
+
+
+class Experiment(Frozen):
+    """`likelihood[state, outcome]`, at a `cost` that is one number or one for each outcome.
+
+    `u[act, state, outcome]`, if given, replaces the table's utilities after this experiment.
+    """
+
+    _fields = ("likelihood", "cost", "outcomes", "name", "u")
+    likelihood: Floats
+    cost: float | Floats
+    outcomes: tuple[Hashable, ...]
+    name: str | None
+    u: Floats | None
+
+    def __init__(
+        self,
+        likelihood: ArrayLike,
+        cost: ArrayLike = 0,
+        outcomes: Iterable[Hashable] | None = None,
+        name: str | None = None,
+        *,
+        u: ArrayLike | None = None,
+    ) -> None:
+        chances = checks.probabilities("likelihood", likelihood, 2)
+        size = chances.shape[1]
+        costs = checks.array("cost", cost, None, 0)
+        if costs.shape not in ((), (size,)):
+            raise ValueError(f"cost must be a number, or {size}: one an outcome, got {brief(cost)}")
+        if not isinstance(name, str | None):
+            raise TypeError(f"name must be text, got {brief(name)}")
+        self._set(
+            likelihood=chances,
+            cost=costs if costs.ndim else float(costs),
+            outcomes=checks.names("outcomes", range(size) if outcomes is None else outcomes, size),
+            name=name,
+            u=None if u is None else checks.array("u", u, 3),
+        )
+
+
+class ExperimentValue(Result):
+    """One experiment, followed by the best act.
+
+    `value` is net of the expected `cost`. `enbs` is `value` less that of deciding now, and `evsi`
+    is that before the cost. `posteriors` is outcomes x states. After an outcome that cannot
+    occur, the belief stays the prior.
+    """
+
+    experiment: Experiment
+    value: float
+    cost: float
+    evsi: float
+    enbs: float
+    outcome_probabilities: Floats
+    posteriors: Floats
+    _acts: tuple[Hashable, ...]
+    _size: float
+
+    def __init__(
+        self, experiment: Experiment, u: Floats, now: Floats, prior: Floats, acts: Sequence[Any]
+    ) -> None:
+        """`u` is outcomes x acts x states, and `now` the best act's row without an experiment."""
+        joint = experiment.likelihood.T * prior
+        chances = joint.sum(axis=1)
+        posteriors = np.tile(prior, (len(chances), 1))
+        np.divide(joint, chances[:, None], out=posteriors, where=chances[:, None] > 0)
+        values, sizes = (np.einsum("zas,zs->za", x, posteriors) for x in (u, _magnitudes(u)))
+        chosen = ties.best(values, sizes).argmax(axis=1)
+        after = u[np.arange(len(chosen)), chosen]
+        cost = float(chances @ experiment.cost if np.ndim(experiment.cost) else experiment.cost)
+        # Summed as gains, an experiment that changes nothing is worth exactly 0.
+        evsi = float((joint * (after - now)).sum())
+        self._set(
+            experiment=experiment,
+            value=float((joint * after).sum()) - cost,
+            cost=cost,
+            evsi=evsi,
+            enbs=evsi - cost,
+            outcome_probabilities=chances,
+            posteriors=posteriors,
+            _acts=tuple(acts[i] for i in chosen),
+            _size=float((joint * np.abs(after - now)).sum()) + cost,
+        )
+
+    @property
+    def rule(self) -> dict[Hashable, Hashable]:
+        """The act to take after each outcome."""
+        return dict(zip(self.experiment.outcomes, self._acts, strict=True))
+
+    def _title(self) -> str:
+        return "Value of the experiment"
+
+    def _rows(self) -> list[tuple[str, object]]:
+        figures = [(name, getattr(self, name)) for name in ("value", "evsi", "cost", "enbs")]
+        return figures + [(f"after {outcome}", act) for outcome, act in self.rule.items()]
+
+
+def _magnitudes(u: Floats) -> Floats:
+    """`abs(u)`, without copying a table that every outcome shares."""
+    return np.abs(u) if u.strides[0] else np.broadcast_to(np.abs(u[0]), u.shape)
+
+
+class ExperimentChoice(Result):
+    """The best of several experiments. `best`, `index` and `experiment` are None if none pays."""
+
+    evaluations: tuple[ExperimentValue, ...]
+    index: int | None
+    best: ExperimentValue | None
+    experiment: Experiment | None
+    value: float
+    value_now: float
+
+    def __init__(self, evaluations: Sequence[ExperimentValue], value_now: float) -> None:
+        gains = np.array([0.0, *(each.enbs for each in evaluations)])
+        sizes = np.array([0.0, *(each._size for each in evaluations)])
+        place = int(ties.best(gains, sizes).argmax())
+        best = evaluations[place - 1] if place else None
+        self._set(
+            evaluations=tuple(evaluations),
+            index=place - 1 if place else None,
+            best=best,
+            experiment=best.experiment if best else None,
+            value=best.value if best else value_now,
+            value_now=value_now,
+        )
+
+    @property
+    def names(self) -> list[str]:
+        """Each experiment's name, or its place in the list."""
+        return [e.experiment.name or f"experiments[{i}]" for i, e in enumerate(self.evaluations)]
+
+    def _title(self) -> str:
+        return f"Best experiment: {'none' if self.index is None else self.names[self.index]}"
+
+    def _rows(self) -> list[tuple[str, object]]:
+        values = (each.value for each in self.evaluations)
+        return [("decide now", self.value_now), *zip(self.names, values, strict=True)]
