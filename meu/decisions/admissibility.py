@@ -4,6 +4,7 @@ A move shifts weight from one act to another after one outcome, and changes the 
 each state. Every other rule is reached by moves. So either some blend of moves loses in no state
 and gains in one, or (the dual) there is a positive prior under which no move gains. Neither claim
 changes when a state or a move is rescaled, so the program is rescaled until its answer checks out.
+If it never does, it is solved in fractions.
 """
 
 from collections.abc import Hashable, Sequence
@@ -13,11 +14,11 @@ import numpy as np
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
-from meu.decisions import ties
+from meu.decisions import exact, ties
 from meu.result import Result
 
 TOLERANCE = 1e-9  # relative to the terms of each sum that is checked
-_ATTEMPTS = 100
+_ATTEMPTS = 20
 
 
 class Admissibility(Result):
@@ -113,7 +114,7 @@ def _prior_or_blend(changes: Floats) -> tuple[Floats | None, Floats | None]:
             return weights / weights.sum(), None
         weights[losing] *= 1e6  # the solver took these states' losses for zero
         weights /= weights.max()
-    raise ArithmeticError("admissibility cannot be settled in double precision for these utilities")
+    return exact.prior_or_blend(changes)
 
 
 def _or_one(scales: Floats) -> Floats:

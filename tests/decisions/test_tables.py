@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from meu import DecisionTable, Experiment, Lottery
+from meu.decisions import exact
 
 OIL = DecisionTable([[-70, 50, 200], [0, 0, 0]], [0.5, 0.3, 0.2], ["drill", "leave"])
 SEISMIC = Experiment([[0.6, 0.3, 0.1], [0.3, 0.4, 0.3], [0.1, 0.4, 0.5]], 10)
@@ -90,6 +91,31 @@ def test_evidence_for_randomised_rules(case):
         gains = np.einsum("za,asz,sz->s", verdict.dominated_by, u, likelihood) - payoff
         assert verdict.dominated_by.sum(axis=1) == pytest.approx(1)
         assert gains == pytest.approx(verdict.gains, abs=1e-9) and gains.max() > 1e-6
+
+
+@given(cases())
+def test_the_exact_program_gives_evidence(case):
+    changes = case[0].reshape(-1, len(case[1])).T.astype(float)
+    prior, blend = exact.prior_or_blend(changes)
+    if blend is None:
+        assert prior.min() > 0 and (prior @ changes).max() < 1e-12
+    else:
+        gains = changes @ blend
+        assert blend.min() >= 0 and gains.min() > -1e-12 and gains.max() > 1e-6
+
+
+def test_likelihoods_that_span_many_orders_of_magnitude():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        u, likelihood = rng.normal(size=(5, 6)), rng.dirichlet(np.full(6, 0.05), 6)
+        rule, table = rng.dirichlet(np.ones(5), 6), DecisionTable(u, np.full(6, 1 / 6))
+        verdict = table.rule_admissibility(rule, Experiment(likelihood))
+        if verdict:
+            values = (likelihood.T * verdict.prior) @ u.T
+            assert (rule * values).sum() == pytest.approx(values.max(axis=1).sum())
+        else:
+            gains = np.einsum("za,as,sz->s", verdict.dominated_by - rule, u, likelihood)
+            assert gains.min() > -1e-8 and verdict.gains.max() > 0
 
 
 def test_a_ruinous_act_hides_nothing():
