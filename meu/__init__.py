@@ -7,7 +7,7 @@ for stopping as you go, and what each is worth.
 from meu import special
 from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
-from meu.beliefs import Beta, Grid
+from meu.beliefs import Beta, Finite, Grid
 from meu.costs import LinearCost, RisingCost
 from meu.design import Design
 from meu.designs.surface import DesignSurface
@@ -34,6 +34,7 @@ __all__ = [
     "CustomUtility",
     "Design",
     "DesignSurface",
+    "Finite",
     "FixedSampleSolver",
     "Grid",
     "LinearCost",

@@ -128,3 +128,57 @@ def search_priors(
     capped: Ints,
     progress: Report | None,
 ) -> tuple[Ints, Floats]: ...
+
+# counts.pxi
+
+class CountSource:
+    @property
+    def work(self) -> float: ...
+    def losses(self, counts: Floats) -> tuple[Floats, Floats]: ...
+
+class FiniteSource(CountSource):
+    def __init__(
+        self,
+        form: str,
+        log_prior: Floats,
+        log_likelihood: Floats,
+        likelihood: Floats,
+        table: Floats,
+        factor: float,
+        floor: Floats,
+        faint: float,
+        proved_cost: float,
+        odds: tuple[float, float],
+    ) -> None: ...
+
+class CountRule:
+    def __init__(self, outcomes: int, ends: Ints, runs: Ints) -> None: ...
+    @property
+    def outcomes(self) -> int: ...
+    @property
+    def ends(self) -> Ints: ...
+    @property
+    def runs(self) -> Ints: ...
+    def stops(self, counts: Ints) -> bool | None: ...
+    def follow(
+        self, source: CountSource, truth: Floats | None, keep_exits: bool, max_bytes: int
+    ) -> tuple[Floats, Floats, float]: ...
+
+def induce_counts(
+    source: CountSource,
+    depth: int,
+    costs: Floats,
+    open_ended: bool,
+    lookahead: int,
+    negligible: float,
+    tolerance: float,
+    ties: tuple[float, float, float],
+    max_bytes: int,
+    progress: Report | None,
+) -> tuple[CountRule, tuple[float, float], tuple[float, float], tuple[int, int, float, bool]]: ...
+def mean_losses(
+    source: CountSource, depth: int, negligible: float, max_bytes: int, progress: Report | None
+) -> tuple[Floats, tuple[int, int, float, bool]]: ...
+
+class KnownCurve(EvsiCurve):
+    def __init__(self, evsi: Floats, evpi: float, noise: float) -> None: ...

@@ -8,14 +8,6 @@ from meu._support import checks
 from meu._support.frozen import brief
 from meu.cli.parts import Part, Parts
 
-BELIEFS = Parts(
-    "belief",
-    {
-        "beta": Part(meu.Beta, ("a", "b")),
-        "grid": Part(meu.Grid, ("rates", "weights"), gathers=True),
-    },
-)
-
 
 def _list_of(name: str, build: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
     def read(items: Any) -> list[Any]:
@@ -26,11 +18,27 @@ def _list_of(name: str, build: Callable[[Any], Any]) -> Callable[[Any], list[Any
     return read
 
 
-def _act_name(name: Any) -> Any:
-    if isinstance(name, str | int):
-        return name
-    return checks.number("an act that is not text", name)
+def _names(key: str) -> Callable[[Any], list[Any]]:
+    def read(name: Any) -> Any:
+        if isinstance(name, str | int):
+            return name
+        return checks.number(f"an entry of {key} that is not text", name)
 
+    return _list_of(key, read)
+
+
+BELIEFS = Parts(
+    "belief",
+    {
+        "beta": Part(meu.Beta, ("a", "b")),
+        "grid": Part(meu.Grid, ("rates", "weights"), gathers=True),
+        "finite": Part(
+            meu.Finite,
+            ("prior", "likelihood"),
+            readers={"states": _names("states"), "outcomes": _names("outcomes")},
+        ),
+    },
+)
 
 UTILITIES = Parts(
     "utility",
@@ -42,7 +50,7 @@ UTILITIES = Parts(
         ),
         "window": Part(meu.Window, ("radius",)),
         "take-or-leave": Part(meu.TakeOrLeave, ("success", "failure", "outside")),
-        "matrix": Part(meu.UtilityMatrix, ("u",), readers={"acts": _list_of("acts", _act_name)}),
+        "matrix": Part(meu.UtilityMatrix, ("u",), readers={"acts": _names("acts")}),
     },
 )
 

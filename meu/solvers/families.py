@@ -15,6 +15,11 @@ _METHODS = {
         "sequential": "meu.policies.binary:BinaryPolicy",
         "myopic": "meu.policies.binary:BinaryPolicy",
     },
+    "counts": {
+        "fixed": "meu.designs.counts:CountDesign",
+        "sequential": "meu.policies.counts:CountPolicy",
+        "myopic": "meu.policies.counts:CountPolicy",
+    },
 }
 
 

@@ -1,5 +1,6 @@
 """Utilities of a point estimate. Any number is an act, unless `acts` lists them."""
 
+import numbers
 from typing import ClassVar
 
 import numpy as np
@@ -7,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu.beliefs import Beta, Grid, RateBelief
-from meu.models import beta, grid
+from meu._support.frozen import brief
+from meu.beliefs import Beta, Finite, Grid, RateBelief
+from meu.models import beta, finite, grid
 from meu.models.base import Model
 from meu.models.breakpoints import Breakpoints
 from meu.models.grid import Rates, Support
@@ -31,6 +33,23 @@ class _Estimation(RateUtility):
     def _of_error(self, error: Floats) -> Floats:
         raise NotImplementedError
 
+    def on_finite(self, belief: Finite) -> Model:
+        if belief.states is None or not all(isinstance(x, numbers.Real) for x in belief.states):
+            raise TypeError(
+                f"{type(self).__name__} estimates a number, so the belief's states must be "
+                f"numbers, as in Finite(..., states=[1.5, 2, 4]), got states={brief(belief.states)}"
+            )
+        values = checks.array("states", belief.states)[belief.allowed]
+        if not self.acts:
+            return self._any_estimate(belief, values)
+        return finite.MatrixModel(belief, self.acts, self._at_values(np.array(self.acts), values))
+
+    def _at_values(self, estimates: Floats, values: Floats) -> Floats:
+        return self.scale * self._of_error(np.abs(estimates[:, None] - values))
+
+    def _any_estimate(self, belief: Finite, values: Floats) -> Model:
+        raise NotImplementedError
+
 
 class QuadraticLoss(_Estimation):
     """-scale * (estimate - rate)**2. The best estimate is the posterior mean."""
@@ -45,6 +64,9 @@ class QuadraticLoss(_Estimation):
         if self.acts:
             return super().on_grid(belief)
         return grid.VarianceModel(Support.of(belief), self.scale)
+
+    def _any_estimate(self, belief: Finite, values: Floats) -> Model:
+        return finite.VarianceModel(belief, values, self.scale)
 
 
 class AbsoluteLoss(_Estimation):
@@ -65,6 +87,10 @@ class AbsoluteLoss(_Estimation):
         if self.acts:
             return super().on_grid(belief)
         return grid.DeviationModel(Support.of(belief), self.scale)
+
+    def _any_estimate(self, belief: Finite, values: Floats) -> Model:
+        medians = np.unique(values)
+        return finite.CandidateModel(belief, medians, self._at_values(medians, values))
 
 
 class Window(_Estimation):
@@ -98,3 +124,10 @@ class Window(_Estimation):
         if self.acts:
             return super().on_grid(belief)
         return grid.MissModel(Support.of(belief), self.scale, self.radius)
+
+    def _at_values(self, estimates: Floats, values: Floats) -> Floats:
+        reach = self.radius + finite.window_slack(values)
+        return self.scale * (np.abs(estimates[:, None] - values) <= reach).astype(np.float64)
+
+    def _any_estimate(self, belief: Finite, values: Floats) -> Model:
+        return finite.window_model(belief, values, self.scale, self.radius)

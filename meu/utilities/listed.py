@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
-from meu.beliefs import Belief, Beta, Grid, RateBelief
+from meu.beliefs import Belief, Beta, Finite, Grid, RateBelief
+from meu.models import finite
 from meu.models.base import Model
 from meu.models.breakpoints import HIGHEST_RATE, LOWEST_RATE, Breakpoints, find_breakpoints
 from meu.models.grid import MatrixModel, Rates, Support
@@ -42,16 +43,21 @@ class UtilityMatrix(Utility):
             support, self.acts, self._for_states(len(belief.rates))[:, support.index]
         )
 
+    def on_finite(self, belief: Finite) -> Model:
+        payoffs = self._for_states(len(belief.prior))[:, belief.allowed]
+        return finite.MatrixModel(belief, self.acts, payoffs)
+
     def _mismatch(self, belief: Belief) -> str:
         return (
             f"UtilityMatrix needs finitely many states, which a {type(belief).__name__} belief "
-            "does not have; use a Grid belief, or CustomUtility"
+            "does not have; use a Grid or Finite belief, or CustomUtility"
         )
 
 
 class CustomUtility(RateUtility):
     """`function(act, state)` is the utility of each of `acts`. It is called with one pair a time.
 
+    The state is the rate or, with a Finite belief, the state's name or index.
     With a Beta belief the function is integrated numerically. Its jumps and bends are found,
     unless a feature is narrower than 0.001.
     """
@@ -80,6 +86,12 @@ class CustomUtility(RateUtility):
         if isinstance(prior, Beta):
             states = np.clip(states, LOWEST_RATE, HIGHEST_RATE)
         return np.array([self._row(act, states) for act in self.acts])
+
+    def on_finite(self, belief: Finite) -> Model:
+        names = belief.state_names
+        states = [names[i] for i in belief.allowed]
+        payoffs = np.array([self._row(act, states) for act in self.acts])
+        return finite.MatrixModel(belief, self.acts, payoffs)
 
     def breakpoints(self) -> Breakpoints:
         found = [

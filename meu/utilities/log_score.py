@@ -8,7 +8,8 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu.beliefs import Beta, Grid, RateBelief, as_belief
+from meu.beliefs import Beta, Finite, Grid, RateBelief, as_belief
+from meu.models import finite
 from meu.models.base import Model
 from meu.models.beta import InformationModel
 from meu.models.grid import EntropyModel, MatrixModel, Rates, Support
@@ -66,3 +67,20 @@ class LogScore(RateUtility):
                 )
         reported = np.array([act.log_weights[support.index] for act in self.acts])
         return MatrixModel(support, self.acts, self.scale * (reported - support.log_weights))
+
+    def on_finite(self, belief: Finite) -> Model:
+        if not self.acts:
+            return finite.EntropyModel(belief, self.scale)
+        for act in self.acts:
+            if not (
+                isinstance(act, Finite)
+                and act.state_names == belief.state_names
+                and np.isfinite(act.log_weights[belief.allowed]).all()
+            ):
+                raise ValueError(
+                    "with a Finite prior, acts must be Finite beliefs over the same states, with "
+                    f"a chance wherever the prior has any, got {act}"
+                )
+        reported = np.array([act.log_weights[belief.allowed] for act in self.acts])
+        gains = reported - belief.log_weights[belief.allowed]
+        return finite.MatrixModel(belief, self.acts, self.scale * gains)

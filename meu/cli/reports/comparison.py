@@ -1,6 +1,6 @@
 """One problem under each rule for sampling."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -21,7 +21,8 @@ def compare(job: Job, rules: Collection[str]) -> Report:
     """What is too large to solve is None, with the reason under "refused"."""
     solvers = {rule: job.solver(make) for rule, make in RULES.items()}
     now = meu.FixedSampleSolver(horizon=0).solve(job.problem)
-    (act,) = now.best_acts()
+    acts = now.best_acts()
+    (act,) = acts.values() if isinstance(acts, Mapping) else acts
     report: Report = {
         "title": job.title,
         "file": job.file,

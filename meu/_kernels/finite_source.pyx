@@ -1,0 +1,97 @@
+"""The loss is a regret, so it is its own ceiling unless a lower one is proved."""
+
+from libc.math cimport exp, log1p
+
+from meu._kernels.count_lattice cimport Source
+
+
+cdef inline double least_regret(const FiniteSource* source, const double* weight) noexcept nogil:
+    cdef double* regret = source.scratch + source.states
+    cdef const double* row
+    cdef Py_ssize_t i, a, acts = source.acts
+    cdef double share, least
+    for a in range(acts):
+        regret[a] = 0
+    for i in range(source.states):
+        share = weight[i]
+        if share > source.faint:
+            row = source.table + i * acts
+            for a in range(acts):
+                regret[a] += share * row[a]
+    least = regret[0]
+    for a in range(1, acts):
+        least = min(least, regret[a])
+    return least
+
+
+cdef inline double dot(const double* first, const double* second, Py_ssize_t size) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t i
+    for i in range(size):
+        total += first[i] * second[i]
+    return total
+
+
+cdef inline double variance(const FiniteSource* source, const double* weight) noexcept nogil:
+    cdef double deviation, total = 0, mean = dot(weight, source.table, source.states)
+    cdef Py_ssize_t i
+    for i in range(source.states):
+        deviation = source.table[i] - mean
+        total += weight[i] * deviation * deviation
+    return total
+
+
+cdef inline double weigh(FiniteSource* source, const double* counts) noexcept nogil:
+    """Put the posterior in `scratch`, and give its entropy if that is the loss."""
+    cdef double* weight = source.scratch
+    cdef const double* log_likelihood = source.log_likelihood
+    cdef Py_ssize_t i, j, top = 0, k = source.states, m = source.base.outcomes
+    cdef double total, peak, below, rest = 0, surprise = 0
+    for i in range(k):
+        total = 0
+        for j in range(m):
+            total += counts[j] * log_likelihood[j * k + i]
+        weight[i] = total + source.log_prior[i]
+        if weight[i] > weight[top]:
+            top = i
+    peak = weight[top]
+    for i in range(k):
+        if i != top:
+            below = peak - weight[i]
+            weight[i] = exp(-below) if below < 700 else 0.0
+            rest += weight[i]
+            surprise += weight[i] * below
+    weight[top] = 1
+    total = 1 / (1 + rest)
+    for i in range(k):
+        weight[i] *= total
+    return surprise * total + log1p(rest) if source.form == ENTROPY else 0.0
+
+
+cdef void evaluate(
+    Source* base, const double* counts, Py_ssize_t size, double* chance, double* loss,
+    double* ceiling,
+) noexcept nogil:
+    cdef FiniteSource* source = <FiniteSource*> base
+    cdef const double* weight = source.scratch
+    cdef Py_ssize_t slot, j, m = base.outcomes, k = source.states
+    cdef double regret
+    for slot in range(size):
+        regret = weigh(source, counts + slot * m)
+        for j in range(m):
+            chance[slot * m + j] = dot(weight, source.likelihood + j * k, k)
+        if source.form == LEAST_REGRET:
+            regret = least_regret(source, weight)
+        elif source.form == VARIANCE:
+            regret = variance(source, weight)
+        loss[slot] = max(source.factor * regret - dot(weight, source.floor, k), 0.0)
+        ceiling[slot] = loss[slot]
+        if source.proved_cost > 0 and (
+            weight[0] <= source.low_odds * weight[1] or weight[0] >= source.high_odds * weight[1]
+        ):
+            ceiling[slot] = min(loss[slot], source.proved_cost)
+
+
+cdef void open_finite(FiniteSource* source) noexcept nogil:
+    source.base.evaluate = evaluate
+    source.base.work = 10 + source.states * (8 + source.base.outcomes + 0.3 * source.acts)

@@ -1,0 +1,175 @@
+"""A belief over finitely many states, each with its chances of finitely many outcomes."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meu import _core
+from meu._support import checks
+from meu._support.arrays import Flags, Floats, Ints
+from meu._support.frozen import brief
+from meu.beliefs.base import Belief
+from meu.beliefs.grid import safe_log
+
+_SUM_SLACK = 1e-7  # lets single precision through, but not 0.333 for a third
+
+
+class Finite(Belief):
+    """State i has the chance `prior[i]`, and shows outcome j with the chance `likelihood[i, j]`.
+
+    Zeros are valid. States and outcomes are numbered from 0 unless they are named.
+
+    >>> belief = Finite([0.5, 0.5], [[0.75, 0.25], [0.25, 0.75]], outcomes=["red", "blue"])
+    >>> belief.update({"red": 2}).probabilities.round(3).tolist()
+    [0.9, 0.1]
+    """
+
+    kind = "finite"
+    _fields = ("prior", "likelihood", "states", "outcomes")
+    prior: Floats
+    likelihood: Floats
+    states: tuple[Hashable, ...] | None
+    outcomes: tuple[Hashable, ...] | None
+    # Kept beside the prior, so that a chance which underflows can still recover.
+    log_weights: Floats
+
+    def __init__(
+        self,
+        prior: ArrayLike,
+        likelihood: ArrayLike,
+        states: Iterable[Hashable] | None = None,
+        outcomes: Iterable[Hashable] | None = None,
+    ) -> None:
+        prior = checks.array("prior", prior, 1, 0)
+        likelihood = checks.array("likelihood", likelihood, 2, 0)
+        if len(likelihood) != len(prior):
+            raise ValueError(
+                f"likelihood must be states x outcomes, with a row for each of the prior's "
+                f"{len(prior)} states, got shape {likelihood.shape}"
+            )
+        if states is not None:
+            states = checks.names("states", states, len(prior))
+        if outcomes is not None:
+            outcomes = checks.names("outcomes", outcomes, likelihood.shape[1])
+        prior = _normalised("prior", prior)
+        for i, row in enumerate(likelihood):
+            state = "" if states is None else f" (state {brief(states[i])})"
+            row[:] = _normalised(f"likelihood row {i}{state}", row)
+        self._set(
+            prior=prior,
+            likelihood=likelihood,
+            states=states,
+            outcomes=outcomes,
+            log_weights=safe_log(prior),
+        )
+
+    @property
+    def probabilities(self) -> Floats:
+        """The chance of each state. After `update`, these are the posterior's."""
+        return self.prior
+
+    @property
+    def state_names(self) -> tuple[Hashable, ...]:
+        return self.states or tuple(range(len(self.prior)))
+
+    @property
+    def outcome_names(self) -> tuple[Hashable, ...]:
+        return self.outcomes or tuple(range(self.likelihood.shape[1]))
+
+    @cached_property
+    def allowed(self) -> Ints:
+        """The indices of the states that are not ruled out."""
+        indices = np.flatnonzero(self.log_weights > -np.inf)
+        indices.flags.writeable = False
+        return indices
+
+    @cached_property
+    def _never_shown(self) -> Flags:
+        return np.asarray(self.likelihood[self.allowed] == 0)
+
+    def predictive(self) -> Floats:
+        """The chance of each outcome at the next draw."""
+        return self.prior @ self.likelihood
+
+    def update(self, *counts: Any) -> "Finite":
+        """The posterior. Give each outcome's count, one list of them, or a mapping by outcome."""
+        seen = self.read_counts(*counts).astype(np.float64)
+        log_likelihood = np.ascontiguousarray(safe_log(self.likelihood).T)
+        return self.reweighted(
+            _core.log_posteriors(self.log_weights, log_likelihood, seen[None])[0][0]
+        )
+
+    def reweighted(self, log_weights: Floats) -> "Finite":
+        """The same states and outcomes, with these normalised log chances."""
+        belief = object.__new__(Finite)
+        belief._set(
+            prior=np.exp(log_weights),
+            likelihood=self.likelihood,
+            states=self.states,
+            outcomes=self.outcomes,
+            log_weights=log_weights,
+        )
+        return belief
+
+    def state_index(self, state: Any) -> int:
+        """The place of a state given by name or, unless the names are numbers, by index."""
+        return _index("state", state, self.state_names)
+
+    def outcome_index(self, outcome: Any) -> int:
+        """The same for an outcome."""
+        return _index("outcome", outcome, self.outcome_names)
+
+    def read_counts(self, *given: Any) -> Ints:
+        """Counts in any form that `update` takes, as an array. Impossible ones are refused."""
+        names = self.outcome_names
+        if len(given) == 1 and hasattr(given[0], "items"):
+            given = self._in_order(given[0])
+        elif len(given) == 1 and np.ndim(given[0]) > 0:
+            given = tuple(given[0])
+        if len(given) != len(names):
+            raise ValueError(
+                f"counts must have an entry for each of {len(names)} outcomes, got {brief(given)}"
+            )
+        values = [
+            checks.count(f"the count of outcome {name!r}", count)
+            for name, count in zip(names, given, strict=True)
+        ]
+        checks.count("the sum of the counts", sum(values))
+        counts = np.array(values, dtype=np.int64)
+        if (self._never_shown @ counts).all():
+            raise ValueError(
+                f"the prior rules out the counts {brief(values)}: "
+                "no state with a positive chance can give them"
+            )
+        return counts
+
+    def _in_order(self, counts: Mapping[Hashable, Any]) -> tuple[Any, ...]:
+        by_place: dict[int, Any] = {}
+        for outcome, count in counts.items():
+            place = self.outcome_index(outcome)
+            if place in by_place:
+                raise ValueError(f"counts give outcome {brief(self.outcome_names[place])} twice")
+            by_place[place] = count
+        return tuple(by_place.get(j, 0) for j in range(len(self.outcome_names)))
+
+
+def _normalised(name: str, chances: Floats) -> Floats:
+    total = math.fsum(chances)
+    if abs(total - 1) > _SUM_SLACK:
+        raise ValueError(f"{name} must sum to 1, got {brief(chances)}, which sums to {total:.10g}")
+    return chances / total
+
+
+def _index(what: str, given: Any, names: tuple[Hashable, ...]) -> int:
+    if np.ndim(given) == 0 or isinstance(given, tuple):
+        if given in names:
+            return names.index(given)
+        # Among numbers for names, a number that names nothing is more likely a slip than a place.
+        numbered = any(isinstance(name, int | float) for name in names)
+        if not numbered and isinstance(given, int | np.integer) and 0 <= given < len(names):
+            return int(given)
+    raise ValueError(f"{what} must be one of {brief(names)}, got {brief(given)}")

@@ -1,0 +1,259 @@
+"""Beliefs over finitely many states, with any utility."""
+
+import itertools
+import math
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from meu import _core
+from meu._support import limits
+from meu._support.arrays import EPSILON, Flags, Floats, Ints
+from meu._support.frozen import brief
+from meu.beliefs import Finite
+from meu.beliefs.grid import safe_log
+from meu.models.counts import CountModel
+from meu.models.grid import WINDOW_SLACK
+from meu.models.two_states import EVERYWHERE, continuation_odds
+
+_LOG_ZERO = -1e200  # finite, so that a count of 0 times it is 0
+_BATCH = 2**20  # the posterior weights held at once
+_KEPT_BITS = 47  # chances that agree this far differ only by rounding
+
+
+def _alike(rows: Floats) -> Ints:
+    """A number for each row, from 0, shared by those that are equal up to rounding."""
+    mantissa, exponent = np.frexp(rows)
+    rounded = np.ldexp(np.rint(np.ldexp(mantissa, _KEPT_BITS)), exponent)
+    numbers: dict[bytes, int] = {}
+    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rounded + 0.0])
+
+
+def _outcome_classes(likelihood: Floats) -> Ints:
+    """Outcomes x classes, of ones and zeros. Proportional columns carry the same evidence.
+
+    Ranks do not grow with the last count, so the class that can recur longest without settling
+    the state goes there. An outcome that cannot occur has no class.
+    """
+    peaks = likelihood.max(axis=0)
+    shown = np.flatnonzero(peaks)
+    classes = _alike((likelihood[:, shown] / peaks[shown]).T)
+    members = np.zeros((len(peaks), max(classes.max() + 1, 2)), dtype=np.int64)
+    members[shown, classes] = 1
+    runner_up = np.sort(likelihood @ members, axis=0)[max(len(likelihood) - 2, 0)]
+    return members[:, np.argsort(runner_up, kind="stable")]
+
+
+def _splits(n: int, parts: int) -> Ints:
+    """Every way to split n into so many parts."""
+    ways = math.comb(n + parts - 1, parts - 1)
+    bars = itertools.chain.from_iterable(itertools.combinations(range(n + parts - 1), parts - 1))
+    places = np.fromiter(bars if parts > 1 else (), np.int64).reshape(ways, parts - 1)
+    return np.asarray(np.diff(places, axis=1, prepend=-1, append=n + parts - 1) - 1)
+
+
+class FiniteModel(CountModel):
+    """Its arrays cover only the states that the prior allows."""
+
+    belief: Finite
+    _form: str  # the kernel's name for the loss
+
+    def __init__(self, belief: Finite, table: Floats, scale: float, factor: float = 1.0) -> None:
+        self.belief = belief
+        self.scale = scale
+        self.noise = 32 * EPSILON * scale
+        self.drift = 2 * EPSILON * scale  # log weights grow with n, and so does their rounding
+        self._table = np.ascontiguousarray(table)
+        self._factor = factor
+        likelihood = belief.likelihood[belief.allowed]
+        self._members = _outcome_classes(likelihood)
+        self.outcomes = self._members.shape[1]
+        self._likelihood = np.ascontiguousarray((likelihood @ self._members).T)
+        peaks = self._likelihood.max(axis=1, keepdims=True)
+        self._log_likelihood = safe_log(self._likelihood / np.where(peaks > 0, peaks, 1))
+        self._log_prior = belief.log_weights[belief.allowed]
+        self._floor = self._lasting_losses()
+        self.evpi = self._loss_now(self._log_prior)
+
+    def _source(self, log_weights: Floats, floor: Floats, cost: float = 0.0) -> _core.CountSource:
+        odds = self._continuation_odds(cost)
+        return _core.FiniteSource(
+            self._form,
+            np.maximum(log_weights, _LOG_ZERO),
+            np.maximum(self._log_likelihood, _LOG_ZERO),
+            self._likelihood,
+            self._table,
+            self._factor,
+            floor,
+            1e-20 * self.scale / max(self._table.max(), self.scale, 1e-300),
+            0.0 if odds == EVERYWHERE else cost,
+            odds,
+        )
+
+    def _continuation_odds(self, cost: float) -> tuple[float, float]:
+        return EVERYWHERE
+
+    def _loss_now(self, log_weights: Floats) -> float:
+        source = self._source(log_weights, np.zeros(len(log_weights)))
+        return float(source.losses(np.zeros(self.outcomes))[0][0])
+
+    def _lasting_losses(self) -> Floats:
+        """No draw tells apart states with the same likelihood, so their share of the loss stays."""
+        groups = _alike(self._likelihood.T)
+        floor = np.zeros(len(groups))
+        for group in np.flatnonzero(np.bincount(groups) > 1):
+            inside = groups == group
+            floor[inside] = self._loss_now(np.where(inside, self._log_prior, -np.inf))
+        return floor
+
+    def _log_posteriors(self, states: Ints) -> Floats:
+        counts = np.ascontiguousarray(states, dtype=np.float64)
+        return _core.log_posteriors(self._log_prior, self._log_likelihood, counts)[0]
+
+    def _over_posteriors(self, reduce: Callable[[Floats], Any], states: Ints) -> Any:
+        """Apply `reduce` to the posterior weights, a batch of states at a time."""
+        step = max(_BATCH // max(len(self._log_prior), self._table.shape[1]), 1)
+        batches = (states[i : i + step] for i in range(0, len(states), step))
+        return np.concatenate([reduce(np.exp(self._log_posteriors(part))) for part in batches])
+
+    def source(self, root: Ints, least_cost: float = 0.0) -> _core.CountSource:
+        return self._source(self._log_posteriors(root[None])[0], self._floor, least_cost)
+
+    def merge(self, counts: Ints) -> Ints:
+        return counts @ self._members
+
+    def possible_counts(self, n: int, max_memory: float) -> Ints:
+        supports = np.unique(self.belief.likelihood[self.belief.allowed] > 0, axis=0)
+        widest = [row for row in supports if (supports >= row).all(axis=1).sum() == 1]
+        sizes = [math.comb(n + int(row.sum()) - 1, int(row.sum()) - 1) for row in widest]
+        size, outcomes = float(min(sum(sizes), 10**200)), supports.shape[1]
+        memory = size * (200 + 64 * outcomes)
+        limits.require_memory(f"a list of {size:.3g} acts", memory, max_memory)
+        blocks = [np.zeros((ways, outcomes), dtype=np.int64) for ways in sizes]
+        for block, row in zip(blocks, widest, strict=True):
+            block[:, row] = _splits(n, int(row.sum()))
+        return blocks[0] if len(blocks) == 1 else np.unique(np.concatenate(blocks), axis=0)
+
+    def true_chances(self, truth: Any) -> Floats:
+        chances = self.belief.likelihood[self.belief.state_index(truth)]
+        if not (self.belief.likelihood[self.belief.allowed][:, chances > 0] > 0).all(axis=1).any():
+            raise ValueError(f"state {brief(truth)} can give counts that the prior rules out")
+        return np.asarray(chances @ self._members)
+
+    def simulate(self, root: Ints, n: int, size: int, rng: np.random.Generator) -> Ints:
+        weights = np.exp(self._log_posteriors(root[None])[0])
+        truths = rng.choice(len(weights), size, p=weights / weights.sum())
+        return rng.multinomial(n, np.minimum(self._likelihood.T[truths], 1))
+
+
+class MatrixModel(FiniteModel):
+    """Listed acts, with `payoffs` as acts x allowed states."""
+
+    _form = "matrix"
+    listed_acts = True
+
+    def __init__(self, belief: Finite, acts: tuple[Hashable, ...], payoffs: Floats) -> None:
+        best = payoffs.max(axis=0)
+        regrets = (best - payoffs).T
+        # No posterior's regret exceeds the minimax regret, whatever the worst acts risk.
+        super().__init__(belief, regrets, float(regrets.max(axis=0).min()))
+        self.acts = acts
+        self._payoffs = payoffs
+        self._odds: dict[float, tuple[float, float]] = {}
+        self.noise += min(8 * EPSILON * float(np.abs(best).max()), 1e-11 * self.scale)
+
+    def _continuation_odds(self, cost: float) -> tuple[float, float]:
+        if cost == 0 or len(self._log_prior) != 2:
+            return EVERYWHERE
+        if cost not in self._odds:
+            self._odds[cost] = continuation_odds(self._likelihood, self._table, cost)
+        return self._odds[cost]
+
+    def act_values(self, states: Ints) -> Floats:
+        return np.asarray(self._over_posteriors(lambda weights: weights @ self._payoffs.T, states))
+
+    def _ties(self, states: Ints) -> Flags:
+        regrets = self._over_posteriors(lambda weights: weights @ self._table, states)
+        least = regrets.min(axis=1) + self.rounding(states.sum(axis=1))
+        return np.asarray(regrets <= least[:, None])
+
+    def best_acts(self, states: Ints) -> Flags:
+        return self._ties(states)
+
+
+class CandidateModel(MatrixModel):
+    """Any number is an act, and one of these rising `estimates` is always among the best."""
+
+    listed_acts = False
+    best_acts = CountModel.best_acts
+
+    def __init__(self, belief: Finite, estimates: Floats, payoffs: Floats) -> None:
+        super().__init__(belief, ("estimate",), payoffs)
+        self._estimates = estimates
+
+    def act_values(self, states: Ints) -> Floats:
+        return np.asarray(super().act_values(states).max(axis=1, keepdims=True))
+
+    def decisions(self, states: Ints) -> list[Hashable]:
+        return list(self._estimates[self._ties(states).argmax(axis=1)].tolist())
+
+
+def window_model(belief: Finite, values: Floats, scale: float, radius: float) -> CandidateModel:
+    """Some best window starts at a state. The act is the middle of the states that it covers."""
+    starts = np.unique(values)
+    reach = starts + 2 * (radius + window_slack(values))
+    ends = starts[np.searchsorted(starts, reach, side="right") - 1]
+    inside = (starts[:, None] <= values) & (values <= ends[:, None])
+    return CandidateModel(belief, (starts + ends) / 2, scale * inside.astype(np.float64))
+
+
+def window_slack(values: Floats) -> float:
+    """How far rounding may put a state outside a window on whose edge it lies."""
+    return WINDOW_SLACK * float(np.abs(values).max())
+
+
+class VarianceModel(FiniteModel):
+    _form = "variance"
+    acts = ("estimate",)
+
+    def __init__(self, belief: Finite, values: Floats, scale: float) -> None:
+        self._origin = float(values.min())  # kept apart, so that it rounds no difference
+        spread = scale * float(np.ptp(values)) ** 2 / 4
+        super().__init__(belief, (values - self._origin)[:, None], spread, scale)
+
+    def _means(self, weights: Floats) -> Floats:
+        # With @, the last digit would depend on the batch.
+        return np.asarray((weights * self._table.T).sum(axis=1, keepdims=True))
+
+    def act_values(self, states: Ints) -> Floats:
+        def variances(weights: Floats) -> Any:
+            return (weights * (self._table.T - self._means(weights)) ** 2).sum(1, keepdims=True)
+
+        return np.asarray(-self._factor * self._over_posteriors(variances, states))
+
+    def decisions(self, states: Ints) -> list[Hashable]:
+        return list((self._origin + self._over_posteriors(self._means, states)[:, 0]).tolist())
+
+
+class EntropyModel(FiniteModel):
+    _form = "entropy"
+    acts = ("report",)
+
+    def __init__(self, belief: Finite, scale: float) -> None:
+        super().__init__(belief, np.zeros((len(belief.allowed), 1)), scale, scale)
+
+    @cached_property
+    def value_now(self) -> float:
+        return 0.0
+
+    def act_values(self, states: Ints) -> Floats:
+        logs = np.maximum(self._log_posteriors(states), _LOG_ZERO)
+        divergence = (np.exp(logs) * (logs - self._log_prior)).sum(axis=1, keepdims=True)
+        return np.asarray(self._factor * np.maximum(divergence, 0))
+
+    def decisions(self, states: Ints) -> list[Hashable]:
+        logs = np.full((len(states), len(self.belief.prior)), -np.inf)
+        logs[:, self.belief.allowed] = self._log_posteriors(states)
+        return [self.belief.reweighted(row) for row in logs]

@@ -1,0 +1,143 @@
+"""Runs the induction over outcome counts as deep as an answer needs."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from meu import _core
+from meu._support.arrays import Ints
+from meu._support.progress import Report
+from meu.costs import Schedule
+from meu.models.count_growth import Extent, Growth
+from meu.models.counts import CountModel
+from meu.policies.binary_tables import COST_TIE
+from meu.settings import Settings
+
+# Decisions turn on amounts of the order of the cost, so their bounds must meet well within it.
+_GAP_PER_COST = 1e-6
+_WORTH_PROVING = 5e6  # the steps above which lower ceilings repay their proof
+_FIRST_NEGLIGIBLE = 1e-7  # of the gap allowed
+
+
+class Table(NamedTuple):
+    """A solution whose counts are the draws beyond its root."""
+
+    root: Ints
+    rule: _core.CountRule
+    value: tuple[float, float]  # bounds at the root, less the value of stopping there
+    advantage: tuple[float, float]  # the same for drawing there
+    depth: int
+    negligible: float
+    extent: Extent
+
+    def stops(self, state: Ints) -> bool | None:
+        return self.rule.stops(state - self.root)
+
+    def is_within(self, bounds: tuple[float, float], gap: float) -> bool:
+        """Whether the bounds meet, or only rounding can be keeping them apart."""
+        return bounds[1] - bounds[0] <= gap or (
+            not self.extent.open_end and self.extent.lost <= gap
+        )
+
+
+class Tabulator:
+    def __init__(self, model: CountModel, schedule: Schedule, settings: Settings) -> None:
+        self.model = model
+        self.schedule, self.horizon = schedule.within(settings.horizon)
+        self.settings = settings
+
+    def solve(self, report: Report | None) -> Table:
+        gap = self._value_gap(0)
+        tables = self.tables(self.model.root, report=report)
+        return next(table for table in tables if table.is_within(table.value, gap))
+
+    def decide(self, state: Ints) -> Table:
+        """A table that settles whether to stop at this state, which is before the horizon."""
+        return next(table for table in self._ahead(state) if table.stops(state) is not None)
+
+    def advantage(self, state: Ints) -> float:
+        """Of drawing over stopping, as far as the rule looks."""
+        gap = self._decision_gap(int(state.sum()))
+        tables = self._ahead(state)
+        return next(table for table in tables if table.is_within(table.advantage, gap)).advantage[0]
+
+    def _ahead(self, state: Ints) -> Iterator[Table]:
+        """What a look-ahead sees at a state is the optimal rule for its few draws."""
+        room = min(self._room(state), self.settings.lookahead or math.inf)
+        return self._tables(state, room, 0, None, None)
+
+    def tables(
+        self, root: Ints, after: Table | None = None, report: Report | None = None
+    ) -> Iterator[Table]:
+        """Ever better tables of the rule, until one leaves nothing out or the next is refused."""
+        room, steps = self._room(root), self.settings.lookahead or 0
+        return self._tables(root, room, steps if steps < room else 0, after, report)
+
+    def _room(self, state: Ints) -> float:
+        return math.inf if self.horizon is None else self.horizon - int(state.sum())
+
+    def _value_gap(self, start: int) -> float:
+        noise = float(self.model.rounding(start))
+        return max(self.settings.tol * self.model.scale, noise) if self.horizon is None else noise
+
+    def _decision_gap(self, start: int) -> float:
+        if self.horizon is not None:
+            return self._value_gap(start)
+        cost = self.schedule.least_after(start) or math.inf
+        noise = float(self.model.rounding(start))
+        return max(min(self._value_gap(start), _GAP_PER_COST * cost), noise)
+
+    def _tables(
+        self, root: Ints, room: float, steps: int, table: Table | None, report: Report | None
+    ) -> Iterator[Table]:
+        start, outcomes = int(root.sum()), self.model.outcomes
+        source = self.model.source(root)
+        work = (source.work + 10 * outcomes) * (2 + outcomes / 2 * (steps == 1)) + steps * outcomes
+        growth = Growth.dense(outcomes, work, 2 + 2 * steps, self.settings.max_memory)
+        depth = growth.first_depth(room)
+        negligible = _FIRST_NEGLIGIBLE * self._decision_gap(start)
+        while True:
+            if table is not None and table.extent.open_end:
+                growth = growth.after(table.depth, table.extent)
+                depth, negligible = growth.next_depth(room), table.negligible / 4
+                if not steps and growth.is_long(depth):
+                    self._refuse_if_hopeless(root, room, growth)
+            elif table is not None:
+                if table.negligible == 0:
+                    return
+                growth = growth.after(table.depth, table.extent)
+                depth, negligible = table.depth, table.negligible * 1e-4
+            job = f"solving to {start + depth:,} draws"
+            if not growth.fits(depth):
+                raise growth.refusal(job, depth, start)
+            if growth.size(depth)[1] > _WORTH_PROVING:
+                source = self.model.source(root, self.schedule.least_after(start))
+            try:
+                rule, value, advantage, extent = _core.induce_counts(
+                    source,
+                    depth,
+                    self.schedule.between(start, start + depth + (depth < room)),
+                    depth < room,
+                    steps,
+                    negligible,
+                    self._decision_gap(start),
+                    (float(self.model.rounding(start)), self.model.drift, COST_TIE),
+                    int(self.settings.max_memory),
+                    report,
+                )
+            except (MemoryError, OverflowError) as error:
+                raise growth.overflow(job, error, start) from None
+            table = Table(root, rule, value, advantage, depth, negligible, Extent(*extent))
+            yield table
+
+    def _refuse_if_hopeless(self, root: Ints, room: float, growth: Growth) -> None:
+        """Refuse now if, at the greatest depth that fits, more draws would still be wanted."""
+        start, depth = int(root.sum()), growth.deepest()
+        if depth >= room:
+            return
+        doubling = depth * self.schedule.least_after(start + depth)
+        if doubling >= self.model.ceiling(root):
+            return
+        if self.model.ceiling_left(root, depth, doubling) > self._value_gap(start):
+            wanted = int(min(room, 2 * depth + 1))
+            raise growth.refusal(f"solving to {start + wanted:,} draws", wanted, start)
