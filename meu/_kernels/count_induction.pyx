@@ -158,7 +158,7 @@ cdef void back_up_row(CountInduction* job, int64_t n) noexcept nogil:
     cdef Walk* walk = &job.walk
     cdef const Run* seen = <const Run*> job.seen.data
     cdef Py_ssize_t j, i = 0, size = 0, width = 2 + 2 * job.lookahead
-    cdef int64_t r, step
+    cdef int64_t r, rank
     cdef int verdict
     for r in range(job.seen_ends[n], job.seen_ends[n + 1]):
         size += seen[r].packed >> 2
@@ -169,22 +169,22 @@ cdef void back_up_row(CountInduction* job, int64_t n) noexcept nogil:
     if walk.failure:
         return
     for r in range(job.seen_ends[n], job.seen_ends[n + 1]):
-        for step in range(seen[r].packed >> 2):
-            row[i].rank = seen[r].first + step
+        for rank in range(seen[r].first, seen[r].first + (seen[r].packed >> 2)):
+            row[i].rank = rank
             i += 1
     for j in range(walk.ranking.outcomes):
         walk.cursors[j] = 0
 
     i = 0
     for r in range(job.seen_ends[n], job.seen_ends[n + 1]):
-        for step in range(seen[r].packed >> 2):
+        for rank in range(seen[r].first, seen[r].first + (seen[r].packed >> 2)):
             if i % BATCH == 0:
                 if walk.failure or spend(walk.watch, <double> BATCH * width):
                     return
                 load_batch(walk, n, row + i, size - i)
-            verdict = settle(job, n, seen[r].packed & 3, row[i].rank, i % BATCH, risks + i * width)
+            verdict = settle(job, n, seen[r].packed & 3, rank, i % BATCH, risks + i * width)
             if verdict != UNKNOWN:
-                record(walk, &job.runs, job.ends[n + 1], row[i].rank, verdict)
+                record(walk, &job.runs, job.ends[n + 1], rank, verdict)
             i += 1
     job.ends[n] = runs_in(&job.runs)
 

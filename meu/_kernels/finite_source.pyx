@@ -1,6 +1,6 @@
 """The loss is a regret, so it is its own ceiling unless a lower one is proved."""
 
-from libc.math cimport exp, log1p
+from libc.math cimport INFINITY, exp, log1p
 
 from meu._kernels.count_lattice cimport Source
 
@@ -9,7 +9,14 @@ cdef inline double least_regret(const FiniteSource* source, const double* weight
     cdef double* regret = source.scratch + source.states
     cdef const double* row
     cdef Py_ssize_t i, a, acts = source.acts
-    cdef double share, least
+    cdef double share, least = INFINITY
+    if acts <= 6:  # too few for a vector loop to pay
+        for a in range(acts):
+            share = 0
+            for i in range(source.states):
+                share += weight[i] * source.table[i * acts + a]
+            least = min(least, share)
+        return least
     for a in range(acts):
         regret[a] = 0
     for i in range(source.states):
@@ -18,8 +25,7 @@ cdef inline double least_regret(const FiniteSource* source, const double* weight
             row = source.table + i * acts
             for a in range(acts):
                 regret[a] += share * row[a]
-    least = regret[0]
-    for a in range(1, acts):
+    for a in range(acts):
         least = min(least, regret[a])
     return least
 
@@ -94,4 +100,4 @@ cdef void evaluate(
 
 cdef void open_finite(FiniteSource* source) noexcept nogil:
     source.base.evaluate = evaluate
-    source.base.work = 10 + source.states * (8 + source.base.outcomes + 0.3 * source.acts)
+    source.base.work = 40 + source.states * (8 + source.base.outcomes + 0.3 * source.acts)

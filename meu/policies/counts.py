@@ -158,3 +158,9 @@ class CountPolicy(Policy):
         for act, chance in zip(acts, exits[:, -1].tolist(), strict=True):
             totals[act] = totals.get(act, 0.0) + chance
         return totals
+
+    def _rows(self) -> list[tuple[str, object]]:
+        try:
+            return super()._rows()
+        except limits.ProblemTooLarge:  # the sample sizes can need a deeper table than the value
+            return [("value", self.value), ("expected samples", "too large")]

@@ -3,13 +3,14 @@ import pickle
 
 import numpy as np
 import pytest
-from finite_oracle import Oracle, best_of
+from finite_oracle import Oracle, best_of, splits
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
 import meu
 from meu import _core
+from meu.models.two_states import continuation_odds
 
 SIGNALS = [[0.6, 0.3, 0.1], [0.3, 0.4, 0.3], [0.1, 0.4, 0.5]]
 OIL = meu.Finite([0.5, 0.3, 0.2], SIGNALS, ["dry", "wet", "soaking"], ["none", "open", "closed"])
@@ -203,7 +204,17 @@ def test_the_continuation_interval_loses_nothing(seed, cost):
     narrow, wide = map(meu.SequentialSolver(100).solve, (two, three))
     assert narrow.value == approx(wide.value, abs=1e-13)
     assert narrow.expected_samples == approx(wide.expected_samples)
-    assert narrow._table.extent.states <= wide._table.extent.states
+    low, high = continuation_odds(rows.T, (payoffs.max(axis=0) - payoffs).T, cost)
+    for counts in splits(12, 3):
+        first, second = two.belief.update(counts).probabilities
+        assert wide.should_stop(counts) or low < first / second < high
+
+
+def test_the_continuation_interval_is_tight():
+    """The rule for a third or two thirds draws at odds of 2, and stops at 4."""
+    low, high = continuation_odds(np.array([[1, 2], [2, 1]]) / 3, 20 - 20 * np.eye(2), 1)
+    assert 2 < high < 4
+    assert low == approx(1 / high)
 
 
 def test_proportional_outcomes_are_one():
