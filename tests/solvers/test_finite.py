@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from finite_oracle import Oracle, best_of, splits
+from finite_oracle import Oracle, best_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -205,7 +205,7 @@ def test_the_continuation_interval_loses_nothing(seed, cost):
     assert narrow.value == approx(wide.value, abs=1e-13)
     assert narrow.expected_samples == approx(wide.expected_samples)
     low, high = continuation_odds(rows.T, (payoffs.max(axis=0) - payoffs).T, cost)
-    for counts in splits(12, 3):
+    for counts in Oracle([0.4, 0.6], rows.tolist(), None, None, 12).states(12):
         first, second = two.belief.update(counts).probabilities
         assert wide.should_stop(counts) or low < first / second < high
 
