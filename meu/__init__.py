@@ -7,7 +7,7 @@ for stopping as you go, and what each is worth.
 from meu import special
 from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
-from meu.beliefs import Beta, Grid
+from meu.beliefs import Beta, Finite, Grid
 from meu.costs import LinearCost, RisingCost
 from meu.decisions import (
     Admissibility,
@@ -47,6 +47,7 @@ __all__ = [
     "Experiment",
     "ExperimentChoice",
     "ExperimentValue",
+    "Finite",
     "FixedSampleSolver",
     "Grid",
     "LinearCost",
