@@ -13,7 +13,9 @@ from meu.design import Design
 from meu.designs.surface import DesignSurface
 from meu.policy import Policy
 from meu.problems import Problem
+from meu.problems.stopping import StoppingProblem
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
+from meu.solvers.bounded import BoundedValues, bounded_values
 from meu.utilities import (
     AbsoluteLoss,
     CustomUtility,
@@ -31,6 +33,7 @@ __all__ = [
     "AbsoluteLoss",
     "Approximation",
     "Beta",
+    "BoundedValues",
     "CustomUtility",
     "Design",
     "DesignSurface",
@@ -45,9 +48,11 @@ __all__ = [
     "QuadraticLoss",
     "RisingCost",
     "SequentialSolver",
+    "StoppingProblem",
     "TakeOrLeave",
     "Utility",
     "UtilityMatrix",
     "Window",
+    "bounded_values",
     "special",
 ]

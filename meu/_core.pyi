@@ -128,3 +128,54 @@ def search_priors(
     capped: Ints,
     progress: Report | None,
 ) -> tuple[Ints, Floats]: ...
+
+# stopping.pxi
+
+STOPPING_TIE: float
+
+class Moves:
+    starts: Ints
+    targets: NDArray[np.int32]
+    chances: Floats
+    costs: Floats
+    def __init__(
+        self,
+        starts: Ints,
+        targets: NDArray[np.int32],
+        chances: Floats,
+        costs: Floats,
+        width: int,
+        discount: float,
+        shifts: Ints | None = None,
+        bands: Floats | None = None,
+    ) -> None: ...
+    def choose(
+        self,
+        later: Floats,
+        rewards: Floats,
+        row: NDArray[np.uint8] | None = None,
+        draws: Floats | None = None,
+    ) -> Floats: ...
+    def follow(self, later: Floats, rewards: Floats, row: NDArray[np.uint8]) -> Floats: ...
+    def repeat(
+        self, values: Floats, rewards: Floats, stages: int, row: NDArray[np.uint8] | None = None
+    ) -> Floats: ...
+    def advance(
+        self, chances: Floats, row: NDArray[np.uint8] | None = None
+    ) -> tuple[Floats, Floats]: ...
+
+class StoppingRule:
+    sizes: Ints
+    offsets: Ints
+    draws: NDArray[np.uint8]
+    known: NDArray[np.uint8] | None
+    repeats: bool
+    def __init__(
+        self,
+        sizes: Ints,
+        draws: NDArray[np.uint8],
+        known: NDArray[np.uint8] | None = None,
+        repeats: bool = False,
+    ) -> None: ...
+    def draws_on(self, row: int, state: int) -> bool | None: ...
+    def row(self, row: int) -> NDArray[np.uint8]: ...

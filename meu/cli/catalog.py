@@ -60,4 +60,5 @@ PROBLEMS = {
     DEFAULT_PROBLEM: Part(
         meu.Problem, readers={"belief": BELIEFS.build, "utility": UTILITIES.build, "cost": _cost}
     ),
+    "stopping": Part(meu.StoppingProblem.from_arrays),
 }

@@ -15,6 +15,11 @@ _METHODS = {
         "sequential": "meu.policies.binary:BinaryPolicy",
         "myopic": "meu.policies.binary:BinaryPolicy",
     },
+    "stopping": {
+        "fixed": "meu.designs.stopping:StoppingDesign",
+        "sequential": "meu.policies.stopping:StoppingPolicy",
+        "myopic": "meu.policies.stopping:StoppingPolicy",
+    },
 }
 
 

@@ -20,7 +20,7 @@ RULES: dict[str, Any] = {
 def compare(job: Job, rules: Collection[str]) -> Report:
     """What is too large to solve is None, with the reason under "refused"."""
     solvers = {rule: job.solver(make) for rule, make in RULES.items()}
-    now = meu.FixedSampleSolver(horizon=0).solve(job.problem)
+    now = meu.FixedSampleSolver(horizon=getattr(job.problem, "min_samples", 0)).solve(job.problem)
     (act,) = now.best_acts()
     report: Report = {
         "title": job.title,
@@ -30,6 +30,7 @@ def compare(job: Job, rules: Collection[str]) -> Report:
         "evpi": now.evpi,
         "now": {
             "value": now.value,
+            **({"n": now.n} if now.n else {}),
             "act": act if isinstance(act, str | int | float) else str(act),
             "approximation": _approximation(now),
         },

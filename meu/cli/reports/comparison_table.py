@@ -39,9 +39,10 @@ def _column(rule: str, result: Report | None) -> tuple[object, ...]:
 
 
 def _notes(report: Report) -> Iterator[str]:
-    yield f"Best act now: {text.cell(report['now']['act'])}"
     evpi = report["evpi"]
-    yield f"Perfect information (EVPI): {text.cell(evpi) if math.isfinite(evpi) else 'infinite'}"
+    if not math.isnan(evpi):  # a stopping problem has no acts to choose, and no truth to learn
+        yield f"Best act now: {text.cell(report['now']['act'])}"
+        yield f"Perfect information (EVPI): {text.cell(evpi) if evpi < math.inf else 'infinite'}"
     if fixed := report.get("fixed"):
         yield f"Best fixed sample before its cost (EVSI): {text.cell(fixed['evsi'])}"
         if fixed["near_optimal"]:

@@ -1,0 +1,131 @@
+from libc.math cimport fabs
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+cdef enum:
+    BLOCK = 256  # states whose sums stay in the nearest cache; a multiple of 8
+
+cdef double[BLOCK] BIT_WEIGHTS
+cdef int place
+for place in range(BLOCK):
+    BIT_WEIGHTS[place] = 1 << (place % 8)
+
+
+cdef inline void sum_rows(
+    const Stage* stage, const double* later, int64_t first, int count, double* means, double* sizes
+) noexcept nogil:
+    cdef const int64_t* starts = stage.starts + first
+    cdef const int32_t* targets = stage.targets
+    cdef const double* chances = stage.chances
+    cdef int64_t j = starts[0], end
+    cdef int i
+    cdef double mean, size, term
+    for i in range(count):
+        mean = size = 0
+        end = starts[i + 1]
+        while j < end:
+            term = chances[j] * later[targets[j]]
+            mean += term
+            size += fabs(term)
+            j += 1
+        means[i] = mean
+        sizes[i] = size
+
+
+cdef inline void sum_bands(
+    const double* bands, int64_t stride, const int64_t* shifts, int64_t diagonals,
+    const double* later, int count, double* means, double* sizes,
+) noexcept nogil:
+    """The same sums in the same order, in vectors. Every shift must stay among the states."""
+    cdef int64_t d = 2 + diagonals % 2
+    cdef const double* p = bands
+    cdef const double* q = p + stride
+    cdef const double* r = p + (d - 1) * stride
+    cdef const double* x = later + shifts[0]
+    cdef const double* y = later + shifts[1]
+    cdef const double* z = later + shifts[d - 1]
+    cdef double a, b, c
+    cdef int i
+    if d == 3:
+        for i in range(count):
+            a, b, c = p[i] * x[i], q[i] * y[i], r[i] * z[i]
+            means[i] = a + b + c
+            sizes[i] = fabs(a) + fabs(b) + fabs(c)
+    else:
+        for i in range(count):
+            a, b = p[i] * x[i], q[i] * y[i]
+            means[i] = a + b
+            sizes[i] = fabs(a) + fabs(b)
+    while d < diagonals:
+        p, q = bands + d * stride, bands + (d + 1) * stride
+        x, y = later + shifts[d], later + shifts[d + 1]
+        for i in range(count):
+            a, b = p[i] * x[i], q[i] * y[i]
+            means[i] = means[i] + a + b
+            sizes[i] = sizes[i] + fabs(a) + fabs(b)
+        d += 2
+
+
+cdef void step_back(
+    const Stage* stage, const double* later, const double* rewards, uint8_t* row, bint choose,
+    double* values, double* draws,
+) noexcept nogil:
+    cdef double[BLOCK] means, sizes, flags
+    cdef const double* costs
+    cdef const double* stops
+    cdef const double* eight
+    cdef double* best
+    cdef double discount = stage.discount, tie = tie_share(), draw, stop, weight
+    cdef int64_t first = 0
+    cdef int i, count
+    cdef bint better
+    while first < stage.size:
+        count = <int> min(<int64_t> BLOCK, stage.size - first)
+        if (
+            stage.diagonals >= 2
+            and first + stage.shifts[0] >= 0
+            and first + count + stage.shifts[stage.diagonals - 1] <= stage.width
+        ):
+            sum_bands(
+                stage.bands + first, stage.size, stage.shifts, stage.diagonals, later + first,
+                count, means, sizes,
+            )
+        else:
+            sum_rows(stage, later, first, count, means, sizes)
+        costs, stops, best = stage.costs + first, rewards + first, values + first
+        if choose:
+            for i in range(count):
+                draw, stop, weight = discount * means[i] - costs[i], stops[i], BIT_WEIGHTS[i]
+                better = draw - stop > tie * (discount * sizes[i] + costs[i])
+                best[i] = draw if better else stop
+                flags[i] = weight if better else 0.0
+            for i in range(count, (count + 7) & ~7):
+                flags[i] = 0
+            for i in range((count + 7) >> 3):
+                eight = &flags[8 * i]
+                row[(first >> 3) + i] = <uint8_t> <int> (
+                    ((eight[0] + eight[2]) + (eight[4] + eight[6]))
+                    + ((eight[1] + eight[3]) + (eight[5] + eight[7]))
+                )
+        else:
+            for i in range(count):
+                best[i] = discount * means[i] - costs[i] if bit(row, first + i) else stops[i]
+        if draws != NULL:
+            for i in range(count):
+                draws[first + i] = discount * means[i] - costs[i]
+        first += count
+
+
+cdef void step_forward(
+    const Stage* stage, const double* chances, const uint8_t* row, double* stopped, double* later
+) noexcept nogil:
+    cdef int64_t i, j
+    cdef double chance
+    for i in range(stage.size):
+        chance = chances[i]
+        if chance == 0:
+            continue
+        if stage.starts[i] == stage.starts[i + 1] or (row != NULL and not bit(row, i)):
+            stopped[i] = chance
+            continue
+        for j in range(stage.starts[i], stage.starts[i + 1]):
+            later[stage.targets[j]] += chance * stage.chances[j]

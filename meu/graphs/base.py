@@ -1,0 +1,90 @@
+"""What the passes may ask of a graph of states, and the forward pass."""
+
+import sys
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meu import _core
+from meu._support.arrays import Floats
+
+Bits = NDArray[np.uint8]
+
+MAX_REWARD = sys.float_info.max / 4  # differences of values must not overflow
+SUM_TOLERANCE = 1e-8  # probabilities this near to summing to 1 are rescaled
+
+
+class Graph:
+    """Stages from `first` on. The process begins at state number `root` of that stage."""
+
+    first: int = 0
+    root: int = 0
+    discount: float
+    min_samples: int
+
+    def reach(self, depth: int) -> int:
+        """Make the stages to `depth` ready. Returns it, or the earlier stage that ends all."""
+        raise NotImplementedError
+
+    def states(self, n: int) -> Sequence[Hashable]:
+        raise NotImplementedError
+
+    def locate(self, n: int, state: Hashable) -> int | None:
+        """The state's number, or None if the graph does not hold it."""
+        raise NotImplementedError
+
+    def rewards(self, n: int) -> Floats:
+        """What stopping pays. It is minus infinity before `min_samples`."""
+        raise NotImplementedError
+
+    def ceilings(self, n: int) -> Floats:
+        """Upper bounds on the values with no horizon."""
+        raise NotImplementedError
+
+    def moves(self, n: int) -> _core.Moves:
+        """The transitions to stage n + 1."""
+        raise NotImplementedError
+
+
+class Flow(NamedTuple):
+    """The chance of reaching each state of stage n, and of stopping there."""
+
+    n: int
+    arriving: Floats
+    stopping: Floats
+
+
+def flow(
+    graph: Graph, depth: int | None, rule: Callable[[int], Bits] | None = None
+) -> Iterator[Flow]:
+    """Follow a rule from the root until all has stopped, as it must at `depth`.
+
+    `rule(n)` is the row of bits, set to draw on, for stage n. With no rule, only the end stops.
+    """
+    n = graph.first
+    arriving = np.zeros(len(graph.states(n)))
+    arriving[graph.root] = 1
+    while n != depth:
+        stopping, later = graph.moves(n).advance(arriving, None if rule is None else rule(n))
+        yield Flow(n, arriving, stopping)
+        if not later.any():
+            return
+        n, arriving = n + 1, later
+    yield Flow(n, arriving, arriving)
+
+
+def pack(flags: NDArray[np.bool_]) -> Bits:
+    return np.packbits(flags, bitorder="little")
+
+
+def unpack(row: Bits, size: int) -> NDArray[np.bool_]:
+    return np.unpackbits(row, count=size, bitorder="little").view(np.bool_)
+
+
+def ends_too_soon(n: int, state: str, min_samples: int) -> ValueError:
+    return ValueError(
+        f"state {state} has no transitions at n={n}, "
+        f"but min_samples={min_samples} does not let it stop"
+    )
