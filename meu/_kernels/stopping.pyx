@@ -10,15 +10,48 @@ for place in range(BLOCK):
     BIT_WEIGHTS[place] = 1 << (place % 8)
 
 
+cdef inline void sum_even_rows(
+    const int32_t* targets, const double* chances, const double* later, int length, int count,
+    double* means, double* sizes,
+) noexcept nogil:
+    """For a constant `length`, so that the inner loop unrolls and many loads overlap."""
+    cdef int i, j
+    cdef double mean, size, term
+    for i in range(count):
+        mean = chances[0] * later[targets[0]]
+        size = fabs(mean)
+        for j in range(1, length):
+            term = chances[j] * later[targets[j]]
+            mean += term
+            size += fabs(term)
+        means[i] = mean
+        sizes[i] = size
+        targets += length
+        chances += length
+
+
 cdef inline void sum_rows(
     const Stage* stage, const double* later, int64_t first, int count, double* means, double* sizes
 ) noexcept nogil:
     cdef const int64_t* starts = stage.starts + first
     cdef const int32_t* targets = stage.targets
     cdef const double* chances = stage.chances
-    cdef int64_t j = starts[0], end
+    cdef int64_t j = starts[0], length = starts[1] - j, uneven = 0, end
     cdef int i
     cdef double mean, size, term
+    if 2 <= length <= 5 and starts[count] - j == length * count:
+        for i in range(count):
+            uneven |= starts[i + 1] - starts[i] - length
+        if not uneven:
+            if length == 2:
+                sum_even_rows(targets + j, chances + j, later, 2, count, means, sizes)
+            elif length == 3:
+                sum_even_rows(targets + j, chances + j, later, 3, count, means, sizes)
+            elif length == 4:
+                sum_even_rows(targets + j, chances + j, later, 4, count, means, sizes)
+            else:
+                sum_even_rows(targets + j, chances + j, later, 5, count, means, sizes)
+            return
     for i in range(count):
         mean = size = 0
         end = starts[i + 1]

@@ -114,7 +114,8 @@ class StoppingDesign(Design):
         """What a plan after the last could gain on the best, and the gain too small to count."""
         ceiling = float((last.chances * self._graph.ceilings(last.n)).sum())
         gap = last.banked + self._graph.discount**last.n * ceiling - best.value
-        return gap, self._settings.tol * abs(best.value) / 1000 + _core.STOPPING_TIE * best.size
+        size = best.size or abs(ceiling)  # a plan that pays exactly 0 gives no scale
+        return gap, self._settings.tol * abs(best.value) / 1000 + _core.STOPPING_TIE * size
 
     def _attempt(self, depth: int) -> tuple[tuple[Plan, Plan, Floats], float, float]:
         search = self._search(depth)

@@ -8,7 +8,7 @@ import numpy as np
 
 from meu import _core
 from meu._support import checks
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Flags, Floats, Ints
 from meu.graphs.base import MAX_REWARD, SUM_TOLERANCE, Graph, ends_too_soon
 from meu.graphs.calls import check_hashable, show
 
@@ -142,6 +142,25 @@ class ChainGraph(Graph):
     def ceilings(self, n: int) -> Floats:
         return self._ceilings
 
+    def floors(self) -> Floats:
+        """Lower bounds on the values with no horizon. Free draws reach a closed class's best."""
+        rewards = self.rewards(self.min_samples)
+        if self.discount < 1 or self.step.costs[~self.is_terminal].any():
+            return rewards
+        classes, is_closed = self._classes
+        return np.where(is_closed[classes], self._ceilings, rewards)
+
+    @cached_property
+    def _classes(self) -> tuple[Ints, Flags]:
+        """Each state's class of states that lead to one another, and which are never left."""
+        from scipy.sparse.csgraph import connected_components
+
+        count, classes = connected_components(self.matrix(), connection="strong")
+        sources = np.repeat(classes, np.diff(self.step.starts))
+        is_closed = np.ones(count, bool)
+        is_closed[sources[sources != classes[self.step.targets]]] = False
+        return classes, is_closed
+
     @cached_property
     def _ceilings(self) -> Floats:
         """The best reward of all or, in a class of states that is never left, of that class.
@@ -149,13 +168,9 @@ class ChainGraph(Graph):
         With these as the last stage, the values fall to those of the problem with no horizon even
         when draws are free: the chain ends up in such a class, and there visits every state.
         """
-        from scipy.sparse.csgraph import connected_components
-
         rewards = self.rewards(self.min_samples)
-        count, classes = connected_components(self.matrix(), connection="strong")
-        best = np.full(count, -np.inf)
+        classes, is_closed = self._classes
+        best = np.where(is_closed, -np.inf, rewards.max())
         np.maximum.at(best, classes, rewards)
-        sources = np.repeat(classes, np.diff(self.step.starts))
-        best[sources[sources != classes[self.step.targets]]] = rewards.max()
         ceilings: Floats = best[classes] if self.discount == 1 else best[classes].clip(0)
         return np.where(self.is_terminal, rewards, ceilings)

@@ -176,7 +176,7 @@ class StoppingPolicy(Policy):
 
         assert isinstance(graph, ChainGraph)
         hopeful = can_stop(graph, table.row(table.depth)).astype(np.float64)
-        most = table.depth + _FORWARD_WORK / (graph.size + 2 * STAGE_WORK)
+        most = table.depth + _FORWARD_WORK / (5 * len(graph.step.chances) + 2 * STAGE_WORK)
         for stage in flow(graph, None, table.row):
             left = float((stage.arriving * hopeful).sum())
             if stage.n > table.depth and left <= _UNFINISHED:

@@ -134,6 +134,8 @@ def _bracket(
         _check_ceilings(graph, n, lower, ceilings, sizes)
         tolerance = settings.tol * np.minimum(sizes, spread or np.inf)
         tolerance += _core.STOPPING_TIE * sizes
+        # A value of 0, or one that tends to 0, has only its upper bound for a scale.
+        tolerance += abs(ceilings) * _core.STOPPING_TIE ** np.where(sizes == 0, 1, 2)
         if lookahead is None:
             optimist = next(optimists)
             assert optimist.draws is not None

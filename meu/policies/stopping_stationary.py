@@ -19,8 +19,9 @@ from meu.graphs.chain import ChainGraph
 from meu.policies.stopping_tables import Table, empty_row, require_room, sweep
 from meu.settings import Settings
 
-_MAX_WORK = 6e10  # of the steps in limits.py, spent on bounds that may never meet
+_MAX_WORK = 1.5e10  # of the steps in limits.py, spent on bounds that may never meet
 _FACTOR_WORK = 1e10
+_ROUNDING = 1e-5  # the relative gap that an exact valuation may leave, whatever tol is
 _FIRST_SWEEPS = 32
 _MOST_SWEEPS = 1024  # between exact valuations
 
@@ -34,7 +35,7 @@ class Equations:
         self._max_memory = max_memory
 
     def factor(self, draws: Flags, discount: float) -> Any:
-        """A function that solves (I - discount P) x = b where the rule draws; None if too dear."""
+        """A function that solves (I - discount P) x = b where the rule draws; None if it cannot."""
         inside = self._order[draws[self._order]]
         size = len(inside)
         system = sparse.identity(size, format="csr") - discount * self._matrix[inside][:, inside]
@@ -54,7 +55,9 @@ class Equations:
                 solution[inside] = factors.solve(known[inside])
             return solution
 
-        return solve
+        # The mean number of draws is the condition number: past 1 / EPSILON, all is rounding.
+        is_sound = abs(solve(np.ones(len(draws)))).max() * EPSILON <= 10 * _ROUNDING
+        return solve if is_sound else None
 
 
 def _exact_values(graph: ChainGraph, solve: Any, row: Bits) -> tuple[Floats, Floats]:
@@ -74,10 +77,28 @@ def _greedy(graph: ChainGraph, values: Floats) -> tuple[Bits, Floats]:
     return row, draws
 
 
+def _with_ties_drawn(graph: ChainGraph, equations: Equations, row: Bits, above: Floats) -> Floats:
+    """Upper bounds that allow for gains too small to see in one draw, which many may add up.
+
+    Every state at which stopping is not clearly better is made to draw.
+    """
+    rewards, ceilings = graph.rewards(graph.min_samples), graph.ceilings(0)
+    while True:
+        margin = _core.STOPPING_TIE * abs(rewards)
+        wider = row | pack((_greedy(graph, above)[1] >= rewards - margin) & (rewards < ceilings))
+        if (wider == row).all():
+            return above
+        row = wider
+        solve = equations.factor(unpack(row, graph.size), graph.discount)
+        if solve is None:
+            return ceilings
+        above = np.maximum(above, _exact_values(graph, solve, row)[1]).clip(max=ceilings)
+
+
 def _bounds(graph: ChainGraph, settings: Settings, fixed: Bits | None) -> tuple[Floats, Floats]:
     """Bounds on every state's value, under the optimal rule or a `fixed` look-ahead rule."""
     moves, rewards = graph.step, graph.rewards(graph.min_samples)
-    lower, upper = rewards, graph.ceilings(0)
+    lower, upper = graph.floors() if fixed is None else rewards, graph.ceilings(0)
     spread = float(np.ptp(np.append(rewards, upper)))
     smallest = float(abs(rewards[rewards != 0]).min(initial=spread))
     equations: Equations | None = None
@@ -101,8 +122,16 @@ def _bounds(graph: ChainGraph, settings: Settings, fixed: Bits | None) -> tuple[
             below, above = _exact_values(graph, solve, row)
             lower = np.minimum(np.maximum(lower, below), upper)
             if fixed is not None or not (_greedy(graph, lower)[0] & ~row).any():
-                return lower, np.minimum(above, upper)
-            work += 1e6 + 300 * len(moves.chances)
+                if fixed is None:
+                    above = _with_ties_drawn(graph, equations, row, above)
+                gaps, sizes = np.minimum(above, upper) - lower, np.maximum(sizes, abs(lower))
+                if (gaps <= np.maximum(tolerances, _ROUNDING * sizes.clip(max=spread))).all():
+                    return lower, np.maximum(lower, np.minimum(above, upper))
+                raise limits.ProblemTooLarge(
+                    f"the chain moves so slowly that rounding leaves a gap of {gaps.max():.3g} "
+                    "between the bounds; set a horizon, raise the costs, or lower the discount"
+                )
+            work += 1e6 + 30 * len(moves.chances)
         # Having met, go one round further, so that near ties are judged on better values.
         if has_met or (gap <= allowed and work > _MAX_WORK / 3):
             return lower, upper
@@ -112,7 +141,7 @@ def _bounds(graph: ChainGraph, settings: Settings, fixed: Bits | None) -> tuple[
                 f"the bounds on the value did not meet: the gap is {gap:.3g}, and tol allows "
                 f"{allowed:.3g}; set a horizon, raise tol or the costs, or lower the discount"
             )
-        sweeps = min(2 * sweeps, _MOST_SWEEPS) if solve is not None else 2 * sweeps
+        sweeps = min(2 * sweeps, _MOST_SWEEPS) if solve is not None else sweeps + sweeps // 2
 
 
 def solve_stationary(graph: ChainGraph, settings: Settings) -> Table:

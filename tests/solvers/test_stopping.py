@@ -156,6 +156,38 @@ def test_sparse_bands(shifts, kind):
     assert [policy.action_values(0, i)["draw"] for i in range(size)] == approx(draws)
 
 
+@pytest.mark.parametrize("length", [2, 3, 4, 5, 6])
+def test_scattered_rows_of_one_length(length):
+    rng, size = np.random.default_rng(length), 600
+    matrix = np.zeros((size, size))
+    for row in matrix:
+        row[rng.choice(size, length, replace=False)] = rng.dirichlet(np.ones(length))
+    rewards = rng.normal(size=size)
+    policy = SequentialSolver(1).solve(from_arrays(matrix, rewards))
+    assert [policy.action_values(0, i)["draw"] for i in range(size)] == approx(matrix @ rewards)
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_a_gain_hidden_behind_a_long_drift_is_not_lost(ends):
+    """Free draws reach the far reward surely, but one draw gains only 9 ** -60."""
+    size = 60
+    matrix = np.diag([0.9] * (size - 1), -1) + np.diag([0.1] * (size - 1), 1)
+    matrix[0, 0], matrix[-1] = 0.9, matrix[-1] / 0.9 * (not ends)
+    problem = from_arrays(matrix, [1] + [0] * (size - 2) + [2])
+    if ends:
+        with pytest.raises(meu.ProblemTooLarge, match="rounding"):
+            SequentialSolver().solve(problem)
+    else:
+        assert SequentialSolver().solve(problem).value == approx(2)
+
+
+def test_a_fair_game_stops_at_once():
+    matrix = sparse.diags([[0.5] * 99 + [0], [0] + [0.5] * 99], [-1, 1])
+    policy = SequentialSolver().solve(from_arrays(matrix, np.linspace(0, 1, 101), start=30))
+    assert policy.bounds == approx((0.3, 0.3), abs=1e-11)
+    assert policy.best_actions(0, 30) == ("stop", "draw")
+
+
 def test_a_free_walk_earns_the_concave_majorant():
     size = 2001
     matrix = sparse.diags([[0.5] * (size - 2) + [0], [0] + [0.5] * (size - 2)], [-1, 1])
