@@ -21,7 +21,9 @@ from meu.design import Design
 from meu.designs.surface import DesignSurface
 from meu.policy import Policy
 from meu.problems import Problem
+from meu.problems.stopping import StoppingProblem
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
+from meu.solvers.bounded import BoundedValues, bounded_values
 from meu.utilities import (
     AbsoluteLoss,
     CustomUtility,
@@ -40,6 +42,7 @@ __all__ = [
     "Admissibility",
     "Approximation",
     "Beta",
+    "BoundedValues",
     "CustomUtility",
     "DecisionTable",
     "Design",
@@ -60,9 +63,11 @@ __all__ = [
     "QuadraticLoss",
     "RisingCost",
     "SequentialSolver",
+    "StoppingProblem",
     "TakeOrLeave",
     "Utility",
     "UtilityMatrix",
     "Window",
+    "bounded_values",
     "special",
 ]

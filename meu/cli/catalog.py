@@ -70,4 +70,5 @@ PROBLEMS = {
         meu.Problem, readers={"belief": BELIEFS.build, "utility": UTILITIES.build, "cost": _cost}
     ),
     "table": TABLE,
+    "stopping": Part(meu.StoppingProblem.from_arrays),
 }

@@ -20,6 +20,11 @@ _METHODS = {
         "sequential": "meu.policies.counts:CountPolicy",
         "myopic": "meu.policies.counts:CountPolicy",
     },
+    "stopping": {
+        "fixed": "meu.designs.stopping:StoppingDesign",
+        "sequential": "meu.policies.stopping:StoppingPolicy",
+        "myopic": "meu.policies.stopping:StoppingPolicy",
+    },
 }
 
 
