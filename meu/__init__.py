@@ -12,8 +12,9 @@ from meu.costs import LinearCost, RisingCost
 from meu.design import Design
 from meu.designs.surface import DesignSurface
 from meu.policy import Policy
-from meu.problems import Problem
+from meu.problems import HypothesisTest, Problem
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
+from meu.solvers.sprt import SPRTSolver, wald_sprt
 from meu.utilities import (
     AbsoluteLoss,
     CustomUtility,
@@ -36,6 +37,7 @@ __all__ = [
     "DesignSurface",
     "FixedSampleSolver",
     "Grid",
+    "HypothesisTest",
     "LinearCost",
     "LogScore",
     "MyopicSolver",
@@ -44,10 +46,12 @@ __all__ = [
     "ProblemTooLarge",
     "QuadraticLoss",
     "RisingCost",
+    "SPRTSolver",
     "SequentialSolver",
     "TakeOrLeave",
     "Utility",
     "UtilityMatrix",
     "Window",
     "special",
+    "wald_sprt",
 ]

@@ -128,3 +128,19 @@ def search_priors(
     capped: Ints,
     progress: Report | None,
 ) -> tuple[Ints, Floats]: ...
+
+# ratio_walk.pxi
+
+def walk_ratio(
+    steps: tuple[Floats, Floats, Floats, Floats, Floats, float],
+    mesh: tuple[float, float, int],
+    lower: Floats,
+    upper: Floats,
+    tie: float,
+    effort: tuple[int, float],
+    starts: Floats,
+    exit_bytes: int = 0,
+) -> tuple[Floats, Floats]: ...
+def spread_ratio(
+    steps: tuple[Floats, Floats, Floats, Floats, Floats, float], spacing: float, reach: int
+) -> Floats: ...

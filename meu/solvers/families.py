@@ -15,6 +15,7 @@ _METHODS = {
         "sequential": "meu.policies.binary:BinaryPolicy",
         "myopic": "meu.policies.binary:BinaryPolicy",
     },
+    "hypothesis-test": {"sequential": "meu.policies.bayes_test:BayesTest"},
 }
 
 

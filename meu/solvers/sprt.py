@@ -1,0 +1,68 @@
+"""Sequential probability ratio tests: the Bayes-optimal one, and Wald's."""
+
+from typing import Any
+
+from meu._support.frozen import brief
+from meu._support.progress import ProgressSetting
+from meu.policies.bayes_test import BayesTest
+from meu.policies.wald_test import WaldTest
+from meu.problems import HypothesisTest
+from meu.solvers.base import Solver
+
+
+class SPRTSolver(Solver):
+    """The cut-offs with the least Bayes risk. With a `horizon` they narrow stage by stage.
+
+    Where the answer is not exact, the grid is refined until it settles within `tol`, which for
+    continuous draws is taken as at least 1e-6. The result states its errors. The other arguments
+    are those of `SequentialSolver`.
+
+    >>> from scipy.stats import bernoulli
+    >>> h0, h1 = bernoulli(1 / 3), bernoulli(2 / 3)
+    >>> test = HypothesisTest(h0, h1, type1_loss=20, type2_loss=20, cost=1)
+    >>> round(SPRTSolver().solve(test).risk, 12)
+    7.6
+    """
+
+    _method = "sequential"
+    _fields = ("horizon", "tol", "max_memory")
+
+    def __init__(
+        self,
+        horizon: int | None = None,
+        tol: float = 1e-9,
+        max_memory: float | None = None,
+        *,
+        progress: ProgressSetting = None,
+    ) -> None:
+        super().__init__(horizon, tol, max_memory, progress)
+
+    def solve(self, problem: HypothesisTest) -> BayesTest:
+        if not isinstance(problem, HypothesisTest):
+            raise TypeError(f"problem must be a meu.HypothesisTest, got {brief(problem)}")
+        test: BayesTest = self._solve(problem)
+        return test
+
+
+def wald_sprt(
+    h0: Any,
+    h1: Any,
+    alpha: float,
+    beta: float,
+    *,
+    horizon: int | None = None,
+    prior: float = 0.5,
+    tol: float = 1e-9,
+) -> WaldTest:
+    """Wald's test for the error rates `alpha` and `beta`, with those that it really has.
+
+    It accepts H1 when P(draws | H0) / P(draws | H1) is at most alpha / (1 - beta), and H0 when
+    that is at least (1 - alpha) / beta. At the `horizon` it accepts the likelier hypothesis, and
+    H1 on a tie. `prior` changes no decision: it is for posteriors, and for averages over both
+    hypotheses. `tol` is as for `SPRTSolver`.
+
+    >>> from scipy.stats import bernoulli
+    >>> round(wald_sprt(bernoulli(0.3), bernoulli(0.7), 0.05, 0.05).type1_error, 4)
+    0.0326
+    """
+    return WaldTest(h0, h1, alpha, beta, horizon, prior, tol)
