@@ -6,6 +6,7 @@ from typing import Any
 import meu
 from meu._support import checks
 from meu._support.frozen import brief
+from meu.cli import hypotheses
 from meu.cli.parts import Part, Parts
 
 BELIEFS = Parts(
@@ -60,4 +61,6 @@ PROBLEMS = {
     DEFAULT_PROBLEM: Part(
         meu.Problem, readers={"belief": BELIEFS.build, "utility": UTILITIES.build, "cost": _cost}
     ),
+    hypotheses.OPTIMAL: Part(meu.HypothesisTest, readers=hypotheses.READERS),
+    hypotheses.WALD: Part(hypotheses.WaldRequest, readers=hypotheses.READERS),
 }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from meu._support.frozen import brief
-from meu.cli import files, shorthand, spec
+from meu.cli import files, hypotheses, shorthand, spec
 from meu.cli.catalog import DEFAULT_PROBLEM, PROBLEMS
 from meu.cli.spec import Spec
 from meu.problems import SamplingProblem
@@ -30,7 +30,8 @@ class Job:
 
 
 def from_spec(given: Spec, file: str | None = None) -> Job:
-    part = PROBLEMS[spec.match("kind", spec.entry(given, "kind", DEFAULT_PROBLEM), PROBLEMS)]
+    default = hypotheses.implied_kind(given) or DEFAULT_PROBLEM
+    part = PROBLEMS[spec.match("kind", spec.entry(given, "kind", default), PROBLEMS)]
     known = ["title", "kind", *part.parameters, *SETTINGS]
     _refuse_misplaced(given, known)
     given = spec.checked(given.items(), known)

@@ -23,7 +23,7 @@ _DRAWS = slice(2, 4)
 _STAGE_WORK = 100  # for each node, in one stage of the backward induction
 
 
-class BayesTest(RatioTest, Policy):  # type: ignore[misc]
+class BayesTest(RatioTest, Policy):
     """`risk` is the expected loss plus the expected cost, and `value` is its negative.
 
     Where the result is approximate, `bounds` are the value give or take its estimated error.
@@ -82,7 +82,9 @@ class BayesTest(RatioTest, Policy):  # type: ignore[misc]
         risk += (1 - self.prior) * (loss2 * type2 / cost + draws1)
         return np.array([*measures, probability(cut.lower[0]), probability(cut.upper[0]), risk])
 
-    def _uncapped(self, law: Law, rough: CutOffs, report: Report | None) -> tuple[CutOffs, Estimate]:
+    def _uncapped(
+        self, law: Law, rough: CutOffs, report: Report | None
+    ) -> tuple[CutOffs, Estimate]:
         latest = rough
 
         def measure(solver: Walk) -> Floats:
@@ -109,7 +111,8 @@ class BayesTest(RatioTest, Policy):  # type: ignore[misc]
         if (work := _STAGE_WORK * stages * 8 * least) > MAX_WORK:
             raise too_large(f"a horizon of {horizon:,}", 0, work, max_memory, "shorten or drop it")
         nodes = max(4 * least, int(min(5e8 / (_STAGE_WORK * stages), 2**16))) - 8
-        cut, coarse = (optimum.by_stage(law, stakes, widest, horizon, n) for n in (nodes, nodes // 3))
+        cut = optimum.by_stage(law, stakes, widest, horizon, nodes)
+        coarse = optimum.by_stage(law.coarse or law, stakes, widest, horizon, nodes // 3)
         if report is not None:
             report(0.5)
         values, errors, nodes = walk.refine(
@@ -117,6 +120,9 @@ class BayesTest(RatioTest, Policy):  # type: ignore[misc]
         )
         # The cut-offs come from a grid even where the walk between them is exact.
         moved = np.abs(self._assess(Walk(law, nodes, errors is None), coarse) - values)
+        # One stage's cut-offs may agree by chance, so the worst stage speaks for all.
+        shift = float(np.abs(np.subtract(cut, coarse)).max())
+        moved[4:6] = 3 * shift * values[4:6] * (1 - values[4:6])
         return cut, Estimate(values, moved + (0 if errors is None else errors), nodes)
 
     def action_values(self, posterior: float, n: int = 0) -> dict[Hashable, float]:

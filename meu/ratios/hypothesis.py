@@ -46,7 +46,7 @@ class Hypothesis(Frozen):
         self._set(
             distribution=distribution,
             discrete=isinstance(family, stats.rv_discrete),
-            name="rv_discrete" if listed else family.name,
+            name="rv_discrete" if listed else _name(family),
             parameters=({"values": (family.xk, family.pk)} if listed else {}) | given,
             _table=None,
         )
@@ -117,6 +117,11 @@ class Hypothesis(Frozen):
         raise ProblemTooLarge(
             f"{self} spreads over more than {_WIDEST:,} values; use a continuous distribution"
         )
+
+
+def _name(family: Any) -> str:
+    unnamed = family.name in (None, "Distribution")
+    return str(type(family).__name__ if unnamed else family.name)
 
 
 def pair(h0: Any, h1: Any) -> tuple[Hypothesis, Hypothesis]:

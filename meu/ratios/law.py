@@ -65,6 +65,12 @@ class Law:
         return _scale(self.values, self.masses)
 
     @cached_property
+    def lumpy(self) -> bool:
+        """Whether much mass moves by atoms, which makes answers step functions of the cut-offs."""
+        moving = np.isfinite(self.atoms) & (self.atoms != 0)
+        return bool(moving.any()) and max(s[1][moving].sum() for s in self.steps) > 1e-3
+
+    @cached_property
     def span(self) -> float | None:
         """The spacing of a lattice through 0 that holds every finite step, if there is one."""
         return _span(self.atoms[np.isfinite(self.atoms)]) if self.all_atoms else None
@@ -203,6 +209,8 @@ def _continuous(sources: Sequence[Hypothesis], tol: float) -> Law:
         kept = np.arange(len(x)) % 2 == 0
         kept[-1] = True
         kept[1:-1] |= (radius[1:] < 0) | (radius[:-1] < 0)
+        lone = (radius[:-2] < 0) & (radius[2:] < 0)  # a jump, which halving does not test
+        law.unresolved += float(weight[1:-1][lone] @ variation[1:-1][lone])
         centre, radius, masses, _ = _cells(nodes[:, kept])
         law.coarse = Law(centre, radius, masses * ~np.isnan(centre), 0.0)
     return law

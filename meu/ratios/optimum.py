@@ -107,11 +107,12 @@ def _one_step_gain(law: Law, stakes: Stakes, x: Floats, h0: Floats, h1: Floats) 
     above = np.cumsum(np.pad(masses, ((0, 0), (0, 1)))[:, ::-1], axis=1)[:, ::-1]
     split = np.searchsorted(law.values[order], -x)
     wrong1, wrong0 = h0 * stakes.type1_loss, h1 * stakes.type2_loss
-    return np.where(
+    gain: Floats = np.where(
         x <= 0,
         wrong1 * above[0, split] - wrong0 * above[1, split],
         wrong0 * below[1, split] - wrong1 * below[0, split],
     )
+    return gain
 
 
 def by_stage(law: Law, stakes: Stakes, uncapped: CutOffs, horizon: int, nodes: int) -> CutOffs:
@@ -129,7 +130,9 @@ def by_stage(law: Law, stakes: Stakes, uncapped: CutOffs, horizon: int, nodes: i
     for atom, atom_mass, centre, radius, cell_mass, tilt in law.steps:
         masses = _core.spread_ratio(
             (atom, atom_mass, centre, radius, cell_mass, tilt), spacing, size
-        ) + _core.spread_ratio((atom, atom_mass, atom, np.zeros(len(atom)), atom_mass, 0), spacing, size)
+        ) + _core.spread_ratio(
+            (atom, atom_mass, atom, np.zeros(len(atom)), atom_mass, 0), spacing, size
+        )
         stencils.append(np.fft.rfft(masses[-2:0:-1], length))
     spectra = np.array(stencils)
 

@@ -14,8 +14,9 @@ from meu.ratios.law import Law, Steps
 FINEST_TOL = 1e-6  # what quadrature aims for, unless asked for less
 MOST_NODES = 32768
 USUAL_NODES = 4096
+_LUMPY_NODES = 2048  # with atoms, a coarser grid can seem to have settled when it has not
 _COUNTING_STEPS = 3e8  # from one start, where counts make the walk exact
-_STAGED_WORK = 1e10
+_STAGED_WORK = 4e9
 _ROUNDING = 1e-13
 _ADVICE = "choose hypotheses further apart, a higher cost or larger error rates"
 
@@ -109,7 +110,7 @@ def first_nodes(law: Law, width: float) -> int:
             f"the cut-offs are about {across:,.0f} typical steps of the log likelihood ratio "
             f"apart, and the limit is {MOST_NODES // 2:,}; {_ADVICE}"
         )
-    return min(max(16, math.ceil(across)), MOST_NODES // 4)
+    return min(max(28, math.ceil(across)), MOST_NODES // 4)
 
 
 def staged_nodes(law: Law, width: float, draws: float) -> int:
@@ -169,12 +170,12 @@ def refine(
         history.append(values)
         if len(history) >= 3:
             errors = np.maximum(np.abs(values - history[-2]), np.abs(history[-2] - history[-3]) / 3)
-            if 2 * nodes > most or (errors <= tol * np.maximum(values, 1)).all():
+            if law.lumpy:
+                errors = 6 * np.maximum(errors, np.abs(values - history[-3]))
+            trusted = not law.lumpy or nodes >= _LUMPY_NODES
+            if 2 * nodes > most or (trusted and (errors <= tol * np.maximum(values, 1)).all()):
                 break
         nodes *= 2
-    if 2 * nodes > most and law.atoms.size:
-        # Atoms make the answers step functions, on which a grid settles by fits and starts.
-        errors = 2 * np.maximum(errors, np.abs(values - history[-3]))
     if law.coarse is not None:
         errors += np.abs(measure(Walk(law.coarse, nodes)) - values)
     spoiled = (law.unresolved + _ROUNDING) * max(float(values[draws].max()), 1)

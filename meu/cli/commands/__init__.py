@@ -1,5 +1,6 @@
 """One command a file."""
 
 from meu.cli.commands.solve import solve
+from meu.cli.commands.sprt import sprt
 
-COMMANDS = [solve]
+COMMANDS = [solve, sprt]

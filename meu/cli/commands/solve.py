@@ -4,7 +4,7 @@ import click
 
 from meu import ProblemTooLarge
 from meu.cli import jobs, options, output, spec
-from meu.cli.reports import comparison, comparison_table
+from meu.cli.reports import comparison, comparison_table, sprt
 
 
 @click.command(short_help="Find the best sample size and the best stopping rule.")
@@ -32,12 +32,22 @@ def solve(
     reports = []
     for job in jobs.load(files, options.as_spec(flags)):
         with spec.within(job.file):
-            reports.append(comparison.compare(job, rules))
+            if isinstance(job.problem, sprt.PROBLEMS):
+                if "sequential" not in rules:
+                    raise ValueError("a hypothesis test has only the sequential rule")
+                reports.append(sprt.report(job))
+            else:
+                reports.append(comparison.compare(job, rules))
     if as_json:
         output.show_json(reports if len(reports) > 1 else reports[0])
     else:
-        output.show("\n\n\n".join(map(comparison_table.render, reports)))
+        output.show("\n\n\n".join(map(_render, reports)))
     _fail_if_refused(reports)
+
+
+def _render(report: comparison.Report) -> str:
+    render = sprt.render if report.get("kind") in sprt.KINDS else comparison_table.render
+    return render(report)
 
 
 def _fail_if_refused(reports: list[comparison.Report]) -> None:

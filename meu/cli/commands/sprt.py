@@ -1,0 +1,59 @@
+"""`meu sprt`."""
+
+import click
+
+from meu.cli import files as problem_files
+from meu.cli import jobs, options, output, spec
+from meu.cli.hypotheses import OPTIMAL, WALD
+from meu.cli.reports import sprt as reports
+from meu.cli.spec import Spec
+
+_OWN_KEYS = {OPTIMAL: {"type1loss", "type2loss", "cost"}, WALD: {"alpha", "beta"}}
+
+
+@click.command(short_help="Find the best sequential test of two hypotheses, or Wald's.")
+@click.argument("files", nargs=-1, type=click.Path(readable=False))
+@click.option("--h0", metavar="DIST", help="A scipy.stats distribution, such as norm:0,1.")
+@click.option("--h1", metavar="DIST", help="Likewise.")
+@click.option("--prior", metavar="P", help="P(H0).  [default: 0.5]")
+@click.option("--type1-loss", metavar="X", help="Of accepting H1 when H0 holds.")
+@click.option("--type2-loss", metavar="X", help="Of accepting H0 when H1 holds.")
+@click.option("--cost", metavar="X", help="Of each draw.")
+@click.option("--alpha", metavar="P", help="For Wald's test: the type 1 error rate.")
+@click.option("--beta", metavar="P", help="For Wald's test: the type 2 error rate.")
+@click.option("--horizon", metavar="N", help="The most draws allowed.  [default: none]")
+@click.option("--tol", metavar="X", help="The error that quadrature aims for.  [default: 1e-6]")
+@options.json_option
+def sprt(files: tuple[str, ...], as_json: bool, **flags: str | None) -> None:
+    """Give losses and a cost for the test with the least risk, or error rates for Wald's.
+
+    State the test in flags, or in TOML FILES, which flags override.
+
+    \b
+      meu sprt --h0 beta:1,1 --h1 beta:3,1.2 --type1-loss 25 --type2-loss 25 --cost 1.25
+      meu sprt --h0 bernoulli:0.3 --h1 bernoulli:0.7 --alpha 0.05 --beta 0.05
+    """
+    given = options.as_spec(flags)
+    if not files and not {"h0", "h1"} <= set(given):
+        raise ValueError("give a problem file, or --h0 and --h1")
+    found = []
+    for path in files or (None,):
+        with spec.within(path):
+            stated = {} if path is None else problem_files.read(path)
+            found.append(reports.report(jobs.from_spec(_laid_over(stated, given), path)))
+    if as_json:
+        output.show_json(found if len(found) > 1 else found[0])
+    else:
+        output.show("\n\n\n".join(map(reports.render, found)))
+
+
+def _laid_over(stated: Spec, flags: Spec) -> Spec:
+    """Flags for one kind of test put aside a file's keys for the other."""
+    asked = [kind for kind, keys in _OWN_KEYS.items() if keys & set(map(spec.fold, flags))]
+    if len(asked) > 1:
+        raise ValueError("give losses and a cost, or --alpha and --beta, but not both")
+    if asked:
+        other = _OWN_KEYS[WALD if asked == [OPTIMAL] else OPTIMAL]
+        stated = {key: value for key, value in stated.items() if spec.fold(key) not in other}
+        flags = flags | {"kind": asked[0]}
+    return spec.overridden(stated, flags)

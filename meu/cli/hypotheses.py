@@ -1,0 +1,90 @@
+"""Hypothesis tests as specs give them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from meu._support import checks
+from meu._support.frozen import brief
+from meu.cli import shorthand, spec
+from meu.cli.spec import Spec
+from meu.problems import SamplingProblem
+
+OPTIMAL, WALD = "hypothesis-test", "wald-test"
+_LISTED = "rv_discrete"
+
+
+class WaldRequest(SamplingProblem):
+    """The arguments of `meu.wald_sprt`, which checks them."""
+
+    arguments: Spec
+
+    def __init__(self, h0: Any, h1: Any, alpha: float, beta: float, prior: float = 0.5) -> None:
+        self._set(arguments={"h0": h0, "h1": h1, "alpha": alpha, "beta": beta, "prior": prior})
+
+    @property
+    def family(self) -> str:
+        raise TypeError("Wald's test is for 'meu sprt' and 'meu solve'")
+
+
+def implied_kind(given: Spec) -> str | None:
+    """The kind of test that a spec's keys point to, if any."""
+    keys = set(map(spec.fold, given))
+    if not keys & {"h0", "h1"}:
+        return None
+    return WALD if keys & {"alpha", "beta"} else OPTIMAL
+
+
+def _reader(label: str) -> Callable[[Any], Any]:
+    def read(given: Any) -> Any:
+        with spec.within(label):
+            return _distribution(given)
+
+    return read
+
+
+READERS = {label: _reader(label) for label in ("h0", "h1")}
+
+
+def _distribution(given: Any) -> Any:
+    from scipy import stats
+
+    if isinstance(given, str):
+        name, positional, named = shorthand.call(given)
+    elif isinstance(given, dict):
+        name, positional = spec.entry(given, "kind"), []
+        named = [pair for pair in given.items() if spec.fold(pair[0]) != "kind"]
+        if len(named) != len(given) - 1:
+            raise ValueError("needs one key 'kind', the name of a scipy.stats distribution")
+    else:
+        raise TypeError(f"expected a distribution such as norm:0,1, got {brief(given)}")
+
+    kinds = stats.rv_continuous, stats.rv_discrete
+    families = {key: value for key, value in vars(stats).items() if isinstance(value, kinds)}
+    name = spec.match("distribution", name, [*families, _LISTED])
+    if name == _LISTED:
+        required, optional = ["values", "probabilities"], ["loc"]
+    else:
+        required = (families[name].shapes or "").replace(",", " ").split()
+        optional = ["loc", "scale"] if isinstance(families[name], kinds[0]) else ["loc"]
+    keys = required + optional
+    if len(positional) > len(keys):
+        raise ValueError(f"{name} takes only {', '.join(keys)}, got {brief(positional)}")
+    values = _parameters([*zip(keys, positional, strict=False), *named], keys)
+    spec.require(values, required)
+    if name != _LISTED:
+        return families[name](**values)
+    table = [checks.array(key, values.pop(key)) for key in required]
+    with spec.within("values (xk) and probabilities (pk)"):
+        return stats.rv_discrete(values=table)(**values)
+
+
+def _parameters(pairs: list[tuple[str, Any]], keys: list[str]) -> Spec:
+    """SciPy has families with both an N and an n, so an exact spelling comes first."""
+    values: Spec = {}
+    for name, value in pairs:
+        key = name if name in keys else spec.match("key", name, keys)
+        if key in values:
+            raise ValueError(f"{key} is given twice")
+        spec.refuse_booleans(key, value)
+        values[key] = (checks.array if isinstance(value, list) else checks.number)(key, value)
+    return values

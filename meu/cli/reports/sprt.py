@@ -1,0 +1,71 @@
+"""A sequential test: its cut-offs, error rates and sample sizes."""
+
+from dataclasses import asdict
+from typing import Any
+
+import meu
+from meu._support import text
+from meu.cli.hypotheses import OPTIMAL, WALD, WaldRequest
+from meu.cli.jobs import Job
+from meu.policies.ratio_test import RatioTest
+
+Report = dict[str, Any]
+
+KINDS = (OPTIMAL, WALD)
+PROBLEMS = (meu.HypothesisTest, WaldRequest)
+
+_LABELS = {
+    "risk": "risk",
+    "lower": "accept H1 at P(H0) up to",
+    "upper": "accept H0 at P(H0) from",
+    "lower_ratio": "accept H1 at a ratio up to",
+    "upper_ratio": "accept H0 at a ratio from",
+    "type1_error": "type 1 error",
+    "type2_error": "type 2 error",
+    "expected_samples_h0": "mean draws under H0",
+    "expected_samples_h1": "mean draws under H1",
+    "expected_samples": "mean draws under the prior",
+}
+
+
+def report(job: Job) -> Report:
+    problem = job.problem
+    test: RatioTest
+    if isinstance(problem, WaldRequest):
+        settings = {key: job.settings[key] for key in ("horizon", "tol") if key in job.settings}
+        test = wald = meu.wald_sprt(**problem.arguments, **settings)
+        own = {"kind": WALD, "problem": wald._title(), "alpha": wald.alpha, "beta": wald.beta}
+    elif isinstance(problem, meu.HypothesisTest):
+        test = best = job.solver(meu.SPRTSolver).solve(problem)
+        own = {"kind": OPTIMAL, "problem": str(problem), "risk": best.risk, "value": best.value}
+    else:
+        raise ValueError("not a hypothesis test; use 'meu solve'")
+    return {
+        "title": job.title,
+        "file": job.file,
+        **own,
+        "prior": test.prior,
+        "horizon": test.horizon,
+        **{key: getattr(test, key) for key in _LABELS if key != "risk"},
+        "boundaries": test.boundaries().tolist() if own["kind"] == OPTIMAL else None,
+        "errors": test.errors,
+        "approximation": None if test.approximation is None else asdict(test.approximation),
+        "refused": {},
+    }
+
+
+def render(found: Report) -> str:
+    errors = found["errors"]
+    rows = [
+        (label, found[key], f"± {errors[key]:.0e}" if errors.get(key) else "")
+        for key, label in _LABELS.items()
+        if key in found
+    ]
+    notes = ["The ratio is P(draws | H0) / P(draws | H1)."]
+    if found["horizon"] is not None:
+        notes.append(f"The horizon is {found['horizon']}; these are the cut-offs at the start.")
+    if not found["expected_samples"]:
+        notes.append(f"Decide now: accept {'H1' if found['type1_error'] else 'H0'}.")
+    notes.append("By quadrature, with estimated errors." if errors else "Exact up to rounding.")
+    heading = [text.cell(line) for line in (found["title"], found["problem"]) if line]
+    return "\n".join([*heading, "", text.table(rows), "", *notes])

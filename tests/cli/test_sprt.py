@@ -1,0 +1,47 @@
+import pytest
+from pytest import approx
+
+COINS = "sprt --h0 bernoulli:0.3 --h1 bernoulli:0.7"
+RATES = "--alpha 0.05 --beta 0.05"
+
+
+def test_both_commands_read_the_example(run, root):
+    path = root / "examples" / "wald-friedman.toml"
+    found = run("sprt --json", path).json
+    assert (found["risk"], found["lower"]) == approx((7.643, 0.213), abs=5e-4)
+    assert run("solve --json", path).json == found
+    assert "7.64274" in run("solve", path).out
+    assert run(f"sprt --json {RATES}", path).json["upper_ratio"] == approx(19)
+
+
+def test_wald_from_flags_and_from_a_file(run, tmp_path):
+    found = run(f"{COINS} {RATES} --json").json
+    assert found["type1_error"] == approx(0.0326, abs=5e-5) and found["approximation"] is None
+    path = tmp_path / "wald.toml"
+    path.write_text(
+        'alpha = 0.05\nbeta = 0.05\nh0 = "Bernoulli:p=0.3"\n'
+        '[h1]\nkind = "rv_discrete"\nvalues = [0, 1]\nprobabilities = [0.3, 0.7]\n'
+    )
+    assert run("solve --json", path).json["type1_error"] == approx(found["type1_error"])
+    assert run("sprt --horizon 1 --json", path).json["type1_error"] == approx(0.3)
+
+
+def test_shapes_that_differ_only_in_case(run):
+    line = f"sprt --h0 hypergeom:20,7,5 --h1 hypergeom:M=20,n=12,N=5 {RATES}"
+    assert "hypergeom(M=20, n=12, N=5)" in run(line).out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("sprt", "--h0 and --h1"),
+        (COINS, "missing type1_loss"),
+        (f"{COINS} {RATES} --cost 1", "not both"),
+        (f"sprt --h0 ttest_ind:1 --h1 norm {RATES}", "h0: unknown distribution"),
+        (f"sprt --h0 norm --h1 beta:1 {RATES}", "h1: missing b"),
+        (f"sprt --h0 norm:0,1,2 --h1 norm {RATES}", "takes only loc, scale"),
+        (f"sprt --h0 norm:x --h1 norm {RATES}", "loc must be a number"),
+    ],
+)
+def test_bad_input(run, line, message):
+    run(line).check_error(message)

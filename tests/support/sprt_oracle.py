@@ -1,0 +1,71 @@
+"""Slow, obvious versions of the sequential tests."""
+
+import functools
+from collections import defaultdict
+from fractions import Fraction
+
+import numpy as np
+
+
+def best_risk(f0, f1, prior, loss1, loss2, cost, horizon):
+    """The least risk with listed outcomes, and the risk of drawing first, by recursion."""
+
+    @functools.cache
+    def risks(counts):
+        h0 = prior * np.prod(np.power(f0, counts))
+        h1 = (1 - prior) * np.prod(np.power(f1, counts))
+        stop = min(h0 * loss1, h1 * loss2)
+        if sum(counts) == horizon or (any(counts) and stop <= cost * (h0 + h1)):
+            return stop, np.inf
+        children = (tuple(c + (i == j) for j, c in enumerate(counts)) for i in range(len(f0)))
+        draw = cost * (h0 + h1) + sum(risks(child)[0] for child in children)
+        return min(stop, draw), draw
+
+    return risks((0,) * len(f0))
+
+
+def wald_run(f0, f1, truth, alpha, beta, horizon):
+    """The chance of accepting H1, and of each sample size. Ratios are exact fractions."""
+    low, high = alpha / (1 - beta), (1 - alpha) / beta
+    alive, accept_h1, sizes = {Fraction(1): 1.0}, 0.0, np.zeros(horizon + 1)
+    for n in range(1, horizon + 1):
+        reached = defaultdict(float)
+        for ratio, mass in alive.items():
+            for a, b, chance in zip(f0, f1, truth, strict=True):
+                reached[ratio * a / b] += mass * float(chance)
+        alive = {}
+        for ratio, mass in reached.items():
+            if low < ratio < high and n < horizon:
+                alive[ratio] = mass
+            else:
+                sizes[n] += mass
+                accept_h1 += mass * (ratio <= 1)
+    return accept_h1, sizes
+
+
+def normal_run(mean, sd, low, high, nodes=300):
+    """For normal steps from 0: the chance of leaving (low, high) below, and the mean steps."""
+    from scipy.stats import norm
+
+    x, weights = np.polynomial.legendre.leggauss(nodes)
+    x, weights = low + (x + 1) * (high - low) / 2, weights * (high - low) / 2
+    starts = np.append(x, 0.0)
+    moves = norm.pdf(x - starts[:, None], mean, sd) * weights
+    now = np.column_stack((norm.cdf(low - starts, mean, sd), np.ones(nodes + 1)))
+    return now[-1] + moves[-1] @ np.linalg.solve(np.eye(nodes) - moves[:-1], now[:-1])
+
+
+def simulate(h0, h1, truth, lows, highs, runs, rng):
+    """Whether each run accepts H1, and its draws. Cut-offs are log ratios by stage."""
+    name = "logpmf" if hasattr(h0.dist, "logpmf") else "logpdf"
+    total, draws, live = np.zeros(runs), np.zeros(runs), np.arange(runs)
+    accepts, n = np.zeros(runs, bool), 0
+    while len(live):
+        n += 1
+        x = truth.rvs(size=len(live), random_state=rng)
+        with np.errstate(all="ignore"):
+            total[live] += getattr(h0, name)(x) - getattr(h1, name)(x)
+        low, high = lows[min(n, len(lows) - 1)], highs[min(n, len(lows) - 1)]
+        draws[live], accepts[live] = n, total[live] <= low
+        live = live[(total[live] > low) & (total[live] < high)]
+    return accepts, draws
