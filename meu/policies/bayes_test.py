@@ -20,6 +20,7 @@ from meu.settings import Settings
 
 _NAMES = (*RatioTest.MEASURES, "lower", "upper", "risk")
 _DRAWS = slice(2, 4)
+_MARGIN = 3  # moving cut-offs fall between nodes, so answers settle unevenly
 _STAGE_WORK = 100  # for each node, in one stage of the backward induction
 
 
@@ -122,8 +123,8 @@ class BayesTest(RatioTest, Policy):
         moved = np.abs(self._assess(Walk(law, nodes, errors is None), coarse) - values)
         # One stage's cut-offs may agree by chance, so the worst stage speaks for all.
         shift = float(np.abs(np.subtract(cut, coarse)).max())
-        moved[4:6] = 3 * shift * values[4:6] * (1 - values[4:6])
-        return cut, Estimate(values, moved + (0 if errors is None else errors), nodes)
+        moved[4:6] = shift * values[4:6] * (1 - values[4:6])
+        return cut, Estimate(values, _MARGIN * (moved + (0 if errors is None else errors)), nodes)
 
     def action_values(self, posterior: float, n: int = 0) -> dict[Hashable, float]:
         """Of accepting "H0", accepting "H1" and, before the horizon, "draw"."""

@@ -1,3 +1,4 @@
+import functools
 import math
 import pickle
 from fractions import Fraction
@@ -92,6 +93,7 @@ def test_where_no_draw_pays(pair):
 def test_normal_means_lie_within_the_stated_errors(gap, cost):
     test = solve(stats.norm(0), stats.norm(gap), cost, prior=0.4, loss2=2)
 
+    @functools.cache
     def run(sign, low=0, high=0):
         cuts = math.log(test.lower_ratio) + low, math.log(test.upper_ratio) + high
         return oracle.normal_run(sign * gap**2 / 2, gap, *cuts, 400 if gap < 1 else 60)

@@ -5,6 +5,8 @@ from collections import defaultdict
 from fractions import Fraction
 
 import numpy as np
+from scipy.special import roots_legendre
+from scipy.stats import norm
 
 
 def best_risk(f0, f1, prior, loss1, loss2, cost, horizon):
@@ -45,9 +47,7 @@ def wald_run(f0, f1, truth, alpha, beta, horizon):
 
 def normal_run(mean, sd, low, high, nodes=300):
     """For normal steps from 0: the chance of leaving (low, high) below, and the mean steps."""
-    from scipy.stats import norm
-
-    x, weights = np.polynomial.legendre.leggauss(nodes)
+    x, weights = roots_legendre(nodes)
     x, weights = low + (x + 1) * (high - low) / 2, weights * (high - low) / 2
     starts = np.append(x, 0.0)
     moves = norm.pdf(x - starts[:, None], mean, sd) * weights
