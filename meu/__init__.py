@@ -20,10 +20,11 @@ from meu.decisions import (
 from meu.design import Design
 from meu.designs.surface import DesignSurface
 from meu.policy import Policy
-from meu.problems import Problem
+from meu.problems import HypothesisTest, Problem
 from meu.problems.stopping import StoppingProblem
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
 from meu.solvers.bounded import BoundedValues, bounded_values
+from meu.solvers.sprt import SPRTSolver, wald_sprt
 from meu.utilities import (
     AbsoluteLoss,
     CustomUtility,
@@ -53,6 +54,7 @@ __all__ = [
     "Finite",
     "FixedSampleSolver",
     "Grid",
+    "HypothesisTest",
     "LinearCost",
     "LogScore",
     "Lottery",
@@ -62,6 +64,7 @@ __all__ = [
     "ProblemTooLarge",
     "QuadraticLoss",
     "RisingCost",
+    "SPRTSolver",
     "SequentialSolver",
     "StoppingProblem",
     "TakeOrLeave",
@@ -70,4 +73,5 @@ __all__ = [
     "Window",
     "bounded_values",
     "special",
+    "wald_sprt",
 ]

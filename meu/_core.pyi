@@ -182,6 +182,7 @@ def mean_losses(
 
 class KnownCurve(EvsiCurve):
     def __init__(self, evsi: Floats, evpi: float, noise: float) -> None: ...
+
 # stopping.pxi
 
 STOPPING_TIE: float
@@ -232,3 +233,19 @@ class StoppingRule:
     ) -> None: ...
     def draws_on(self, row: int, state: int) -> bool | None: ...
     def row(self, row: int) -> NDArray[np.uint8]: ...
+
+# ratio_walk.pxi
+
+def walk_ratio(
+    steps: tuple[Floats, Floats, Floats, Floats, Floats, float],
+    mesh: tuple[float, float, int],
+    lower: Floats,
+    upper: Floats,
+    tie: float,
+    effort: tuple[int, float],
+    starts: Floats,
+    exit_bytes: int = 0,
+) -> tuple[Floats, Floats]: ...
+def spread_ratio(
+    steps: tuple[Floats, Floats, Floats, Floats, Floats, float], spacing: float, reach: int
+) -> Floats: ...

@@ -6,6 +6,7 @@ from typing import Any
 import meu
 from meu._support import checks
 from meu._support.frozen import brief
+from meu.cli import hypotheses
 from meu.cli.parts import Part, Parts
 from meu.cli.tables import TABLE
 
@@ -71,4 +72,6 @@ PROBLEMS = {
     ),
     "table": TABLE,
     "stopping": Part(meu.StoppingProblem.from_arrays),
+    hypotheses.OPTIMAL: Part(meu.HypothesisTest, readers=hypotheses.READERS),
+    hypotheses.WALD: Part(hypotheses.WaldRequest, readers=hypotheses.READERS),
 }

@@ -25,6 +25,7 @@ _METHODS = {
         "sequential": "meu.policies.stopping:StoppingPolicy",
         "myopic": "meu.policies.stopping:StoppingPolicy",
     },
+    "hypothesis-test": {"sequential": "meu.policies.bayes_test:BayesTest"},
 }
 
 

@@ -4,7 +4,7 @@ import click
 
 from meu import ProblemTooLarge
 from meu.cli import jobs, options, output, spec
-from meu.cli.reports import comparison, comparison_table, decision
+from meu.cli.reports import comparison, comparison_table, decision, sprt
 from meu.cli.tables import TableProblem
 
 
@@ -35,6 +35,10 @@ def solve(
         with spec.within(job.file):
             if isinstance(job.problem, TableProblem):
                 reports.append(decision.report(job.problem, job.title, job.file))
+            elif isinstance(job.problem, sprt.PROBLEMS):
+                if "sequential" not in rules:
+                    raise ValueError("a hypothesis test has only the sequential rule")
+                reports.append(sprt.report(job))
             else:
                 reports.append(comparison.compare(job, rules))
     if as_json:
@@ -45,7 +49,8 @@ def solve(
 
 
 def _render(report: comparison.Report) -> str:
-    render = decision.render if report.get("kind") == "table" else comparison_table.render
+    renderers = {"table": decision.render} | dict.fromkeys(sprt.KINDS, sprt.render)
+    render = renderers.get(report.get("kind", ""), comparison_table.render)
     return render(report)
 
 
