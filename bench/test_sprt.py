@@ -10,9 +10,9 @@ H0, H1, LOSS, COST = stats.beta(1, 1), stats.beta(3, 1.2), 25.0, 1.25
 ACCURACY = 1e-4
 
 
-def solve(tol):
+def solve(**settings):
     problem = meu.HypothesisTest(H0, H1, type1_loss=LOSS, type2_loss=LOSS, cost=COST)
-    test = meu.SPRTSolver(tol=tol).solve(problem)
+    test = meu.SPRTSolver(**settings).solve(problem)
     return np.array([test.risk, test.lower, test.upper])
 
 
@@ -45,15 +45,15 @@ def value_iteration(beliefs, x, weights):
     return np.array([np.interp(0.5, p, value), lower, upper])
 
 
-# Each side has about the cheapest setting that reaches the accuracy.
+# meu has its default settings. Each baseline has about the cheapest that reach the accuracy.
 @pytest.mark.parametrize(
     ("rule", "beliefs", "outcomes"), [(midpoints, 251, 800), (gauss_legendre, 301, 48)]
 )
 def test_wald_friedman(race, rule, beliefs, outcomes):
-    right, quadrature = solve(1e-9), rule(outcomes)
+    right, quadrature = solve(tol=1e-9), rule(outcomes)
     race(
         f"Wald–Friedman to 1e-4; NumPy value iteration on {rule.__name__}",
-        lambda: solve(1e-2),
+        solve,
         lambda: value_iteration(beliefs, *quadrature),
         lambda ours, theirs: np.abs([ours - right, theirs - right]).max() < ACCURACY,
         target=10,

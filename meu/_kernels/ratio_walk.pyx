@@ -58,17 +58,42 @@ cdef inline void deposit(double* out, int64_t size, double x, double mass) noexc
     out[min(i + 2, last)] += outer * (t + 1)
 
 
+cdef inline void deposit_narrow(
+    double* out, double x, double radius, double tilt, double mass
+) noexcept nogil:
+    """A cell narrower than a node's span and clear of both ends, by its first three moments."""
+    cdef int64_t i = <int64_t> x
+    cdef double t = x - i, square = radius * radius * (1.0 / 3), lean = tilt * square
+    cdef double m1 = t + lean, m2 = t * (m1 + lean) + square
+    cdef double m3 = t * (t * (t + 3 * lean) + 3 * square) + lean * square
+    cdef double outer = mass * (m3 - m1) * (1.0 / 6), bend = 0.5 * mass * (m2 - m1)
+    out[i - 1] += bend - outer
+    out[i] += mass * (1 - m1) - 2 * bend + 3 * outer
+    out[i + 1] += mass * m1 + bend - 3 * outer
+    out[i + 2] += outer
+
+
 cdef void spread(
     const Steps* steps, double shift, double spacing, double* out, int64_t size
 ) noexcept nogil:
     cdef int64_t i, j, pieces
+    cdef double below = 0, above = 0
     cdef double x, radius, mass, span, offset, scale = 1 / spacing, tilt = steps.tilt * spacing
     for i in range(steps.cells):
         x = shift + steps.centre[i] * scale
         radius = steps.radius[i] * scale
         mass = steps.cell_mass[i]
-        if radius == 0 or x + radius <= -2 or x - radius >= size + 1:
+        if x + radius <= -2:
+            below += mass
+            continue
+        if x - radius >= size + 1:
+            above += mass
+            continue
+        if radius == 0:
             deposit(out, size, x, mass)
+            continue
+        if radius <= 0.5 and 3 <= x < size - 4:
+            deposit_narrow(out, x, radius, tilt, mass)
             continue
         pieces = 1 if radius <= 0.5 else <int64_t> min(ceil(2 * radius), MOST_PIECES)
         span = 2 * radius / pieces
@@ -78,6 +103,8 @@ cdef void spread(
             deposit(out, size, x + offset, mass * (1 + tilt * offset))
             offset += 2 * GAUSS * span
             deposit(out, size, x + offset, mass * (1 + tilt * offset))
+    out[0] += below
+    out[size - 1] += above
 
 
 cdef void summarise(Stencil* stencil) noexcept nogil:

@@ -26,12 +26,16 @@ class _Group(click.Group):
 @click.group(
     cls=_Group,
     commands=COMMANDS,
-    no_args_is_help=False,
+    invoke_without_command=True,
+    subcommand_metavar="COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="meu %(version)s")
-def group() -> None:
+@click.pass_context
+def group(ctx: click.Context) -> None:
     """How much evidence should I buy before I decide?"""
+    if ctx.invoked_subcommand is None:
+        output.show(ctx.get_help())
 
 
 def main(args: Sequence[str] | None = None) -> int:

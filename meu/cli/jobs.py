@@ -9,7 +9,6 @@ from meu._support.frozen import brief
 from meu.cli import files, hypotheses, shorthand, spec
 from meu.cli.catalog import DEFAULT_PROBLEM, PROBLEMS
 from meu.cli.spec import Spec
-from meu.problems import SamplingProblem
 
 SETTINGS = ("horizon", "tol", "max_memory", "lookahead")
 
@@ -18,7 +17,8 @@ S = TypeVar("S")
 
 @dataclass(frozen=True)
 class Job:
-    problem: SamplingProblem
+    kind: str
+    problem: Any  # of the type that the catalog builds for this kind
     settings: Spec
     title: str | None
     file: str | None
@@ -31,7 +31,8 @@ class Job:
 
 def from_spec(given: Spec, file: str | None = None) -> Job:
     default = hypotheses.implied_kind(given) or DEFAULT_PROBLEM
-    part = PROBLEMS[spec.match("kind", spec.entry(given, "kind", default), PROBLEMS)]
+    kind = spec.match("kind", spec.entry(given, "kind", default), PROBLEMS)
+    part = PROBLEMS[kind]
     known = ["title", "kind", *part.parameters, *SETTINGS]
     _refuse_misplaced(given, known)
     given = spec.checked(given.items(), known)
@@ -40,7 +41,7 @@ def from_spec(given: Spec, file: str | None = None) -> Job:
         raise TypeError(f"title must be text in quotes, got {brief(title)}")
     problem = part.build([pair for pair in given.items() if pair[0] in part.parameters])
     settings = {key: _setting(key, given[key]) for key in SETTINGS if key in given}
-    return Job(problem, {k: v for k, v in settings.items() if v is not None}, title, file)
+    return Job(kind, problem, {k: v for k, v in settings.items() if v is not None}, title, file)
 
 
 def load(paths: Sequence[str], flags: Spec) -> list[Job]:

@@ -20,7 +20,6 @@ from meu.settings import Settings
 
 _NAMES = (*RatioTest.MEASURES, "lower", "upper", "risk")
 _DRAWS = slice(2, 4)
-_MARGIN = 3  # moving cut-offs fall between nodes, so answers settle unevenly
 _STAGE_WORK = 100  # for each node, in one stage of the backward induction
 
 
@@ -111,7 +110,9 @@ class BayesTest(RatioTest, Policy):
         stages = min(horizon, walk.longest(law, widest.width))
         if (work := _STAGE_WORK * stages * 8 * least) > MAX_WORK:
             raise too_large(f"a horizon of {horizon:,}", 0, work, max_memory, "shorten or drop it")
-        nodes = max(4 * least, int(min(5e8 / (_STAGE_WORK * stages), 2**16))) - 8
+        # Atoms put kinks in the gain, which only the finest grid places well.
+        most = 2**16 if law.lumpy or self._tol < walk.DEFAULT_TOL else max(2**12, 64 * least)
+        nodes = max(4 * least, int(min(5e8 / (_STAGE_WORK * stages), most, 2**16))) - 8
         cut = optimum.by_stage(law, stakes, widest, horizon, nodes)
         coarse = optimum.by_stage(law.coarse or law, stakes, widest, horizon, nodes // 3)
         if report is not None:
@@ -124,7 +125,8 @@ class BayesTest(RatioTest, Policy):
         # One stage's cut-offs may agree by chance, so the worst stage speaks for all.
         shift = float(np.abs(np.subtract(cut, coarse)).max())
         moved[4:6] = shift * values[4:6] * (1 - values[4:6])
-        return cut, Estimate(values, _MARGIN * (moved + (0 if errors is None else errors)), nodes)
+        moved *= walk.STAGED_MARGIN
+        return cut, Estimate(values, moved if errors is None else moved + errors, nodes)
 
     def action_values(self, posterior: float, n: int = 0) -> dict[Hashable, float]:
         """Of accepting "H0", accepting "H1" and, before the horizon, "draw"."""

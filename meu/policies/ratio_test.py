@@ -93,8 +93,9 @@ class RatioTest(Result):
             _upper=cut.upper,
         )
 
-    def _law(self, truth: Hypothesis | None = None) -> Law:
-        return law_of(*self.hypotheses, max(self._tol, walk.FINEST_TOL) / 10, truth)
+    def _law(self, truth: Hypothesis | None = None, tol: float | None = None) -> Law:
+        tol = self._tol if tol is None else tol
+        return law_of(*self.hypotheses, max(tol, walk.FINEST_TOL / 10), truth)
 
     def _state(self, posterior: float, n: int) -> tuple[float, int]:
         odds = log_odds(checks.number("posterior", posterior, 0, 1))
@@ -135,9 +136,9 @@ class RatioTest(Result):
         """Run the test on observations, one at a time."""
         return Run(self)
 
-    def _true_law(self, truth: Any) -> Law:
+    def _true_law(self, truth: Any, tol: float | None = None) -> Law:
         source = Hypothesis("truth", truth)
-        law = self._law(source)
+        law = self._law(source, tol)
         if not law.scale and self.horizon is None and not self._stops(log_odds(self.prior), 0):
             raise ValueError(f"truth must give draws that end the test, got {source}")
         return law
@@ -177,7 +178,8 @@ class RatioTest(Result):
         """Entry n is the chance of n draws: under the prior, "H0", "H1" or any truth."""
         named = isinstance(truth, str | None)
         weights = self._weights(truth) if named else (1.0,)
-        law = self._law() if named else self._true_law(truth)
+        # This answer states no error, so it takes the finest cells.
+        law = self._law(tol=0) if named else self._true_law(truth, tol=0)
         start, cut = log_odds(self.prior), self._cut
         if self._stops(start, 0):
             return np.ones(1)

@@ -11,12 +11,15 @@ from meu._support.arrays import Floats
 from meu._support.limits import MAX_WORK, ProblemTooLarge, default_memory, too_large
 from meu.ratios.law import Law, Steps
 
-FINEST_TOL = 1e-6  # what quadrature aims for, unless asked for less
+DEFAULT_TOL = 1e-4
+FINEST_TOL = 1e-6  # the least that quadrature aims for
+_DISCRETE_TOL = 1e-9  # a finer grid may make discrete steps exact, so they always get one
 MOST_NODES = 32768
 USUAL_NODES = 4096
 _LUMPY_NODES = 2048  # with atoms, a coarser grid can seem to have settled when it has not
 _COUNTING_STEPS = 3e8  # from one start, where counts make the walk exact
 _STAGED_WORK = 4e9
+STAGED_MARGIN = 3  # moving cut-offs fall between nodes, so answers settle unevenly
 _ROUNDING = 1e-13
 _ADVICE = "choose hypotheses further apart, a higher cost or larger error rates"
 
@@ -158,8 +161,7 @@ def refine(
             values = measure(walk)
             if walk.exact:
                 return Estimate(values, None, walk.nodes)
-    if not law.all_atoms:
-        tol = max(tol, FINEST_TOL)
+    tol = min(tol, _DISCRETE_TOL) if law.all_atoms else max(tol, FINEST_TOL)
 
     history: list[Floats] = []
     while True:
@@ -177,6 +179,8 @@ def refine(
                 break
         nodes *= 2
     if law.coarse is not None:
-        errors += np.abs(measure(Walk(law.coarse, nodes)) - values)
+        errors += np.abs(measure(Walk(law.coarse, nodes // 2)) - history[-2])
+    if len(cut.lower) > 1:
+        errors *= STAGED_MARGIN
     spoiled = (law.unresolved + _ROUNDING) * max(float(values[draws].max()), 1)
     return Estimate(values, errors + spoiled * np.maximum(values, 1), nodes)

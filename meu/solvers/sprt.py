@@ -7,15 +7,15 @@ from meu._support.progress import ProgressSetting
 from meu.policies.bayes_test import BayesTest
 from meu.policies.wald_test import WaldTest
 from meu.problems import HypothesisTest
+from meu.ratios.walk import DEFAULT_TOL
 from meu.solvers.base import Solver
 
 
 class SPRTSolver(Solver):
     """The cut-offs with the least Bayes risk. With a `horizon` they narrow stage by stage.
 
-    Where the answer is not exact, the grid is refined until it settles within `tol`, which for
-    continuous draws is taken as at least 1e-6. The result states its errors. The other arguments
-    are those of `SequentialSolver`.
+    For continuous draws the grid is refined until it settles within `tol`, which is taken as at
+    least 1e-6. The result states its errors. The other arguments are those of `SequentialSolver`.
 
     >>> from scipy.stats import bernoulli
     >>> h0, h1 = bernoulli(1 / 3), bernoulli(2 / 3)
@@ -30,7 +30,7 @@ class SPRTSolver(Solver):
     def __init__(
         self,
         horizon: int | None = None,
-        tol: float = 1e-9,
+        tol: float = DEFAULT_TOL,
         max_memory: float | None = None,
         *,
         progress: ProgressSetting = None,
@@ -52,7 +52,7 @@ def wald_sprt(
     *,
     horizon: int | None = None,
     prior: float = 0.5,
-    tol: float = 1e-9,
+    tol: float = DEFAULT_TOL,
 ) -> WaldTest:
     """Wald's test for the error rates `alpha` and `beta`, with those that it really has.
 

@@ -19,6 +19,10 @@ def test_version(root):
     assert (done.returncode, done.stdout) == (0, f"meu {meu.__version__}\n")
 
 
+def test_no_arguments_give_the_help(run):
+    assert run("") == run("--help") and "sprt" in run("").out
+
+
 def test_help(run):
     status, out, _ = run("solve -h")
     assert status == 0 and "window:RADIUS" in out
@@ -26,7 +30,7 @@ def test_help(run):
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("", "meu --help"), ("slove", "No such command"), ("solve", "give a problem file")],
+    [("slove", "No such command"), ("solve", "give a problem file")],
 )
 def test_usage_errors(run, line, message):
     run(line).check_error(message)

@@ -10,7 +10,7 @@ def test_both_commands_read_the_example(run, root):
     found = run("sprt --json", path).json
     assert (found["risk"], found["lower"]) == approx((7.643, 0.213), abs=5e-4)
     assert run("solve --json", path).json == found
-    assert "7.64274" in run("solve", path).out
+    assert "7.642" in run("solve", path).out
     assert run(f"sprt --json {RATES}", path).json["upper_ratio"] == approx(19)
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from meu import DecisionTable, Experiment, Lottery
+from meu import DecisionTable, Experiment, Lottery, ProblemTooLarge
 from meu.decisions import exact
 
 OIL = DecisionTable([[-70, 50, 200], [0, 0, 0]], [0.5, 0.3, 0.2], ["drill", "leave"])
@@ -102,6 +102,19 @@ def test_the_exact_program_gives_evidence(case):
     else:
         gains = changes @ blend
         assert blend.min() >= 0 and gains.min() > -1e-12 and gains.max() > 1e-6
+
+
+def test_the_exact_program_cannot_run_away(monkeypatch):
+    with pytest.raises(ProblemTooLarge, match="100,000 states by 3 changes"):
+        exact.prior_or_blend(np.ones((100_000, 3)))
+    # Here the table is small, and it is the fractions that grow.
+    rng = np.random.default_rng(0)
+    whole = rng.integers(-9, 10, (8, 30)).astype(float)
+    whole[0] = -whole[1:].sum(axis=0)
+    monkeypatch.setattr(exact, "MOST_WORK", 5e7)
+    exact.prior_or_blend(whole)
+    with pytest.raises(ProblemTooLarge, match="exact arithmetic"):
+        exact.prior_or_blend(whole * 10 ** rng.uniform(-300, 0, whole.shape))
 
 
 def test_likelihoods_that_span_many_orders_of_magnitude():

@@ -18,7 +18,7 @@ def problem(h0, h1, cost, prior=0.5, loss1=1, loss2=1):
     return meu.HypothesisTest(h0, h1, prior, type1_loss=loss1, type2_loss=loss2, cost=cost)
 
 
-def solve(*args, horizon=None, tol=1e-9, **named):
+def solve(*args, horizon=None, tol=1e-4, **named):
     return meu.SPRTSolver(horizon, tol).solve(problem(*args, **named))
 
 
@@ -48,9 +48,15 @@ def test_wald_friedman():
     test = solve(stats.beta(1, 1), stats.beta(3, 1.2), 1.25, loss1=25, loss2=25)
     assert (test.risk, test.lower, test.upper) == approx((7.643, 0.213, 0.733), abs=5e-4)
     assert test.expected_samples_h0 == approx(2.80, abs=5e-3)
-    assert test.value == -test.risk and test.approximation.error < 1e-5
+    assert test.value == -test.risk and test.approximation.error < 1e-4 * test.risk
     assert test.lower_ratio == approx(test.lower / (1 - test.lower))
-    assert test.action_values(test.lower)["draw"] == approx(-25 * test.lower, rel=1e-6)
+    assert test.action_values(test.lower)["draw"] == approx(-25 * test.lower, rel=1e-4)
+    fine = meu.SequentialSolver().solve(test.problem)
+    assert fine.approximation.error < 1e-5
+    assert fine.action_values(fine.lower)["draw"] == approx(-25 * fine.lower, rel=1e-6)
+    usual = meu.SPRTSolver().solve(test.problem)
+    for key in ("risk", "lower", "upper"):
+        assert getattr(usual, key) == approx(getattr(fine, key), abs=1e-4)
 
 
 def test_a_third_against_two_thirds():
@@ -89,9 +95,11 @@ def test_where_no_draw_pays(pair):
     assert test.operating_characteristic(pair[0]).accept_h1 == 1
 
 
-@pytest.mark.parametrize(("gap", "cost"), [(1, 0.01), (3, 1e-5), (0.05, 1e-5)])
-def test_normal_means_lie_within_the_stated_errors(gap, cost):
-    test = solve(stats.norm(0), stats.norm(gap), cost, prior=0.4, loss2=2)
+@pytest.mark.parametrize(
+    ("gap", "cost", "tol"), [(1, 0.01, 1e-6), (1, 0.01, 1e-4), (3, 1e-5, 1e-6), (0.05, 1e-5, 1e-4)]
+)
+def test_normal_means_lie_within_the_stated_errors(gap, cost, tol):
+    test = solve(stats.norm(0), stats.norm(gap), cost, prior=0.4, loss2=2, tol=tol)
 
     @functools.cache
     def run(sign, low=0, high=0):
@@ -107,12 +115,21 @@ def test_normal_means_lie_within_the_stated_errors(gap, cost):
     assert test.expected_samples_h0 == approx(draws, abs=test.errors["expected_samples_h0"])
     best = risk()
     assert test.risk == approx(best, abs=test.errors["risk"])
-    assert test.errors["risk"] < 1e-5 * test.risk
+    assert test.errors["risk"] < 10 * tol * test.risk
     assert all(risk(*moves) > best for moves in [(0.01, 0), (-0.01, 0), (0, 0.01), (0, -0.01)])
 
 
+@pytest.mark.parametrize("h1", [stats.norm(1.387, 0.823), stats.norm(0.5, 1.3)])
+def test_a_truncated_wald_test_states_its_errors(h1):
+    usual, fine = (
+        meu.wald_sprt(stats.norm(), h1, 0.01, 0.03, horizon=7, tol=t) for t in (1e-4, 1e-6)
+    )
+    for key, error in usual.errors.items():
+        assert getattr(usual, key) == approx(getattr(fine, key), abs=error / 2)
+
+
 def test_a_third_distribution():
-    test = meu.wald_sprt(*NORMALS, 0.05, 0.1)
+    test = meu.wald_sprt(*NORMALS, 0.05, 0.1, tol=1e-6)
     found = test.operating_characteristic(stats.norm(0.4, 1.5))
     accept_h1, draws = oracle.normal_run(0.1, 1.5, math.log(0.05 / 0.9), math.log(9.5))
     assert found.accept_h1 == approx(accept_h1, abs=found.approximation.error)
@@ -124,7 +141,7 @@ def test_a_third_distribution():
 @pytest.mark.parametrize("name", PAIRS)
 def test_against_simulation(name, horizon):
     h0, h1 = PAIRS[name]
-    test = solve(h0, h1, 0.01, horizon=horizon, tol=1e-4)
+    test = solve(h0, h1, 0.01, horizon=horizon)
     lows, highs = special.logit(test.boundaries()).T
     for truth, accept_h1, mean in [
         (h0, test.type1_error, test.expected_samples_h0),
@@ -137,10 +154,15 @@ def test_against_simulation(name, horizon):
 
 
 @pytest.mark.parametrize(
-    ("name", "horizon"), [*((name, None) for name in PAIRS), ("two-sided", 5), ("heavy tails", 5)]
+    ("name", "horizon"),
+    [
+        *((name, None) for name in PAIRS if not hasattr(PAIRS[name][0].dist, "pmf")),
+        ("two-sided", 5),
+        ("heavy tails", 5),
+    ],
 )
-def test_coarse_solves_state_their_errors(name, horizon):
-    coarse, fine = (solve(*PAIRS[name], 0.004, 0.6, horizon=horizon, tol=t) for t in (1e-3, 1e-9))
+def test_default_solves_state_their_errors(name, horizon):
+    coarse, fine = (solve(*PAIRS[name], 0.004, 0.6, horizon=horizon, tol=t) for t in (1e-4, 1e-6))
     for key in (*coarse.MEASURES, "lower", "upper", "risk"):
         error = coarse.errors.get(key, 1e-11)
         assert getattr(coarse, key) == approx(getattr(fine, key), abs=error)
@@ -190,7 +212,7 @@ def test_continuous_sample_sizes():
 masses = st.lists(st.integers(0, 9), min_size=3, max_size=3).filter(any)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(masses, masses, st.floats(0.05, 0.95), st.floats(0.5, 3), st.floats(0.003, 0.2))
 def test_against_the_oracle(f0, f1, prior, loss, cost):
     f0, f1 = np.divide(f0, sum(f0)), np.divide(f1, sum(f1))

@@ -1,11 +1,23 @@
 """`meu solve`."""
 
+from collections.abc import Callable
+
 import click
 
 from meu import ProblemTooLarge
 from meu.cli import jobs, options, output, spec
+from meu.cli.hypotheses import OPTIMAL, WALD
 from meu.cli.reports import comparison, comparison_table, decision, sprt
-from meu.cli.tables import TableProblem
+from meu.cli.reports.comparison import Report
+
+# For each kind of problem: how to make its report from a job and the rules, and how to print it.
+_Reporter = tuple[Callable[[jobs.Job, list[str]], Report], Callable[[Report], str]]
+_COMPARISON: _Reporter = (comparison.compare, comparison_table.render)
+_REPORTERS: dict[str, _Reporter] = {
+    "table": (lambda job, _: decision.report(job), decision.render),
+    OPTIMAL: (sprt.report, sprt.render),
+    WALD: (sprt.report, sprt.render),
+}
 
 
 @click.command(short_help="Find the best sample size and the best stopping rule.")
@@ -30,31 +42,21 @@ def solve(
       meu solve problem.toml --horizon 20
     """
     rules = [spec.match("rule", name, comparison.RULES) for name in only] or list(comparison.RULES)
-    reports = []
+    reports, texts = [], []
     for job in jobs.load(files, options.as_spec(flags)):
+        report, render = _REPORTERS.get(job.kind, _COMPARISON)
         with spec.within(job.file):
-            if isinstance(job.problem, TableProblem):
-                reports.append(decision.report(job.problem, job.title, job.file))
-            elif isinstance(job.problem, sprt.PROBLEMS):
-                if "sequential" not in rules:
-                    raise ValueError("a hypothesis test has only the sequential rule")
-                reports.append(sprt.report(job))
-            else:
-                reports.append(comparison.compare(job, rules))
+            reports.append(report(job, rules))
+        if not as_json:
+            texts.append(render(reports[-1]))
     if as_json:
         output.show_json(reports if len(reports) > 1 else reports[0])
     else:
-        output.show("\n\n\n".join(map(_render, reports)))
+        output.show("\n\n\n".join(texts))
     _fail_if_refused(reports)
 
 
-def _render(report: comparison.Report) -> str:
-    renderers = {"table": decision.render} | dict.fromkeys(sprt.KINDS, sprt.render)
-    render = renderers.get(report.get("kind", ""), comparison_table.render)
-    return render(report)
-
-
-def _fail_if_refused(reports: list[comparison.Report]) -> None:
+def _fail_if_refused(reports: list[Report]) -> None:
     refusals = [
         (f"{report['file']}: " if report["file"] else "") + f"{part}: {reason}"
         for report in reports

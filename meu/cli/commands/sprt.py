@@ -22,7 +22,7 @@ _OWN_KEYS = {OPTIMAL: {"type1loss", "type2loss", "cost"}, WALD: {"alpha", "beta"
 @click.option("--alpha", metavar="P", help="For Wald's test: the type 1 error rate.")
 @click.option("--beta", metavar="P", help="For Wald's test: the type 2 error rate.")
 @click.option("--horizon", metavar="N", help="The most draws allowed.  [default: none]")
-@click.option("--tol", metavar="X", help="The error that quadrature aims for.  [default: 1e-6]")
+@click.option("--tol", metavar="X", help="The error that quadrature aims for.  [default: 1e-4]")
 @options.json_option
 def sprt(files: tuple[str, ...], as_json: bool, **flags: str | None) -> None:
     """Give losses and a cost for the test with the least risk, or error rates for Wald's.

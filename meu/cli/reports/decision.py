@@ -4,12 +4,14 @@ from typing import Any
 
 import meu
 from meu._support import text
+from meu.cli.jobs import Job
 from meu.cli.tables import TableProblem
 
 Report = dict[str, Any]
 
 
-def report(problem: TableProblem, title: str | None, file: str | None) -> Report:
+def report(job: Job) -> Report:
+    problem: TableProblem = job.problem
     table = problem.table
     one_prior = not table.acts_change_states
     weak, strict = table.dominated(), table.dominated(strict=True)
@@ -30,8 +32,8 @@ def report(problem: TableProblem, title: str | None, file: str | None) -> Report
         best = choice.index
     return {
         "kind": "table",
-        "title": title,
-        "file": file,
+        "title": job.title,
+        "file": job.file,
         "value": table.value if best is None else experiments[best]["value"],
         "evpi": table.evpi if one_prior else None,
         "now": {"value": table.value, "act": table.best_act, "acts": table.best_acts},

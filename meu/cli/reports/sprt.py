@@ -1,5 +1,6 @@
 """A sequential test: its cut-offs, error rates and sample sizes."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
@@ -10,9 +11,6 @@ from meu.cli.jobs import Job
 from meu.policies.ratio_test import RatioTest
 
 Report = dict[str, Any]
-
-KINDS = (OPTIMAL, WALD)
-PROBLEMS = (meu.HypothesisTest, WaldRequest)
 
 _LABELS = {
     "risk": "risk",
@@ -28,7 +26,9 @@ _LABELS = {
 }
 
 
-def report(job: Job) -> Report:
+def report(job: Job, rules: Collection[str] = ("sequential",)) -> Report:
+    if "sequential" not in rules:
+        raise ValueError("a hypothesis test has only the sequential rule")
     problem = job.problem
     test: RatioTest
     if isinstance(problem, WaldRequest):
