@@ -61,7 +61,7 @@ cdef inline void deposit(double* out, int64_t size, double x, double mass) noexc
 cdef inline void deposit_narrow(
     double* out, double x, double radius, double tilt, double mass
 ) noexcept nogil:
-    """A cell narrower than a node's span and clear of both ends, by its first three moments."""
+    """A cell far narrower than a node's span, and clear of both ends, by its three moments."""
     cdef int64_t i = <int64_t> x
     cdef double t = x - i, square = radius * radius * (1.0 / 3), lean = tilt * square
     cdef double m1 = t + lean, m2 = t * (m1 + lean) + square
@@ -92,7 +92,7 @@ cdef void spread(
         if radius == 0:
             deposit(out, size, x, mass)
             continue
-        if radius <= 0.5 and 3 <= x < size - 4:
+        if radius <= 0.1 and 3 <= x < size - 4:
             deposit_narrow(out, x, radius, tilt, mass)
             continue
         pieces = 1 if radius <= 0.5 else <int64_t> min(ceil(2 * radius), MOST_PIECES)
