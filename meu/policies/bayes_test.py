@@ -113,7 +113,9 @@ class BayesTest(RatioTest, Policy):
         # Atoms put kinks in the gain, which only the finest grid places well.
         most = 2**16 if law.lumpy or self._tol < walk.DEFAULT_TOL else max(2**12, 64 * least)
         nodes = max(4 * least, int(min(5e8 / (_STAGE_WORK * stages), most, 2**16))) - 8
-        cut = optimum.by_stage(law, stakes, widest, horizon, nodes)
+        # Cells and their halves can misplace a cut-off alike, so the finest cells place it.
+        finest = law if law.all_atoms else self._law(tol=0)
+        cut = optimum.by_stage(finest, stakes, widest, horizon, nodes)
         coarse = optimum.by_stage(law.coarse or law, stakes, widest, horizon, nodes // 3)
         if report is not None:
             report(0.5)

@@ -9,7 +9,7 @@ import sprt_oracle as oracle
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import meu
 
@@ -126,6 +126,16 @@ def test_a_truncated_wald_test_states_its_errors(h1):
     )
     for key, error in usual.errors.items():
         assert getattr(usual, key) == approx(getattr(fine, key), abs=error / 2)
+
+
+@pytest.mark.parametrize("cost", np.geomspace(1e-3, 0.1, 12))
+def test_the_cut_off_for_one_draw_lies_within_its_error(cost):
+    def gain(p):
+        edge = 0.5 + special.logit(p)  # below this, the draw accepts H0
+        return p * special.ndtr(edge) - (1 - p) * special.ndtr(edge - 1) - cost
+
+    test = solve(*NORMALS, cost, horizon=1)
+    assert test.lower == approx(optimize.brentq(gain, 1e-6, 0.5), abs=test.errors["lower"])
 
 
 def test_a_third_distribution():
