@@ -15,7 +15,13 @@ def reward(n, position):
     return min(1, position) - n / (n + 1)
 
 
+def first_reaches_one(n, position):
+    return position == 1
+
+
 problem = meu.StoppingProblem(0, step, reward, min_samples=1)
 
 if __name__ == "__main__":
     print(meu.bounded_values(problem, [1, 2, 10, 100]))
+    print()
+    print(meu.check_monotone(problem, rival=first_reaches_one))

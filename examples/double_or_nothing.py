@@ -20,3 +20,5 @@ problem = meu.StoppingProblem(1, toss, reward, min_samples=1)
 
 if __name__ == "__main__":
     print(meu.bounded_values(problem, [1, 2, 10, 100]))
+    print()
+    print(meu.check_monotone(problem))

@@ -19,6 +19,7 @@ from meu.decisions import (
 )
 from meu.design import Design
 from meu.designs.surface import DesignSurface
+from meu.monotone import MonotoneReport, check_monotone
 from meu.policy import Policy
 from meu.problems import HypothesisTest, Problem
 from meu.problems.stopping import StoppingProblem
@@ -58,6 +59,7 @@ __all__ = [
     "LinearCost",
     "LogScore",
     "Lottery",
+    "MonotoneReport",
     "MyopicSolver",
     "Policy",
     "Problem",
@@ -72,6 +74,7 @@ __all__ = [
     "UtilityMatrix",
     "Window",
     "bounded_values",
+    "check_monotone",
     "special",
     "wald_sprt",
 ]

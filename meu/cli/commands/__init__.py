@@ -1,6 +1,7 @@
 """One command a file."""
 
+from meu.cli.commands.monotone import monotone
 from meu.cli.commands.solve import solve
 from meu.cli.commands.sprt import sprt
 
-COMMANDS = [solve, sprt]
+COMMANDS = [solve, monotone, sprt]

@@ -1,0 +1,79 @@
+"""`meu monotone`."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from meu._support import text
+from meu.cli import jobs, options, output, spec
+from meu.cli.catalog import BELIEFS, COSTS, UTILITIES
+from meu.monotone import MonotoneReport, can_check, check_monotone
+
+_KEYS = (
+    "horizon",
+    "is_monotone",
+    "myopic_is_optimal",
+    "reason",
+    "myopic_value",
+    "myopic_bounds",
+    "optimal_value",
+    "optimal_bounds",
+    "bounded_myopic_value",
+    "bounded_optimal_value",
+    "failing_tails",
+)
+
+
+@click.command(short_help="Check whether stopping by one-step look-ahead is optimal.")
+@click.argument("files", nargs=-1, type=click.Path(readable=False))
+@click.option("--belief", metavar="BELIEF", help=BELIEFS.usage())
+@click.option("--utility", metavar="UTILITY", help=UTILITIES.usage())
+@click.option(
+    "--cost", metavar="COST", help=f"Of each draw: a number | [FIRST,SECOND,...] | {COSTS.usage()}"
+)
+@click.option("--horizon", metavar="N", help="The last stage checked; not a cap.  [default: 200]")
+@click.option(
+    "--max-memory", metavar="SIZE", help="Such as 500MB or 2GiB.  [default: half the machine's]"
+)
+@options.json_option
+def monotone(files: tuple[str, ...], as_json: bool, **flags: str | None) -> None:
+    """Check that, once one more draw does not pay, it never pays again.
+
+    State the problem in flags, or in TOML FILES, which flags override.
+
+    \b
+      meu monotone --belief beta:1,1 --utility take-or-leave:1,-1 --cost 0.001
+      meu monotone problem.toml --horizon 50 --json
+    """
+    found = []
+    for job in jobs.load(files, options.as_spec(flags)):
+        with spec.within(job.file):
+            if not can_check(job.problem):
+                raise ValueError(
+                    "only a one-option or a stopping problem can be checked; "
+                    "for a decision table or a hypothesis test, use 'meu solve'"
+                )
+            given = {k: v for k, v in job.settings.items() if k in ("horizon", "max_memory")}
+            found.append((job, check_monotone(job.problem, **given)))
+    if as_json:
+        data = [_as_data(*pair) for pair in found]
+        output.show_json(data if len(data) > 1 else data[0])
+    else:
+        output.show("\n\n\n".join(_render(*pair) for pair in found))
+
+
+def _render(job: jobs.Job, report: MonotoneReport) -> str:
+    return f"{text.cell(job.title)}\n{report}" if job.title else str(report)
+
+
+def _as_data(job: jobs.Job, report: MonotoneReport) -> dict[str, Any]:
+    return {
+        "title": job.title,
+        "file": job.file,
+        "problem": str(job.problem),
+        **{key: getattr(report, key) for key in _KEYS},
+        "witness": None if report.witness is None else report.witness._asdict(),
+        "myopic_tail": report.myopic_tail.tolist(),
+        "approximation": None if report.approximation is None else asdict(report.approximation),
+    }
