@@ -9,6 +9,7 @@ from meu import _core
 from meu._support import limits
 from meu._support.arrays import Flags, Floats, Ints
 from meu.beliefs import Finite, Grid
+from meu.costs import Schedule
 from meu.models.binary import BinaryModel
 from meu.models.counts import CountModel
 from meu.policies.binary_tables import COST_TIE
@@ -49,7 +50,7 @@ class Lattice:
         self.max_memory = max_memory
         self.schedule = schedule = problem.schedule
         # Of a plain function's later costs, nothing is known but that they are not negative.
-        self.knows_costs = not callable(problem.cost) or problem.cost is schedule
+        self.knows_costs = not callable(problem.cost) or isinstance(problem.cost, Schedule)
         self.cap: float = math.inf
         if not callable(problem.cost) and schedule.constant is None:
             self.cap = schedule.within(None)[1] or 0
@@ -177,7 +178,7 @@ class CountLattice(Lattice):
             self.likelihood = model.belief.likelihood[model.belief.allowed]
 
     def shown(self, states: Ints) -> Ints:
-        return states @ self._firsts
+        return np.asarray(states @ self._firsts)
 
     def pooled(self, counts: Ints) -> Ints:
         return self.model.merge(counts)

@@ -29,8 +29,8 @@ def check_binary(
 ) -> Findings:
     lattice = BinaryLattice(problem, max_memory)
     last_draw = math.inf
-    if lattice.model.closed_form and lattice.knows_costs and lattice.least_cost(2**30) > 0:
-        cap = None if lattice.cap == math.inf else int(lattice.cap)
+    cap = None if lattice.cap == math.inf else int(lattice.cap)
+    if lattice.model.closed_form and (cap is not None or lattice.least_cost(min(horizon, 200)) > 0):
         last_draw = lattice.model.last_useful_draw(problem.schedule, cap)
     return _check(lattice, horizon, rival, last_draw)
 
@@ -132,7 +132,7 @@ def _proof_by_last_draw(lattice: Lattice) -> str | None:
             exits.append(rule.exits(rule.rows, int(lattice.max_memory))[:, :2])
     except (limits.ProblemTooLarge, MemoryError):
         return None
-    if not np.array_equal(*exits):
+    if not np.array_equal(exits[0], exits[1]):
         return None
     return (
         f"no draw can pay from n={int(tabulator.last_draw):,} on, and up to that provable horizon "
