@@ -149,6 +149,7 @@ class FiniteSource(CountSource):
         faint: float,
         proved_cost: float,
         odds: tuple[float, float],
+        pair_risks: Floats | None = None,
     ) -> None: ...
 
 class CountRule:
@@ -175,7 +176,8 @@ def induce_counts(
     ties: tuple[float, float, float],
     max_bytes: int,
     progress: Report | None,
-) -> tuple[CountRule, tuple[float, float], tuple[float, float], tuple[int, int, float, bool]]: ...
+    whole_rows: int = 1,
+) -> tuple[CountRule, tuple[float, float], Floats, tuple[int, int, float, bool]]: ...
 def mean_losses(
     source: CountSource, depth: int, negligible: float, max_bytes: int, progress: Report | None
 ) -> tuple[Floats, tuple[int, int, float, bool]]: ...

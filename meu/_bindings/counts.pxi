@@ -1,5 +1,9 @@
 # Stopping rules and EVSI over the counts of several outcomes.
 
+from math import comb
+
+import numpy as np
+
 from libc.string cimport memset
 
 from meu._kernels cimport count_induction, count_lattice, count_walk, finite_source
@@ -38,7 +42,7 @@ cdef class FiniteSource(CountSource):
     def __cinit__(
         self, str form, cnp.ndarray log_prior, cnp.ndarray log_likelihood, cnp.ndarray likelihood,
         cnp.ndarray table, double factor, cnp.ndarray floor, double faint,
-        double proved_cost, tuple odds,
+        double proved_cost, tuple odds, cnp.ndarray pair_risks=None,
     ):
         cdef Py_ssize_t k = size_of(log_prior)
         if k == 0 or size_of(likelihood) < 2 * k:
@@ -54,7 +58,7 @@ cdef class FiniteSource(CountSource):
         self.state.acts = size_of(table) // k
         self.state.base.outcomes = size_of(likelihood) // k
         scratch = zeros(k + self.state.acts)
-        self.arrays = log_prior, log_likelihood, likelihood, table, floor, scratch
+        self.arrays = log_prior, log_likelihood, likelihood, table, floor, scratch, pair_risks
         self.state.log_prior = doubles(log_prior, k)
         self.state.log_likelihood = doubles(log_likelihood, size_of(likelihood))
         self.state.likelihood = doubles(likelihood, 0)
@@ -63,6 +67,11 @@ cdef class FiniteSource(CountSource):
         self.state.faint = faint
         self.state.proved_cost = proved_cost
         self.state.low_odds, self.state.high_odds = odds
+        if pair_risks is not None:
+            if k < 2 or form != "matrix":
+                raise ValueError("only listed acts in several states have risks for pairs")
+            self.state.pair_risks = doubles(pair_risks, 2 * k * k)
+            self.state.nodes = size_of(pair_risks) // (k * k)
         self.state.floor = doubles(floor, k)
         self.state.scratch = doubles(scratch, 0)
         finite_source.open_finite(&self.state)
@@ -176,10 +185,12 @@ cdef class CountRule:
 def induce_counts(
     CountSource source not None, int64_t depth, cnp.ndarray costs, bint open_ended,
     int64_t lookahead, double negligible, double tolerance, tuple ties, size_t max_bytes, progress,
+    int64_t whole_rows=1,
 ):
     """Solve as in count_induction.pxd, with `ties` as (noise, drift, cost_tie).
 
-    Returns the rule, the bounds on the value and on the advantage, and the walk's extent.
+    Returns the rule, the bounds on the value, those on the advantage at each state of the first
+    `whole_rows` rows (infinite where it was not opened), and the walk's extent.
     """
     if not 0 <= lookahead <= MAX_DEPTH:
         raise ValueError("lookahead is out of range")
@@ -187,6 +198,14 @@ def induce_counts(
     memset(&job, 0, sizeof(job))
     cdef Walker walker = Walker()
     walker.start(&job.walk, source, depth, max_bytes, progress)
+    outcomes = source.source.outcomes
+    firsts = np.array(
+        [comb(n + outcomes - 1, outcomes) for n in range(max(whole_rows, 1) + 1)], np.int64
+    )
+    advantages = np.tile([-np.inf, np.inf], (firsts[len(firsts) - 1], 1))
+    job.walk.whole_rows = len(firsts) - 1
+    job.firsts = longs(firsts, 0)
+    job.advantages = doubles(advantages, 2)
     job.lookahead = lookahead
     job.costs = doubles(costs, depth + open_ended)
     job.open_ended = open_ended
@@ -207,14 +226,14 @@ def induce_counts(
                 free(job.states[parity].data)
                 free(job.risks[parity].data)
         walker.finish(&job.walk)
-        del spare, seen_ends
+        del spare, seen_ends, firsts
         runs = buffer_to_array(&job.runs, cnp.NPY_INT64, sizeof(int64_t)).reshape(-1, 2)
     finally:
         free(job.runs.data)
     return (
         CountRule(source.source.outcomes, ends[: job.walk.rows + 1].copy(), runs),
         (job.value[0], job.value[1]),
-        (job.advantage[0], job.advantage[1]),
+        advantages,
         (job.walk.states, job.walk.last_states, job.lost, job.open_end),
     )
 

@@ -19,6 +19,7 @@ cdef class Moves:
     """The transitions from one stage to the next, as `Stage` in stopping.pxd, checked once."""
 
     cdef readonly cnp.ndarray starts, targets, chances, costs, shifts, bands
+    cdef cnp.ndarray order, lengths
     cdef stopping.Stage stage
 
     def __cinit__(
@@ -46,6 +47,10 @@ cdef class Moves:
                 sound = sound and (i == 0 or stage.shifts[i - 1] < stage.shifts[i])
         if not sound:
             raise ValueError("the transitions do not lead to states of the next stage")
+        self.order = zeros(stage.size, cnp.NPY_UINT8)
+        self.lengths = zeros(stage.size // stopping.BLOCK + 1, cnp.NPY_UINT8)
+        stopping.plan_blocks(stage, bits_of(self.order, 0), bits_of(self.lengths, 0))
+        stage.order, stage.lengths = bits_of(self.order, 0), bits_of(self.lengths, 0)
         for array in (starts, targets, chances, costs, shifts, bands):
             if array is not None:
                 cnp.PyArray_CLEARFLAGS(array, cnp.NPY_ARRAY_WRITEABLE)

@@ -30,7 +30,10 @@ cdef struct CountInduction:
     int64_t* ends         # depth + 2 zeros
     Buffer runs
     double value[2]       # bounds on the root's value, less that of stopping there
-    double advantage[2]   # the same for drawing there
+    # The same for drawing from each state of the walk's whole rows, all of which are opened.
+    # Row n's pairs go by rank, from pair firsts[n].
+    double* advantages
+    const int64_t* firsts
     double lost           # what was at stake in the negligible states
     bint open_end         # whether the last row cut off any other
 

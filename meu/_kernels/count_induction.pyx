@@ -69,7 +69,7 @@ cdef bint explore(Walk* walk, int64_t n, Entry state, Py_ssize_t slot) noexcept 
     cdef double stake
     if n == walk.depth and not job.open_ended:
         kind = STOPS
-    elif n > 0 or walk.depth == 0:
+    elif n >= walk.whole_rows or n == walk.depth:
         stake = walk.ceiling[slot] - job.costs[n]
         if stake <= 0:
             kind = STOPS
@@ -148,9 +148,9 @@ cdef inline int settle(
         risk[0] = min(loss, draw[0])
     for i in range(4, width):
         risk[i] = min(loss, draw[i - 2])
-    if n == 0:
-        job.advantage[0] = loss - high
-        job.advantage[1] = loss - low
+    if n < walk.whole_rows:
+        job.advantages[2 * (job.firsts[n] + rank)] = loss - high
+        job.advantages[2 * (job.firsts[n] + rank) + 1] = loss - low
     return verdict
 
 

@@ -26,6 +26,7 @@ cdef struct Walk:
     Ranking ranking
     int64_t depth
     const double* truth  # the chances that carry the mass, or NULL for the source's
+    int64_t whole_rows   # in so many rows, every state has the mass of a root
     size_t budget        # the bytes that buffers may still take
     Watch* watch
     # Whether to open a state, which is in this slot of the batch. Ignored in the last row.

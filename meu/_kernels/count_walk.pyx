@@ -171,6 +171,8 @@ cdef void descend(Walk* walk) noexcept nogil:
                 if walk.failure or walk.watch.stopped:
                     return
                 load_batch(walk, n, row + i, size - i)
+            if n < walk.whole_rows:
+                row[i].mass = 1
             if walk.visit(walk, n, row[i], i % BATCH) and n < walk.depth:
                 open_state(walk, row[i], i % BATCH)
         if not walk.failure:

@@ -26,6 +26,10 @@ cdef struct FiniteSource:
     double proved_cost
     double low_odds
     double high_odds
+    # Unless NULL, states x states x nodes: lower bounds on the mean risk after one more draw, if
+    # the first state has weight 1, the second (node / (nodes - 1)) ** 4, and the others none.
+    const double* pair_risks
+    Py_ssize_t nodes
     double* scratch               # states + acts entries
 
 

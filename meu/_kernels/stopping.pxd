@@ -5,6 +5,10 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 
+cdef enum:
+    BLOCK = 256  # states whose sums stay in the nearest cache; a byte numbers them
+
+
 cdef struct Stage:
     int64_t size             # states at this stage
     int64_t width            # states at the next
@@ -16,6 +20,8 @@ cdef struct Stage:
     int64_t diagonals        # if not 0, the same chances again: state i moves to
     const int64_t* shifts    # i + shifts[d] with bands[d * size + i]
     const double* bands
+    const uint8_t* order     # from plan_blocks
+    const uint8_t* lengths
 
 
 cdef struct Rule:
@@ -37,6 +43,10 @@ cdef enum Answer:
 cdef inline double tie_share() noexcept nogil:
     return 5.684341886080802e-14  # 2 ** -44
 
+
+# For each block, its states by rising number of moves, which makes loops over them predictable;
+# and the number that all of them have, or 0. `order` has a byte a state, `lengths` one a block.
+cdef void plan_blocks(const Stage* stage, uint8_t* order, uint8_t* lengths) noexcept nogil
 
 # From the finite values `later` at the next stage, the value of each state and, unless `draws`
 # is NULL, of drawing from it. The row is written if `choose`, and obeyed otherwise.

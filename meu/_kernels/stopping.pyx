@@ -2,12 +2,33 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 cdef enum:
-    BLOCK = 256  # states whose sums stay in the nearest cache; a multiple of 8
+    LONG_ROW = 32  # from here on, one mispredicted branch a row does not matter
 
 cdef double[BLOCK] BIT_WEIGHTS
 cdef int place
 for place in range(BLOCK):
     BIT_WEIGHTS[place] = 1 << (place % 8)
+
+
+cdef void plan_blocks(const Stage* stage, uint8_t* order, uint8_t* lengths) noexcept nogil:
+    cdef int[LONG_ROW + 2] places
+    cdef uint8_t[BLOCK] moves
+    cdef int64_t block, first
+    cdef int i, count
+    for block in range((stage.size + BLOCK - 1) // BLOCK):
+        first = block * BLOCK
+        count = <int> min(<int64_t> BLOCK, stage.size - first)
+        for i in range(LONG_ROW + 2):
+            places[i] = 0
+        for i in range(count):
+            moves[i] = min(stage.starts[first + i + 1] - stage.starts[first + i], LONG_ROW)
+            places[moves[i] + 1] += 1
+        lengths[block] = moves[0] if places[moves[0] + 1] == count else 0
+        for i in range(LONG_ROW):
+            places[i + 1] += places[i]
+        for i in range(count):
+            order[first + places[moves[i]]] = i
+            places[moves[i]] += 1
 
 
 cdef inline void sum_even_rows(
@@ -36,25 +57,24 @@ cdef inline void sum_rows(
     cdef const int64_t* starts = stage.starts + first
     cdef const int32_t* targets = stage.targets
     cdef const double* chances = stage.chances
-    cdef int64_t j = starts[0], length = starts[1] - j, uneven = 0, end
-    cdef int i
+    cdef const uint8_t* order = stage.order + first
+    cdef int64_t j = starts[0], end
+    cdef int i, turn, length = stage.lengths[first // BLOCK]
     cdef double mean, size, term
-    if 2 <= length <= 5 and starts[count] - j == length * count:
-        for i in range(count):
-            uneven |= starts[i + 1] - starts[i] - length
-        if not uneven:
-            if length == 2:
-                sum_even_rows(targets + j, chances + j, later, 2, count, means, sizes)
-            elif length == 3:
-                sum_even_rows(targets + j, chances + j, later, 3, count, means, sizes)
-            elif length == 4:
-                sum_even_rows(targets + j, chances + j, later, 4, count, means, sizes)
-            else:
-                sum_even_rows(targets + j, chances + j, later, 5, count, means, sizes)
-            return
-    for i in range(count):
+    if 2 <= length <= 5:
+        if length == 2:
+            sum_even_rows(targets + j, chances + j, later, 2, count, means, sizes)
+        elif length == 3:
+            sum_even_rows(targets + j, chances + j, later, 3, count, means, sizes)
+        elif length == 4:
+            sum_even_rows(targets + j, chances + j, later, 4, count, means, sizes)
+        else:
+            sum_even_rows(targets + j, chances + j, later, 5, count, means, sizes)
+        return
+    for turn in range(count):
+        i = order[turn]
         mean = size = 0
-        end = starts[i + 1]
+        j, end = starts[i], starts[i + 1]
         while j < end:
             term = chances[j] * later[targets[j]]
             mean += term

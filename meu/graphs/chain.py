@@ -81,6 +81,7 @@ class ChainGraph(Graph):
         self.min_samples = min_samples
         self.is_terminal = np.isinf(moves.costs)
         self._rewards = rewards
+        self.has_fixed_rewards = not callable(rewards) and rewards.ndim == 1
         self._states = states
         self._numbers = {} if isinstance(states, range) else {s: i for i, s in enumerate(states)}
         self._takes_numbers = all(isinstance(name, str) for name in self._numbers)

@@ -27,6 +27,7 @@ class CountModel(Model):
     noise: float  # values that differ by less than this at the root are tied
     drift = 0.0  # what each draw adds to that
     evpi: float
+    proof_work = 5e6  # the steps of a solve above which lower ceilings repay their proof
 
     def rounding(self, n: Any) -> Any:
         return self.noise + self.drift * np.minimum(n, MAX_DRIFT_ROWS)

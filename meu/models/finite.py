@@ -16,10 +16,11 @@ from meu.beliefs import Finite
 from meu.beliefs.grid import safe_log
 from meu.models.counts import CountModel
 from meu.models.grid import WINDOW_SLACK
-from meu.models.two_states import EVERYWHERE, continuation_odds
+from meu.models.two_states import EVERYWHERE, continuation_odds, pair_risks
 
 _LOG_ZERO = -1e200  # finite, so that a count of 0 times it is 0
 _BATCH = 2**20  # the posterior weights held at once
+_MOST_PAIRED = 64  # states; the table for their pairs takes 17 MB
 _KEPT_BITS = 47  # chances that agree this far differ only by rounding
 
 
@@ -90,7 +91,11 @@ class FiniteModel(CountModel):
             1e-20 * self.scale / max(self._table.max(), self.scale, 1e-300),
             0.0 if odds == EVERYWHERE else cost,
             odds,
+            self._pair_risks(cost),
         )
+
+    def _pair_risks(self, cost: float) -> Floats | None:
+        return None
 
     def _continuation_odds(self, cost: float) -> tuple[float, float]:
         return EVERYWHERE
@@ -162,6 +167,8 @@ class MatrixModel(FiniteModel):
         self.acts = acts
         self._payoffs = payoffs
         self._odds: dict[float, tuple[float, float]] = {}
+        self._pairs: tuple[float, Floats | None] = 0.0, None
+        self.proof_work = CountModel.proof_work * max(math.comb(len(regrets), 2), 1)
         self.noise += min(8 * EPSILON * float(np.abs(best).max()), 1e-11 * self.scale)
 
     def _continuation_odds(self, cost: float) -> tuple[float, float]:
@@ -170,6 +177,15 @@ class MatrixModel(FiniteModel):
         if cost not in self._odds:
             self._odds[cost] = continuation_odds(self._likelihood, self._table, cost)
         return self._odds[cost]
+
+    def _pair_risks(self, cost: float) -> Floats | None:
+        if cost == 0 or not 2 < len(self._log_prior) <= _MOST_PAIRED:
+            return None
+        proved, risks = self._pairs
+        if not proved <= cost <= 1.1 * proved:  # a proof holds for dearer draws too
+            risks = pair_risks(self._likelihood, self._table, cost)
+            self._pairs = cost, risks
+        return risks
 
     def act_values(self, states: Ints) -> Floats:
         return np.asarray(self._over_posteriors(lambda weights: weights @ self._payoffs.T, states))

@@ -1,11 +1,13 @@
 """Runs the induction over outcome counts as deep as an answer needs."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from meu import _core
-from meu._support.arrays import Ints
+from meu._support import limits
+from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.costs import Schedule
 from meu.models.count_growth import Extent, Growth
@@ -15,8 +17,8 @@ from meu.settings import Settings
 
 # Decisions turn on amounts of the order of the cost, so their bounds must meet well within it.
 _GAP_PER_COST = 1e-6
-_WORTH_PROVING = 5e6  # the steps above which lower ceilings repay their proof
 _FIRST_NEGLIGIBLE = 1e-7  # of the gap allowed
+_SURVEYED_STATES = 50_000
 
 
 class Table(NamedTuple):
@@ -25,13 +27,22 @@ class Table(NamedTuple):
     root: Ints
     rule: _core.CountRule
     value: tuple[float, float]  # bounds at the root, less the value of stopping there
-    advantage: tuple[float, float]  # the same for drawing there
+    advantages: Floats  # the same for drawing, there and in any further rows that were surveyed
     depth: int
     negligible: float
     extent: Extent
 
     def stops(self, state: Ints) -> bool | None:
         return self.rule.stops(state - self.root)
+
+    def advantage(self, state: Ints) -> tuple[float, float]:
+        """At the root, or a state beyond it. The bounds are infinite if it was not surveyed."""
+        sums = itertools.accumulate((state - self.root).tolist())
+        place = sum(math.comb(total + i, i + 1) for i, total in enumerate(sums))
+        if place >= len(self.advantages):
+            return -math.inf, math.inf
+        low, high = self.advantages[place].tolist()
+        return low, high
 
     def is_within(self, bounds: tuple[float, float], gap: float) -> bool:
         """Whether the bounds meet, or only rounding can be keeping them apart."""
@@ -58,8 +69,26 @@ class Tabulator:
     def advantage(self, state: Ints) -> float:
         """Of drawing over stopping, as far as the rule looks."""
         gap = self._decision_gap(int(state.sum()))
-        tables = self._ahead(state)
-        return next(table for table in tables if table.is_within(table.advantage, gap)).advantage[0]
+        tables = (t for t in self._ahead(state) if t.is_within(t.advantage(state), gap))
+        return next(tables).advantage(state)[0]
+
+    def surveyed_advantage(self, survey: Table, state: Ints) -> float | None:
+        """The same, if the survey has it as closely."""
+        bounds, gap = survey.advantage(state), self._decision_gap(int(state.sum()))
+        return bounds[0] if bounds[0] > -math.inf and survey.is_within(bounds, gap) else None
+
+    def survey(self, state: Ints, after: Table | None) -> Table | None:
+        """One table with the advantage here and, nearly as close, at all states up to twice as
+        deep; or None if they are too many. An earlier survey shows how deep to look."""
+        n, root, outcomes = int(state.sum()), self.model.root, self.model.outcomes
+        rows = limits.largest(
+            lambda rows: math.comb(rows + outcomes - 1, outcomes) <= _SURVEYED_STATES, 2 * n + 8
+        )
+        if n >= rows:
+            return None
+        room = self._room(root)
+        tables = self._tables(root, room, 0, None, None, int(min(rows, room)), after)
+        return next((t for t in tables if self.surveyed_advantage(t, state) is not None), None)
 
     def _ahead(self, state: Ints) -> Iterator[Table]:
         """What a look-ahead sees at a state is the optimal rule for its few draws."""
@@ -88,7 +117,14 @@ class Tabulator:
         return max(min(self._value_gap(start), _GAP_PER_COST * cost), noise)
 
     def _tables(
-        self, root: Ints, room: float, steps: int, table: Table | None, report: Report | None
+        self,
+        root: Ints,
+        room: float,
+        steps: int,
+        table: Table | None,
+        report: Report | None,
+        whole_rows: int = 1,
+        like: Table | None = None,
     ) -> Iterator[Table]:
         start, outcomes = int(root.sum()), self.model.outcomes
         source = self.model.source(root)
@@ -96,6 +132,9 @@ class Tabulator:
         growth = Growth.dense(outcomes, work, 2 + 2 * steps, self.settings.max_memory)
         depth = growth.first_depth(room)
         negligible = _FIRST_NEGLIGIBLE * self._decision_gap(start)
+        if like is not None:
+            growth = growth.after(like.depth, like.extent)
+            depth, negligible = like.depth, like.negligible
         while True:
             if table is not None and table.extent.open_end:
                 growth = growth.after(table.depth, table.extent)
@@ -110,10 +149,10 @@ class Tabulator:
             job = f"solving to {start + depth:,} draws"
             if not growth.fits(depth):
                 raise growth.refusal(job, depth, start)
-            if growth.size(depth)[1] > _WORTH_PROVING:
+            if growth.size(depth)[1] > self.model.proof_work:
                 source = self.model.source(root, self.schedule.least_after(start))
             try:
-                rule, value, advantage, extent = _core.induce_counts(
+                rule, value, advantages, extent = _core.induce_counts(
                     source,
                     depth,
                     self.schedule.between(start, start + depth + (depth < room)),
@@ -124,10 +163,11 @@ class Tabulator:
                     (float(self.model.rounding(start)), self.model.drift, COST_TIE),
                     int(self.settings.max_memory),
                     report,
+                    whole_rows,
                 )
             except (MemoryError, OverflowError) as error:
                 raise growth.overflow(job, error, start) from None
-            table = Table(root, rule, value, advantage, depth, negligible, Extent(*extent))
+            table = Table(root, rule, value, advantages, depth, negligible, Extent(*extent))
             yield table
 
     def _refuse_if_hopeless(self, root: Ints, room: float, growth: Growth) -> None:

@@ -20,6 +20,7 @@ from meu.settings import Settings
 
 _BRANCHES_KEPT = 8
 _ADVANTAGES_KEPT = 100_000
+_ASKED_SINGLY = 4  # after so many values of drawing, many more are likely to be wanted
 # A distribution is complete once it leaves out no more than this chance, or, where that would
 # take a table of more than so many steps, no more than `tol`.
 _UNFINISHED = 1e-15
@@ -30,7 +31,8 @@ class CountPolicy(Policy):
     """A state is each outcome's count: `(2, 0, 1)`, one list of them, or a mapping by outcome.
 
     The solve leaves a table of the decisions that its bounds settle. Any other state, and any
-    value of drawing, is solved for when asked, from that state.
+    value of drawing, is solved for when asked: from that state or, once several have been asked
+    for, from all the shallow states at once.
     """
 
     problem: Problem
@@ -39,6 +41,8 @@ class CountPolicy(Policy):
     _table: Table
     _branches: tuple[Table, ...]
     _advantages: dict[bytes, float]
+    _survey: Table | None
+    _can_survey: bool
 
     def __init__(self, problem: Problem, settings: Settings, report: Report | None) -> None:
         model = problem.model
@@ -58,6 +62,8 @@ class CountPolicy(Policy):
             _table=table,
             _branches=(),
             _advantages={},
+            _survey=None,
+            _can_survey=settings.lookahead is None,
         )
 
     def _counts(self, given: tuple[Any, ...]) -> Ints:
@@ -72,8 +78,8 @@ class CountPolicy(Policy):
         return self._model.merge(self._counts(given))
 
     def _stops(self, state: Ints) -> bool:
-        for table in (self._table, *self._branches):
-            if (stops := table.stops(state)) is not None:
+        for table in (self._table, *self._branches, self._survey):
+            if table is not None and (stops := table.stops(state)) is not None:
                 return stops
         n = int(state.sum())
         if n == self.horizon or self._model.ceiling(state) <= self._cost(n):
@@ -91,8 +97,26 @@ class CountPolicy(Policy):
         if advantage is None:
             if len(self._advantages) >= _ADVANTAGES_KEPT:
                 self._advantages.clear()
-            advantage = self._advantages[state.tobytes()] = self._tabulator.advantage(state)
+            advantage = self._from_survey(state)
+            if advantage is None:
+                advantage = self._tabulator.advantage(state)
+            self._advantages[state.tobytes()] = advantage
         return advantage
+
+    def _from_survey(self, state: Ints) -> float | None:
+        tabulator, survey = self._tabulator, self._survey
+        known = None if survey is None else tabulator.surveyed_advantage(survey, state)
+        if known is not None or not self._can_survey or len(self._advantages) < _ASKED_SINGLY:
+            return known
+        try:
+            survey = tabulator.survey(state, survey)
+        except limits.ProblemTooLarge:  # one state at a time may still fit
+            self._set(_can_survey=False)
+            return None
+        if survey is None:
+            return None
+        self._set(_survey=survey)
+        return tabulator.surveyed_advantage(survey, state)
 
     def should_stop(self, *counts: Any) -> bool:
         return self._stops(self._state(counts))

@@ -21,7 +21,8 @@ from meu.settings import Settings
 
 _MAX_WORK = 1.5e10  # of the steps in limits.py, spent on bounds that may never meet
 _FACTOR_WORK = 1e10
-_ROUNDING = 1e-5  # the relative gap that an exact valuation may leave, whatever tol is
+_MOST_CONDITION = 1e-3 / EPSILON  # past this, refining a solution is not sure to improve it
+_REFINEMENTS = 6
 _FIRST_SWEEPS = 32
 _MOST_SWEEPS = 1024  # between exact valuations
 
@@ -30,15 +31,34 @@ class Equations:
     """The linear equations of a rule's values, in an order that keeps their factors narrow."""
 
     def __init__(self, graph: ChainGraph, max_memory: float) -> None:
-        self._matrix = graph.matrix()
+        matrix = graph.matrix()
+        # Staying put is whatever chance is left, since 1 - P[i, i] would round a slow leak away.
+        self._matrix = (matrix - sparse.diags(matrix.diagonal())).tocsr()
+        self._leaving = np.asarray(self._matrix.sum(axis=1)).ravel()
+        self._counts = np.diff(self._matrix.indptr)
+        self._sources = np.repeat(np.arange(graph.size), self._counts)
+        self._discount = graph.discount
         self._order = csgraph.reverse_cuthill_mckee(self._matrix + self._matrix.T, True)
         self._max_memory = max_memory
+
+    def drift(self, values: Floats, costs: Floats | float = 0.0) -> tuple[Floats, Floats]:
+        """What one draw adds to the values, and a bound on its rounding.
+
+        It sums differences, which in a slow chain are far smaller than the values.
+        """
+        changes = values[self._matrix.indices] - values[self._sources]
+        terms = self._discount * self._matrix.data * changes
+        decay = (1 - self._discount) * values
+        drift = np.bincount(self._sources, terms, len(values)) - decay - costs
+        sizes = np.bincount(self._sources, abs(terms), len(values)) + abs(decay) + costs
+        return drift, EPSILON * (2 + self._counts / 2) * sizes
 
     def factor(self, draws: Flags, discount: float) -> Any:
         """A function that solves (I - discount P) x = b where the rule draws; None if it cannot."""
         inside = self._order[draws[self._order]]
         size = len(inside)
-        system = sparse.identity(size, format="csr") - discount * self._matrix[inside][:, inside]
+        diagonal = (1 - discount) + discount * self._leaving
+        system = (sparse.diags(diagonal) - discount * self._matrix).tocsr()[inside][:, inside]
         pattern = (abs(system) + abs(system.T) + sparse.identity(size)).tocsr()
         pattern.sort_indices()
         widths = np.arange(1.0, size + 1) - pattern.indices[pattern.indptr[:-1]]
@@ -55,19 +75,25 @@ class Equations:
                 solution[inside] = factors.solve(known[inside])
             return solution
 
-        # The mean number of draws is the condition number: past 1 / EPSILON, all is rounding.
-        is_sound = abs(solve(np.ones(len(draws)))).max() * EPSILON <= 10 * _ROUNDING
-        return solve if is_sound else None
+        # The mean number of moves is the condition number.
+        return solve if abs(solve(diagonal)).max() <= _MOST_CONDITION else None
 
 
-def _exact_values(graph: ChainGraph, solve: Any, row: Bits) -> tuple[Floats, Floats]:
+def _exact_values(
+    graph: ChainGraph, equations: Equations, solve: Any, row: Bits
+) -> tuple[Floats, Floats]:
     """Bounds on a rule's values that allow for rounding: a residual, summed over the paths."""
-    moves, rewards = graph.step, graph.rewards(graph.min_samples)
-    values = np.where(unpack(row, graph.size), 0.0, rewards)
-    for _ in range(2):
-        values += solve(moves.follow(values, rewards, row) - values)
-    residual = abs(moves.follow(values, rewards, row) - values)
-    error = abs(solve(residual + EPSILON * abs(values)))
+    costs = np.where(graph.is_terminal, 0.0, graph.step.costs)
+    values = np.where(unpack(row, graph.size), 0.0, graph.rewards(graph.min_samples))
+    for _ in range(_REFINEMENTS):
+        residual, rounding = equations.drift(values, costs)
+        correction = solve(residual)
+        values += correction
+        if (abs(correction) <= 4 * EPSILON * abs(values)).all():
+            break
+    # Kept apart from the values, the last correction leaves far less than their own rounding.
+    mended, more_rounding = equations.drift(correction)
+    error = abs(solve(abs(residual + mended) + rounding + more_rounding)) + EPSILON * abs(values)
     return values - error, values + error
 
 
@@ -77,22 +103,38 @@ def _greedy(graph: ChainGraph, values: Floats) -> tuple[Bits, Floats]:
     return row, draws
 
 
-def _with_ties_drawn(graph: ChainGraph, equations: Equations, row: Bits, above: Floats) -> Floats:
-    """Upper bounds that allow for gains too small to see in one draw, which many may add up.
+def _widened(graph: ChainGraph, row: Bits, values: Floats) -> Bits:
+    """The rule that also draws wherever stopping is not clearly better."""
+    rewards = graph.rewards(graph.min_samples)
+    is_close = _greedy(graph, values)[1] >= rewards - _core.STOPPING_TIE * abs(rewards)
+    return row | pack(is_close & (rewards < graph.ceilings(0)))
 
-    Every state at which stopping is not clearly better is made to draw.
+
+def _with_ties_drawn(
+    graph: ChainGraph, equations: Equations, row: Bits, below: Floats, above: Floats
+) -> tuple[Floats, Floats]:
+    """Bounds that allow for gains too small to see in one draw, which many may add up.
+
+    Every state at which stopping is not clearly better is made to draw. Values that no draw
+    raises and no reward exceeds are upper bounds, and there are two ways to get them: lift that
+    rule's values over the rewards, or add to the first rule's all the gains that it passes up.
     """
     rewards, ceilings = graph.rewards(graph.min_samples), graph.ceilings(0)
+    first = np.maximum(above, rewards)
+    drift, rounding = equations.drift(first, np.where(graph.is_terminal, 0.0, graph.step.costs))
+    gains = np.where(unpack(row, graph.size), 0.0, (drift + rounding).clip(0))
     while True:
-        margin = _core.STOPPING_TIE * abs(rewards)
-        wider = row | pack((_greedy(graph, above)[1] >= rewards - margin) & (rewards < ceilings))
+        wider = _widened(graph, row, above)
         if (wider == row).all():
-            return above
-        row = wider
-        solve = equations.factor(unpack(row, graph.size), graph.discount)
+            return below, above
+        row, draws = wider, unpack(wider, graph.size)
+        solve = equations.factor(draws, graph.discount)
         if solve is None:
-            return ceilings
-        above = np.maximum(above, _exact_values(graph, solve, row)[1]).clip(max=ceilings)
+            return below, ceilings
+        low, high = _exact_values(graph, equations, solve, row)
+        lifted = high + draws * max((rewards - high).max(), 0.0)
+        below = np.maximum(below, low)
+        above = np.minimum(lifted, first + abs(solve(gains))).clip(max=ceilings)
 
 
 def _bounds(graph: ChainGraph, settings: Settings, fixed: Bits | None) -> tuple[Floats, Floats]:
@@ -119,18 +161,26 @@ def _bounds(graph: ChainGraph, settings: Settings, fixed: Bits | None) -> tuple[
         row = row | _greedy(graph, np.minimum(lower, upper))[0] if fixed is None else fixed
         solve = equations.factor(unpack(row, graph.size), graph.discount)
         if solve is not None:
-            below, above = _exact_values(graph, solve, row)
+            below, above = _exact_values(graph, equations, solve, row)
             lower = np.minimum(np.maximum(lower, below), upper)
             if fixed is not None or not (_greedy(graph, lower)[0] & ~row).any():
                 if fixed is None:
-                    above = _with_ties_drawn(graph, equations, row, above)
-                gaps, sizes = np.minimum(above, upper) - lower, np.maximum(sizes, abs(lower))
-                if (gaps <= np.maximum(tolerances, _ROUNDING * sizes.clip(max=spread))).all():
-                    return lower, np.maximum(lower, np.minimum(above, upper))
-                raise limits.ProblemTooLarge(
-                    f"the chain moves so slowly that rounding leaves a gap of {gaps.max():.3g} "
-                    "between the bounds; set a horizon, raise the costs, or lower the discount"
-                )
+                    lower, above = _with_ties_drawn(graph, equations, row, lower, above)
+                upper = np.maximum(lower, np.minimum(above, upper))
+                gaps = upper - lower
+                if (gaps <= np.maximum(tolerances, settings.tol * spread)).all():
+                    return lower, upper
+                if fixed is not None or not (_greedy(graph, lower)[0] & ~row).any():
+                    raise limits.ProblemTooLarge(
+                        f"the chain moves so slowly that rounding leaves a gap of {gaps.max():.3g} "
+                        f"between the bounds, and tol allows {settings.tol * spread:.3g}; "
+                        "set a horizon, raise tol or the costs, or lower the discount"
+                    )
+            else:  # a gain crosses a plain of equal rewards at once if the ties draw
+                wider = _widened(graph, row, lower)
+                if across := equations.factor(unpack(wider, graph.size), graph.discount):
+                    below = _exact_values(graph, equations, across, wider)[0]
+                    lower = np.minimum(np.maximum(lower, below), upper)
             work += 1e6 + 30 * len(moves.chances)
         # Having met, go one round further, so that near ties are judged on better values.
         if has_met or (gap <= allowed and work > _MAX_WORK / 3):

@@ -15,6 +15,7 @@ from meu.settings import Settings
 
 STAGE_WORK = 5000  # what a stage takes however few its states
 _REPORT_EVERY = 64
+_COMPARE_EVERY = 16
 
 
 class Table(NamedTuple):
@@ -62,12 +63,19 @@ def sweep(
     if lookahead is not None and lookahead >= depth - graph.first:
         lookahead = None
     ahead = [last]  # entry j: the next stage's optimal values, with j draws left
+    can_settle = isinstance(graph, ChainGraph) and graph.has_fixed_rewards and lookahead is None
+    settled: Step | None = None  # a stage that changed no value, as no like stage before it will
     for n in range(depth - 1, graph.first - 1, -1):
+        if settled is not None and n >= graph.min_samples and n not in keep:
+            yield Step(n, values, settled.row, None)
+            continue
         moves, rewards = graph.moves(n), graph.rewards(n)
         row = empty_row(len(rewards))
         draws = np.empty(len(rewards)) if n in keep else None
         if lookahead is None or n < graph.min_samples:
-            values = moves.choose(values, rewards, row, draws)
+            later, values = values, moves.choose(values, rewards, row, draws)
+            if can_settle and n % _COMPARE_EVERY == 0 and np.array_equal(later, values):
+                settled = Step(n, values, row, draws)
         else:
             furthest = moves.choose(ahead[-1], rewards, row, draws)
             nearer = [moves.choose(later, rewards) for later in ahead[:-1]]
