@@ -285,3 +285,34 @@ def test_bad_states_are_refused():
 def test_a_damaged_table_is_refused(ends, runs):
     with pytest.raises(ValueError, match="ordered runs"):
         _core.CountRule(3, np.array(ends, np.int64), np.array(runs, np.int64))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("lookahead", [None, 2])
+def test_ceilings_from_pairs_of_states_lose_nothing(seed, lookahead):
+    rng = np.random.default_rng(seed)
+    rows = rng.dirichlet(np.ones(3), 5)
+    rows[4] = rows[seed]
+    rows[0] = [0, 0.4, 0.6]
+    belief = meu.Finite(rng.dirichlet(np.ones(5)), rows)
+    utility = meu.UtilityMatrix(np.eye(4, 5) + rng.random((4, 5)) / 2)
+    proved, plain = (meu.Problem(belief, utility, 2e-3) for _ in range(2))
+    proved.model.proof_work, plain.model.proof_work = 0, math.inf
+    narrow, wide = map(solver(lookahead, 40).solve, (proved, plain))
+    assert narrow._table.extent.states < wide._table.extent.states
+    assert narrow.value == approx(wide.value, abs=1e-13)
+    assert narrow.expected_samples == approx(wide.expected_samples)
+
+
+@pytest.mark.parametrize("horizon", [None, 12])
+def test_many_values_of_drawing_share_a_few_solves(horizon, monkeypatch):
+    problem = meu.Problem(OIL, DRILL, 1)
+    policy, induce, solves = solver(None, horizon).solve(problem), _core.induce_counts, []
+    states = [counts for counts in np.ndindex(13, 13, 13) if sum(counts) < 12]
+    with monkeypatch.context() as patch:
+        patch.setattr(_core, "induce_counts", lambda *job: solves.append(job) or induce(*job))
+        draws = {counts: policy.action_values(counts)["draw"] for counts in states}
+    assert len(solves) < len(states) / 10
+    for counts in states[::23]:
+        alone = solver(None, horizon).solve(problem).action_values(counts)["draw"]
+        assert draws[counts] == approx(alone, abs=1e-7)

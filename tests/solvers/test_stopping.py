@@ -320,3 +320,40 @@ def test_results_pickle(problem):
     copy = pickle.loads(pickle.dumps(policy))
     assert copy.problem == problem
     assert (repr(copy), copy.action_values(1, 0)) == (repr(policy), policy.action_values(1, 0))
+
+
+@pytest.mark.parametrize(("power", "cost"), [(1, 0), (2, 0), (2, 0.3), (10**9, 0)])
+def test_a_slow_walk_meets_tol(power, cost):
+    """Each is best played to an end, which takes a quarter of steps**2 draws."""
+    steps = 20_000
+    inner = np.full(steps - 1, 0.5)
+    matrix = sparse.diags([np.append(inner, 0), np.append(0, inner)], [-1, 1])
+    rewards = np.linspace(0, 1, steps + 1) ** power
+    problem = from_arrays(matrix, rewards, cost / steps**2, start=steps // 2)
+    lower, upper = SequentialSolver(tol=1e-10).solve(problem).bounds
+    assert lower <= 0.5 - cost / 4 <= upper <= lower + 1e-10
+
+
+@pytest.mark.parametrize("leak", [1e-9, 1e-12, 1e-15])
+def test_a_slow_leak_meets_tol(leak):
+    matrix = [[1 - leak, leak / 2, leak / 2], [0, 0, 0], [0, 0, 0]]
+    policy = SequentialSolver().solve(from_arrays(matrix, [0.1, 0, 1], leak / 10))
+    assert policy.bounds == approx((0.4, 0.4), abs=1e-12)
+    assert not policy.should_stop(0, 0)
+
+
+def test_values_that_settle_give_the_same_table():
+    """Rewards by stage are never taken to have settled. The rows have uneven lengths."""
+    rng = np.random.default_rng(0)
+    weights = (rng.random((300, 300)) < 0.01) + np.eye(300, k=1) + np.eye(300, k=-299)
+    matrix, rewards = weights / weights.sum(axis=1, keepdims=True), rng.random(300)
+    fixed, staged = (
+        SequentialSolver(200).solve(from_arrays(matrix, given, 0.01, 0.8, min_samples=3))
+        for given in (rewards, np.tile(rewards, (201, 1)))
+    )
+    values = rewards
+    for n in range(199, -1, -1):
+        values = np.maximum(0.8 * matrix @ values - 0.01, rewards if n >= 3 else -np.inf)
+    assert fixed.value == staged.value == approx(values[0], abs=1e-14)
+    assert (fixed._table.rule.draws == staged._table.rule.draws).all()
+    assert fixed.action_values(5, 7) == staged.action_values(5, 7)
