@@ -57,7 +57,7 @@ cdef class FiniteSource(CountSource):
         self.state.states = k
         self.state.acts = size_of(table) // k
         self.state.base.outcomes = size_of(likelihood) // k
-        scratch = zeros(k + self.state.acts)
+        scratch = zeros(finite_source.LANES * (k + self.state.base.outcomes) + self.state.acts)
         self.arrays = log_prior, log_likelihood, likelihood, table, floor, scratch, pair_risks
         self.state.log_prior = doubles(log_prior, k)
         self.state.log_likelihood = doubles(log_likelihood, size_of(likelihood))

@@ -3,6 +3,10 @@
 from meu._kernels.count_lattice cimport Source
 
 
+cdef enum:
+    LANES = 32  # counts evaluated side by side
+
+
 cdef enum Loss:
     LEAST_REGRET  # `table` is states x acts
     VARIANCE      # `table` is each state's value
@@ -30,7 +34,7 @@ cdef struct FiniteSource:
     # the first state has weight 1, the second (node / (nodes - 1)) ** 4, and the others none.
     const double* pair_risks
     Py_ssize_t nodes
-    double* scratch               # states + acts entries
+    double* scratch               # LANES * (states + outcomes) + acts entries
 
 
 # Sets `evaluate` and `work`, once the rest is filled in.

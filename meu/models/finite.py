@@ -21,6 +21,7 @@ from meu.models.two_states import EVERYWHERE, continuation_odds, pair_risks
 _LOG_ZERO = -1e200  # finite, so that a count of 0 times it is 0
 _BATCH = 2**20  # the posterior weights held at once
 _MOST_PAIRED = 64  # states; the table for their pairs takes 17 MB
+_WORK_PER_PAIR = 3e7
 _KEPT_BITS = 47  # chances that agree this far differ only by rounding
 
 
@@ -168,7 +169,8 @@ class MatrixModel(FiniteModel):
         self._payoffs = payoffs
         self._odds: dict[float, tuple[float, float]] = {}
         self._pairs: tuple[float, Floats | None] = 0.0, None
-        self.proof_work = CountModel.proof_work * max(math.comb(len(regrets), 2), 1)
+        if len(regrets) > 2:
+            self.proof_work = _WORK_PER_PAIR * math.comb(len(regrets), 2)
         self.noise += min(8 * EPSILON * float(np.abs(best).max()), 1e-11 * self.scale)
 
     def _continuation_odds(self, cost: float) -> tuple[float, float]:

@@ -51,6 +51,15 @@ class Table(NamedTuple):
         )
 
 
+def _depth_to_meet(earlier: Table, table: Table, gap: float) -> int:
+    """Where bounds that go on closing at this rate will have met, with some to spare."""
+    before, now = (high - low for low, high in (earlier.value, table.value))
+    if not before > now > gap > 0:
+        return _core.MAX_DEPTH
+    more = (table.depth - earlier.depth) * math.log(now / gap) / math.log(before / now)
+    return table.depth + math.ceil(max(1.25 * more, 0.2 * table.depth))
+
+
 class Tabulator:
     def __init__(self, model: CountModel, schedule: Schedule, settings: Settings) -> None:
         self.model = model
@@ -135,10 +144,14 @@ class Tabulator:
         if like is not None:
             growth = growth.after(like.depth, like.extent)
             depth, negligible = like.depth, like.negligible
+        earlier: Table | None = None
         while True:
             if table is not None and table.extent.open_end:
                 growth = growth.after(table.depth, table.extent)
                 depth, negligible = growth.next_depth(room), table.negligible / 4
+                if earlier is not None and depth < room and growth.is_long(depth):
+                    depth = min(depth, _depth_to_meet(earlier, table, self._value_gap(start)))
+                earlier = table
                 if not steps and growth.is_long(depth):
                     self._refuse_if_hopeless(root, room, growth)
             elif table is not None:

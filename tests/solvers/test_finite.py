@@ -245,6 +245,14 @@ def test_a_rare_true_state_has_a_whole_distribution():
     assert chances @ np.arange(len(chances)) == approx(lead**2, rel=1e-10)
 
 
+def test_states_side_by_side_match_states_alone():
+    model = meu.Problem(OIL, DRILL, 1).model
+    counts = np.random.default_rng(0).integers(0, 150, (203, 3)).astype(np.float64)
+    source = model.source(model.root)
+    alone = [source.losses(row)[0][0] for row in counts]
+    assert source.losses(counts)[0] == approx(alone, rel=4e-15, abs=0)
+
+
 def test_results_pickle():
     problem = meu.Problem(OIL, DRILL, 1)
     for result in meu.SequentialSolver().solve(problem), meu.FixedSampleSolver().solve(problem):
