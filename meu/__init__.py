@@ -21,6 +21,7 @@ from meu.design import Design
 from meu.designs.surface import DesignSurface
 from meu.policy import Policy
 from meu.problems import Problem
+from meu.problems.choice import Choice, Option
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
 from meu.utilities import (
     AbsoluteLoss,
@@ -40,6 +41,7 @@ __all__ = [
     "Admissibility",
     "Approximation",
     "Beta",
+    "Choice",
     "CustomUtility",
     "DecisionTable",
     "Design",
@@ -53,6 +55,7 @@ __all__ = [
     "LogScore",
     "Lottery",
     "MyopicSolver",
+    "Option",
     "Policy",
     "Problem",
     "ProblemTooLarge",

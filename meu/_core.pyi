@@ -1,5 +1,7 @@
 # One section for each file in _bindings/.
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -38,6 +40,7 @@ def log_posteriors(
 MAX_DEPTH: int
 
 class BinaryLattice:
+    def tabulate(self) -> Floats: ...
     @property
     def depth(self) -> int: ...
     def regrets(self, n: int, successes: Ints) -> Floats: ...
@@ -128,3 +131,65 @@ def search_priors(
     capped: Ints,
     progress: Report | None,
 ) -> tuple[Ints, Floats]: ...
+
+# cpu.pxi
+
+def use_vectors(wanted: bool) -> bool: ...
+
+# pair_sweep.pxi
+
+MAX_PAIR_DEPTH: int
+
+class PairSweep:
+    def __init__(
+        self,
+        arms: tuple[Any, ...],
+        symmetric: bool,
+        sure: float,
+        switch_cost: float,
+        costs: Floats,
+        ties: Floats,
+        later_cost: float | None,
+        curvature: float,
+        tolerance: float,
+        loose_tolerance: float,
+        max_bytes: int,
+    ) -> None: ...
+    def solve_share(self, worker: int, workers: int) -> None: ...
+    def finish_level(self, keep_values: bool) -> tuple[int, float]: ...
+    def gather(self, states: Ints) -> Floats: ...
+    def table(self, kept_levels: int) -> PairTable: ...
+
+# pair_table.pxi
+
+class PairTable:
+    parts: tuple[Any, ...]
+    depth: int
+    kept_levels: int
+    def __init__(
+        self,
+        depth: int,
+        symmetric: bool,
+        lasts: int,
+        kept_levels: int,
+        first_group: Ints,
+        starts: NDArray[np.uint32],
+        lows: NDArray[np.uint16],
+        codes: NDArray[np.uint8],
+        values: Floats,
+    ) -> None: ...
+    def kept_part(self) -> PairTable: ...
+    def next_draw(
+        self, draws_a: int, ups_a: int, draws_b: int, ups_b: int, last: int
+    ) -> tuple[int, bool]: ...
+    def values(self, states: Ints) -> Floats: ...
+    def follow(
+        self,
+        arms: tuple[Any, ...],
+        sure: float,
+        ranks: tuple[int, ...],
+        ties: Floats,
+        opening: int,
+        max_bytes: int,
+        progress: Report | None,
+    ) -> tuple[Floats, list[float], list[float], float, float]: ...

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from meu._support import checks
-from meu._support.arrays import Floats
+from meu._support.arrays import Floats, Ints
 from meu._support.frozen import Frozen, brief
 from meu._support.limits import ProblemTooLarge
 
@@ -23,6 +23,13 @@ class Schedule(Frozen):
     def between(self, start: int, stop: int) -> Floats:
         """The costs of draws start + 1 to stop."""
         raise NotImplementedError
+
+    def at(self, drawn: Ints) -> Floats:
+        """The cost of the next draw, after each number of draws."""
+        if self.constant is not None:
+            return np.full(drawn.shape, self.constant)
+        distinct, places = np.unique(drawn, return_inverse=True)
+        return np.array([self.between(n, n + 1)[0] for n in distinct.tolist()])[places]
 
     def least_after(self, n: int) -> float:
         """The cheapest draw after the n-th."""

@@ -8,3 +8,4 @@ class Settings(NamedTuple):
     tol: float
     max_memory: float
     lookahead: int | None = None
+    threads: int = 1

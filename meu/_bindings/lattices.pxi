@@ -47,6 +47,26 @@ cdef class BinaryLattice:
         self.watcher.finish()
         return result
 
+    def tabulate(self):
+        """The chances of a success and of a failure, and the regret, at n (n + 1) / 2 + s for
+        every n below the depth."""
+        cdef Lattice* lattice = self.start(self.depth, None)
+        cdef int64_t n, at, size = self.depth * (self.depth + 1) // 2
+        if lattice.regrets == NULL:
+            raise ValueError("no such regrets")
+        result = zeros(3 * size)
+        cdef double* out = doubles(result, 0)
+        cdef size_t length
+        with nogil:
+            for n in range(self.depth - 1, -1, -1):
+                at, length = n * (n + 1) // 2, (n + 1) * sizeof(double)
+                lattice.row(lattice, n, Span(0, n))
+                memcpy(out + at, lattice.success, length)
+                memcpy(out + size + at, lattice.failure, length)
+                memcpy(out + 2 * size + at, (<regret_lattice.RegretLattice*> lattice).regret, length)
+        self.watcher.finish()
+        return result.reshape(3, size)
+
 
 cdef beta_lattice.ClosedForm closed_form(str name) except *:
     return {

@@ -1,5 +1,6 @@
 """What solvers may ask of a belief."""
 
+import math
 from typing import Any, ClassVar
 
 from meu._support import checks
@@ -21,6 +22,22 @@ class RateBelief(Belief):
     @property
     def mean(self) -> float:
         """The expected rate, which is also the chance that the next draw is a success."""
+        raise NotImplementedError
+
+    @property
+    def variance(self) -> float:
+        raise NotImplementedError
+
+    def rate_range(self) -> tuple[float, float]:
+        """The least and the greatest rate that the belief allows."""
+        return 0.0, 1.0
+
+    def resolving_draws(self) -> float:
+        """About how many draws tell two neighbouring rates apart."""
+        return math.inf
+
+    def next_chances(self, successes: Any, failures: Any) -> tuple[Floats, Floats]:
+        """The chances of a success and of a failure after these draws, for arrays of counts."""
         raise NotImplementedError
 
     def update(self, successes: int, failures: int) -> "RateBelief":

@@ -43,6 +43,10 @@ class Beta(RateBelief):
             self.b + checks.count("failures", failures),
         )
 
+    def next_chances(self, successes: Any, failures: Any) -> tuple[Floats, Floats]:
+        total = self.a + self.b + (successes + failures)
+        return (self.a + successes) / total, (self.b + failures) / total
+
     def chance(self, successes: Any, n: Any) -> Floats:
         return np.asarray(_core.betabinom_pmf(successes, n, self.a, self.b))
 

@@ -15,6 +15,7 @@ from meu._support.frozen import brief
 from meu.beliefs.base import RateBelief
 
 MAX_CELLS = 1_000_000
+_BATCH = 2**20  # the posterior weights held at once
 
 
 def safe_log(values: Floats) -> Floats:
@@ -109,6 +110,31 @@ class Grid(RateBelief):
         posterior = object.__new__(Grid)
         posterior._set(rates=self.rates, weights=np.exp(log_weights), log_weights=log_weights)
         return posterior
+
+    def rate_range(self) -> tuple[float, float]:
+        rates = self.rates[self.log_weights > -np.inf]
+        return float(rates.min()), float(rates.max())
+
+    def resolving_draws(self) -> float:
+        low, high = self.rate_range()
+        steps = int(np.count_nonzero(self.log_weights > -np.inf)) - 1
+        return 2 * (steps / max(high - low, 1e-100)) ** 2
+
+    def next_chances(self, successes: Any, failures: Any) -> tuple[Floats, Floats]:
+        """Counts that the prior rules out leave its own chances."""
+        distinct, places = np.unique(successes + 1j * failures, return_inverse=True)
+        counts = np.column_stack((distinct.real, distinct.imag))
+        chances = np.empty_like(counts)
+        outcomes = np.column_stack((self.rates, 1 - self.rates))
+        step = max(_BATCH // len(self.rates), 1)
+        for i in range(0, len(counts), step):
+            logs, evidence = _core.log_posteriors(
+                self.log_weights, self.log_likelihood, counts[i : i + step]
+            )
+            logs[~(evidence > -np.inf)] = self.log_weights
+            chances[i : i + step] = np.einsum("sr,ro->so", np.exp(logs), outcomes)
+        p, q = chances.T[:, places.ravel()].reshape(2, *np.shape(successes))
+        return p, q
 
     def chance(self, successes: Any, n: Any) -> Floats:
         failures = np.subtract(n, successes)

@@ -6,6 +6,7 @@ from meu._support import checks
 from meu._support.frozen import Frozen
 from meu._support.limits import default_memory
 from meu._support.progress import Progress, ProgressSetting, check_setting
+from meu._support.threads import default_threads
 from meu.problems import SamplingProblem
 from meu.settings import Settings
 from meu.solvers.families import method_for
@@ -18,6 +19,7 @@ class Solver(Frozen):
     max_memory: float | None
     progress: ProgressSetting
     lookahead: int | None = None
+    threads: int | None = None
 
     def __init__(
         self, horizon: int | None, tol: float, max_memory: float | None, progress: ProgressSetting
@@ -32,7 +34,8 @@ class Solver(Frozen):
         )
 
     def _settings(self) -> Settings:
-        return Settings(self.horizon, self.tol, self.max_memory or default_memory(), self.lookahead)
+        memory, threads = self.max_memory or default_memory(), self.threads or default_threads()
+        return Settings(self.horizon, self.tol, memory, self.lookahead, threads)
 
     def _solve(self, problem: SamplingProblem) -> Any:
         solve = method_for(problem, self._method)

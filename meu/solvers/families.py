@@ -15,6 +15,17 @@ _METHODS = {
         "sequential": "meu.policies.binary:BinaryPolicy",
         "myopic": "meu.policies.binary:BinaryPolicy",
     },
+    "sure choice": {
+        "sequential": "meu.policies.single_choice:SureChoicePolicy",
+        "myopic": "meu.policies.single_choice:SureChoicePolicy",
+    },
+    "single choice": {
+        "sequential": "meu.policies.single_choice:SingleChoicePolicy",
+        "myopic": "meu.policies.single_choice:SingleChoicePolicy",
+    },
+    "pair": {
+        "sequential": "meu.policies.pair:PairPolicy",
+    },
 }
 
 

@@ -14,7 +14,8 @@ class SequentialSolver(Solver):
     the value to meet within `tol`, relative to the spread of the payoffs. A problem that needs
     more than `max_memory` bytes, by default half the machine's, raises `ProblemTooLarge`. Long
     solves show a bar on a terminal; `progress` may also be True, False, or a function to call
-    with the share done.
+    with the share done. Large solves use up to `threads` threads, by default the cores at hand,
+    and give the same result for any number.
 
     >>> from meu import Beta, Problem, TakeOrLeave
     >>> policy = SequentialSolver().solve(Problem(Beta(1, 1), TakeOrLeave(4, 0, 3), cost=0.01))
@@ -32,8 +33,10 @@ class SequentialSolver(Solver):
         max_memory: float | None = None,
         *,
         progress: ProgressSetting = None,
+        threads: int | None = None,
     ) -> None:
         super().__init__(horizon, tol, max_memory, progress)
+        self._set(threads=None if threads is None else checks.count("threads", threads, 1, 1024))
 
     def solve(self, problem: SamplingProblem) -> Policy:
         policy: Policy = self._solve(problem)

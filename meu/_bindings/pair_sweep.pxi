@@ -1,0 +1,181 @@
+# The two-option induction. The caller runs the levels in turn, from the depth down to 0.
+
+from libc.math cimport INFINITY
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdlib cimport calloc
+
+from meu._kernels cimport pair_block, pair_sweep, pair_table
+from meu._kernels.buffer cimport extend
+
+MAX_PAIR_DEPTH = 30_000  # columns are stored in 15 bits
+
+cdef enum:
+    BLOCKS_IN_A_SHARE = 8  # neighbours read the same children, so a thread takes a few in a row
+
+
+cdef cnp.ndarray pair_first_rows(int64_t depth, bint symmetric):
+    """`first_row` of pair_table.pxd, and then the total."""
+    if not 0 <= depth <= MAX_PAIR_DEPTH:
+        raise ValueError(f"depth must lie between 0 and {MAX_PAIR_DEPTH}, got {depth}")
+    cdef cnp.ndarray result = zeros(depth * (depth + 1) // 2 + 1, cnp.NPY_INT64)
+    cdef int64_t* first_row = longs(result, 0)
+    cdef int64_t n, first
+    for n in range(depth):
+        for first in range(n + 1):
+            first_row[1] = first_row[0]
+            if not symmetric or 2 * first <= n:
+                first_row[1] += min(first, n - first) + 2
+            first_row += 1
+    return result
+
+
+cdef int read_pair_state(
+    const int64_t* row, int64_t levels, pair_table.PairState* state
+) except -2:
+    """A row is (draws, ups) for each option, and then the option last drawn, which is returned."""
+    cdef int i
+    for i in range(2):
+        state.draws[i], state.ups[i] = row[2 * i], row[2 * i + 1]
+        if not 0 <= state.ups[i] <= state.draws[i] < levels:
+            raise ValueError("no such state")
+    if row[0] + row[2] >= levels or not -1 <= row[4] <= 1:
+        raise ValueError("no such state")
+    return <int> row[4]
+
+
+cdef class PairSweep:
+    cdef pair_sweep.Sweep sweep
+    cdef tuple inputs
+    cdef cnp.ndarray first_row, first_group, starts, lows
+    cdef Buffer codes, values
+    cdef int64_t level  # the last one finished
+    cdef size_t max_bytes
+
+    def __cinit__(
+        self, tuple arms, bint symmetric, double sure, double switch_cost, cnp.ndarray costs,
+        cnp.ndarray ties, later_cost, double curvature, double tolerance, double loose_tolerance,
+        size_t max_bytes,
+    ):
+        """An arm has the fields of pair_block.pxd's. `later_cost` None ends at the depth."""
+        cdef pair_sweep.Sweep* sweep = &self.sweep
+        cdef int64_t i, depth = size_of(costs), size = pair_block.arm_offset(depth + 1)
+        self.first_row = pair_first_rows(depth, symmetric)
+        self.inputs = (arms, costs, ties)
+        for i in range(2):
+            arm = arms[i]
+            sweep.arms[i] = pair_block.Arm(
+                doubles(arm.up, size), doubles(arm.down, size), doubles(arm.mean, size),
+                doubles(arm.variance, size), doubles(arm.peak_gain, depth), arm.spread, arm.total,
+                arm.idle,
+            )
+        sweep.depth = depth
+        sweep.symmetric = symmetric
+        sweep.open_ended = later_cost is not None
+        sweep.vectors = vectors
+        sweep.sure = sweep.bound.sure = sure
+        sweep.switch_cost = switch_cost
+        sweep.bound.cost = later_cost or 0
+        sweep.bound.curvature = curvature
+        sweep.bound.lasts = 2 if switch_cost else 1
+        sweep.costs = doubles(costs, depth)
+        sweep.ties = doubles(ties, depth)
+        sweep.tolerance = tolerance
+        sweep.loose_tolerance = loose_tolerance
+        sweep.first_row = longs(self.first_row, 0)
+        self.first_group = zeros(size_of(self.first_row) - 1, cnp.NPY_INT64)
+        self.starts = zeros(self.first_row[size_of(self.first_row) - 1], cnp.NPY_UINT32)
+        self.lows = zeros(size_of(self.starts), cnp.NPY_UINT16)
+        sweep.starts = <uint32_t*> cnp.PyArray_DATA(self.starts)
+        sweep.lows = <uint16_t*> cnp.PyArray_DATA(self.lows)
+        sweep.slots = <pair_sweep.Slot*> calloc(2 * depth + 3, sizeof(pair_sweep.Slot))
+        if sweep.slots == NULL:
+            raise MemoryError()
+        self.codes.limit = self.values.limit = max_bytes
+        self.level = depth + 1
+
+    def __dealloc__(self):
+        self.release()
+        free(self.codes.data)
+        free(self.values.data)
+
+    cdef void release(self) noexcept:
+        cdef int64_t i
+        if self.sweep.slots != NULL:
+            for i in range(2 * self.sweep.depth + 3):
+                free(self.sweep.slots[i].rows.data)
+                free(self.sweep.slots[i].values.data)
+                free(self.sweep.slots[i].codes.data)
+        free(self.sweep.slots)
+        self.sweep.slots = NULL
+
+    def solve_share(self, int64_t worker, int64_t workers):
+        """Solve one worker's blocks of the next level. Every worker must, before `finish_level`."""
+        cdef int64_t first, n = self.level - 1
+        cdef bint fitted = True
+        if n < 0 or not 0 <= worker < workers:
+            raise ValueError("no such level or worker")
+        with nogil:
+            for first in range(pair_sweep.level_blocks(&self.sweep, n)):
+                if fitted and first // BLOCKS_IN_A_SHARE % workers == worker:
+                    fitted = pair_sweep.solve_block(&self.sweep, n, first)
+        if not fitted:
+            raise MemoryError("a level of the two-option induction does not fit")
+
+    def finish_level(self, bint keep_values):
+        """Store the level's decisions. Returns its states, and its widest gap between bounds."""
+        cdef pair_sweep.Sweep* sweep = &self.sweep
+        cdef int64_t first, n = self.level - 1, states = 0
+        cdef int64_t* first_group = longs(self.first_group, 0)
+        cdef const pair_block.Block* block
+        cdef uint8_t* codes
+        cdef double* values = NULL
+        cdef double gap = 0
+        cdef size_t size
+        if n < 0:
+            raise ValueError("no such level")
+        self.level = n
+        if n == sweep.depth:
+            return 0, INFINITY if sweep.open_ended else 0.0
+        for first in range(pair_sweep.level_blocks(sweep, n)):
+            block = &pair_sweep.slot_of(sweep, n, first).block
+            first_group[n * (n + 1) // 2 + first] = self.codes.used // sweep.bound.lasts
+            states += 4 * block.groups
+            gap = max(gap, block.gap)
+            size = block.groups * sweep.bound.lasts
+            if size == 0:
+                continue
+            codes = <uint8_t*> extend(&self.codes, size)
+            if keep_values:
+                values = <double*> extend(&self.values, 4 * size * sizeof(double))
+            if codes == NULL or keep_values and values == NULL:
+                raise MemoryError("the decisions of the two-option induction do not fit")
+            pair_sweep.copy_block(sweep, n, first, codes, values)
+        return states, gap
+
+    def gather(self, cnp.ndarray states):
+        """Both bounds on W at states of the level just finished, as `read_pair_state` has them."""
+        cdef Py_ssize_t i, count = size_of(states) // 5
+        cdef const int64_t* rows = longs(states, 0)
+        cdef pair_table.PairState state
+        cdef int last, bound
+        result = zeros(2 * count)
+        cdef double* out = doubles(result, 0)
+        for i in range(count):
+            last = read_pair_state(rows + 5 * i, self.sweep.depth + 1, &state)
+            if state.draws[0] + state.draws[1] != self.level or self.sweep.slots == NULL:
+                raise ValueError("the state is not in this level")
+            for bound in range(2):
+                out[2 * i + bound] = pair_sweep.level_value(&self.sweep, &state, last, bound)
+        return result.reshape(count, 2)
+
+    def table(self, int64_t kept_levels):
+        """The finished table. Values were kept for the levels below `kept_levels`."""
+        if self.level:
+            raise ValueError("the sweep is not finished")
+        self.release()
+        return PairTable(
+            self.sweep.depth, self.sweep.symmetric, self.sweep.bound.lasts, kept_levels,
+            self.first_group, self.starts, self.lows,
+            buffer_to_array(&self.codes, cnp.NPY_UINT8, 1),
+            buffer_to_array(&self.values, cnp.NPY_FLOAT64, sizeof(double)),
+        )

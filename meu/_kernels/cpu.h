@@ -1,0 +1,21 @@
+/* Whether this processor, and its operating system, run AVX2. */
+
+#ifndef MEU_CPU_H
+#define MEU_CPU_H
+
+#if defined(__x86_64__) && defined(__GNUC__)
+static inline int cpu_has_avx2(void) { return __builtin_cpu_supports("avx2") != 0; }
+#elif defined(_M_X64) && !defined(_M_ARM64EC)
+#include <intrin.h>
+static inline int cpu_has_avx2(void) {
+    int info[4];
+    __cpuid(info, 1);
+    if (!(info[2] & 1 << 27) || (_xgetbv(0) & 6) != 6) return 0;
+    __cpuidex(info, 7, 0);
+    return (info[1] & 1 << 5) != 0;
+}
+#else
+static inline int cpu_has_avx2(void) { return 0; }
+#endif
+
+#endif

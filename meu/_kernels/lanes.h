@@ -1,0 +1,87 @@
+/* Four doubles at a time. Include this, and then the loops that use it, once for each
+ * instruction set: with LANES_AVX2 defined, and without. Both give the same bits.
+ */
+
+#undef LANES
+#undef LANES_TARGET
+#undef LANES_INLINE
+#undef lanes
+
+#ifndef MEU_LANES_H
+#define MEU_LANES_H
+
+#if (defined(__x86_64__) && defined(__GNUC__)) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define MEU_HAS_AVX2 1
+#include <immintrin.h>
+#else
+#define MEU_HAS_AVX2 0
+#endif
+
+#ifdef __GNUC__
+#define MEU_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define MEU_TARGET_AVX2 __attribute__((target("avx2")))
+#else
+#define MEU_ALWAYS_INLINE static __forceinline
+#define MEU_TARGET_AVX2
+#endif
+
+#define v_load LANES(v_load)
+#define v_store LANES(v_store)
+#define v_all LANES(v_all)
+#define v_add LANES(v_add)
+#define v_sub LANES(v_sub)
+#define v_mul LANES(v_mul)
+#define v_max LANES(v_max)
+#define v_min LANES(v_min)
+#define v_above LANES(v_above)
+
+#endif
+
+#ifdef LANES_AVX2
+
+#define LANES(name) name##_avx2
+#define LANES_TARGET MEU_TARGET_AVX2
+#define LANES_INLINE MEU_TARGET_AVX2 MEU_ALWAYS_INLINE
+#define lanes __m256d
+
+LANES_INLINE lanes v_load(const double *from) { return _mm256_loadu_pd(from); }
+LANES_INLINE void v_store(double *to, lanes x) { _mm256_storeu_pd(to, x); }
+LANES_INLINE lanes v_all(double x) { return _mm256_set1_pd(x); }
+LANES_INLINE lanes v_add(lanes x, lanes y) { return _mm256_add_pd(x, y); }
+LANES_INLINE lanes v_sub(lanes x, lanes y) { return _mm256_sub_pd(x, y); }
+LANES_INLINE lanes v_mul(lanes x, lanes y) { return _mm256_mul_pd(x, y); }
+LANES_INLINE lanes v_max(lanes x, lanes y) { return _mm256_max_pd(x, y); }
+LANES_INLINE lanes v_min(lanes x, lanes y) { return _mm256_min_pd(x, y); }
+/* Bit i says whether lane i of x exceeds that of y. */
+LANES_INLINE int v_above(lanes x, lanes y) {
+    return _mm256_movemask_pd(_mm256_cmp_pd(x, y, _CMP_GT_OQ));
+}
+
+#else
+
+#define LANES(name) name##_plain
+#define LANES_TARGET
+#define LANES_INLINE MEU_ALWAYS_INLINE
+#define lanes PlainLanes
+#define EACH_LANE(value) \
+    lanes out; \
+    for (int i = 0; i < 4; i++) out.at[i] = (value); \
+    return out
+
+typedef struct { double at[4]; } PlainLanes;
+
+LANES_INLINE lanes v_load(const double *from) { EACH_LANE(from[i]); }
+LANES_INLINE void v_store(double *to, lanes x) { for (int i = 0; i < 4; i++) to[i] = x.at[i]; }
+LANES_INLINE lanes v_all(double x) { EACH_LANE(x); }
+LANES_INLINE lanes v_add(lanes x, lanes y) { EACH_LANE(x.at[i] + y.at[i]); }
+LANES_INLINE lanes v_sub(lanes x, lanes y) { EACH_LANE(x.at[i] - y.at[i]); }
+LANES_INLINE lanes v_mul(lanes x, lanes y) { EACH_LANE(x.at[i] * y.at[i]); }
+LANES_INLINE lanes v_max(lanes x, lanes y) { EACH_LANE(x.at[i] > y.at[i] ? x.at[i] : y.at[i]); }
+LANES_INLINE lanes v_min(lanes x, lanes y) { EACH_LANE(x.at[i] < y.at[i] ? x.at[i] : y.at[i]); }
+LANES_INLINE int v_above(lanes x, lanes y) {
+    int bits = 0;
+    for (int i = 0; i < 4; i++) bits |= (x.at[i] > y.at[i]) << i;
+    return bits;
+}
+
+#endif

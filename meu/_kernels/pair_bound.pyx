@@ -1,0 +1,144 @@
+"""Round off the corner of max(means) over a width w. A draw then adds at most
+curvature * (variance of its step) / w to the rounded maximum, so for any w
+
+    W <= (rounded maximum - maximum) + sum over the options of (what such steps add beyond cost).
+
+docs/mathematics.md has the proof.
+"""
+
+from libc.math cimport INFINITY, hypot, sqrt
+from libc.stdint cimport int16_t, int32_t, int64_t
+from libc.string cimport memcpy, memset
+
+from meu._kernels.pair_block cimport (
+    Arm, ArmRow, Block, Extent, Store, arm_row, first_above, reserve,
+)
+
+cdef double ABSENT = -1e300
+cdef double NARROWEST = 1e-300
+
+
+cdef struct Steps:
+    # For a Beta belief, steps add at most (size / sqrt(w) - price)^2 beyond their cost.
+    double size
+    double price
+
+
+cdef inline Steps steps_of(const Bound* bound, const Arm* arm, int64_t n) noexcept nogil:
+    cdef double total = arm.total + n
+    if arm.idle:
+        return Steps(0, 1)
+    if arm.total == 0:
+        return Steps(INFINITY, 1)
+    return Steps(arm.spread * sqrt(bound.curvature / (4 * total)), sqrt(bound.cost * total))
+
+
+cdef inline double free_width(Steps steps) noexcept nogil:
+    """The width from which no step pays for itself."""
+    return (steps.size / steps.price) ** 2 if steps.price > 0 else INFINITY
+
+
+cdef inline double surplus(Steps steps, double root) noexcept nogil:
+    return max(steps.size * root - steps.price, 0.0) ** 2
+
+
+cdef double best_width(Steps first, Steps second) noexcept nogil:
+    """About the width that gives the least bound where the two options tie."""
+    cdef double width = min(
+        max(free_width(first), free_width(second)), 2 * hypot(first.size, second.size)
+    )
+    cdef double best = 0, least = INFINITY, value
+    cdef int _trial
+    if not 0 < width < INFINITY:
+        return 0
+    for _trial in range(12):
+        value = width / 4 + surplus(first, 1 / sqrt(width)) + surplus(second, 1 / sqrt(width))
+        if value < least:
+            least, best = value, width
+        width *= 0.85
+    return best
+
+
+cdef inline double at_width(
+    const Bound* bound, double width, double second, double third, Steps row, double row_variance,
+    Steps column, double column_variance,
+) noexcept nogil:
+    """`second` and `third` are how far the other means fall short of the best."""
+    cdef double root = 1 / sqrt(width)
+    cdef double inverse = root * root
+    cdef double rounding = max(width - second, 0.0) ** 2 * inverse / 4
+    rounding += max(width + second - 2 * third, 0.0) ** 2 * inverse / 12
+    inverse *= bound.curvature
+    return (
+        rounding
+        + min(surplus(row, root), max(row_variance * inverse - bound.cost, 0.0))
+        + min(surplus(column, root), max(column_variance * inverse - bound.cost, 0.0))
+    )
+
+
+cdef bint fill_bound(
+    const Bound* bound, const Arm* row_arm, int64_t rows, const Arm* column_arm, int64_t columns,
+    Block* block, Store* values,
+) noexcept nogil:
+    cdef ArmRow down = arm_row(row_arm, rows), across = arm_row(column_arm, columns)
+    cdef Steps row = steps_of(bound, row_arm, rows), column = steps_of(bound, column_arm, columns)
+    cdef double widest = max(free_width(row), free_width(column), NARROWEST)
+    cdef double narrow = best_width(row, column)
+    cdef double mean, top, runner_up, other, second, third, variance, other_variance, wide, close
+    cdef int r, s, low, high, k
+    cdef int64_t size = 8
+
+    for r in range(down.n + 1):
+        mean = ABSENT if row_arm.idle else down.mean[r]
+        top = max(mean, bound.sure)
+        low, high = 0, across.n
+        if not column_arm.idle:
+            high = first_above(across.mean, across.n + 1, top + widest) - 1
+            if top - min(mean, bound.sure) >= widest:
+                low = first_above(across.mean, across.n + 1, top - widest)
+        block.rows[r] = Extent(<int32_t> (size - low), <int16_t> low, <int16_t> high)
+        size += max(high - low + 1, 0) + 4
+    block.values = <double*> reserve(values, 2 * bound.lasts * size * sizeof(double))
+    if block.values == NULL:
+        return False
+    block.plane = size
+    memset(block.values, 0, 2 * size * sizeof(double))
+
+    cdef double* upper
+    block.empty = True
+    for r in range(down.n + 1):
+        mean = ABSENT if row_arm.idle else down.mean[r]
+        top, runner_up = max(mean, bound.sure), min(mean, bound.sure)
+        variance = 0 if row_arm.idle else down.variance[r]
+        low, high = block.rows[r].first, block.rows[r].last
+        upper = block.values + size + block.rows[r].origin
+        for s in range(low, high + 1):
+            other = ABSENT if column_arm.idle else across.mean[s]
+            other_variance = 0 if column_arm.idle else across.variance[s]
+            second = max(top, other) - max(min(top, other), runner_up)
+            third = max(top, other) - min(runner_up, other)
+            wide = sqrt(second * second + 4 * bound.curvature * (variance + other_variance))
+            close = min(sqrt(second * second + narrow * narrow), widest)
+            upper[s] = min(
+                at_width(
+                    bound, max(wide, NARROWEST), second, third, row, variance, column,
+                    other_variance,
+                ),
+                at_width(
+                    bound, max(close, NARROWEST), second, third, row, variance, column,
+                    other_variance,
+                ),
+            )
+        while low <= high and upper[low] == 0:
+            low += 1
+        while low <= high and upper[high] == 0:
+            high -= 1
+        if low > high:
+            block.rows[r] = Extent(4, 0, -1)
+        else:
+            block.rows[r].first = <int16_t> low
+            block.rows[r].last = <int16_t> high
+            block.empty = False
+    for k in range(1, bound.lasts):
+        memcpy(block.values + 2 * k * size, block.values, 2 * size * sizeof(double))
+    return True

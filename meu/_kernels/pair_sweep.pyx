@@ -1,0 +1,242 @@
+"""With W a state's value less that of stopping, for each option
+
+    advantage = gain - cost + E[W of the next state],    W = max(0, both advantages).
+
+W is positive only where a gain exceeds the cost or a child's W is positive. So a block is solved
+in two passes: one finds the span of those states in each row, and one fills the spans.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from meu._kernels.pair_block cimport (
+    UNSURE, Arm, ArmRow, Block, Extent, arm_row, block_value, first_above, reserve,
+)
+from meu._kernels.pair_bound cimport fill_bound
+from meu._kernels.pair_table cimport PairState, block_index
+
+
+cdef extern from "pair_rows.h" nogil:
+    ctypedef struct RowsJob:
+        ArmRow row_arm
+        ArmRow column_arm
+        const Block* after_row
+        const Block* after_column
+        Block* block
+        const uint32_t* starts
+        uint16_t* lows
+        uint8_t* codes
+        double sure
+        double cost
+        double switch_cost
+        double tie
+        double tolerance
+        double loose_tolerance
+        bint open_ended
+        bint switching
+
+    void back_up_rows_plain(const RowsJob* job)
+    void back_up_rows_avx2(const RowsJob* job)
+
+
+cdef enum:
+    NO_COLUMN = 32767
+
+
+cdef inline int planes_of(const Sweep* sweep) noexcept nogil:
+    return sweep.bound.lasts * (1 + sweep.open_ended)
+
+
+cdef bint clear(const Sweep* sweep, Slot* slot, int64_t rows, int64_t plane) noexcept nogil:
+    """Make a block of zeros."""
+    cdef int64_t r
+    cdef size_t size = planes_of(sweep) * plane * sizeof(double)
+    slot.block.values = <double*> reserve(&slot.values, size)
+    if slot.block.values == NULL:
+        return False
+    memset(slot.block.values, 0, size)
+    slot.block.plane = plane
+    slot.block.empty = True
+    for r in range(rows):
+        slot.block.rows[r] = Extent(4, 0, -1)
+    return True
+
+
+cdef bint transpose(
+    const Sweep* sweep, const Block* source, int rows, int columns, Slot* slot
+) noexcept nogil:
+    cdef Extent* extents = <Extent*> reserve(&slot.rows, columns * sizeof(Extent))
+    cdef int r, s, k, planes = planes_of(sweep)
+    cdef int64_t size = 8
+    if extents == NULL:
+        return False
+    slot.block.rows = extents
+    for s in range(columns):
+        extents[s] = Extent(4, 0, -1)
+    for r in range(rows):
+        for s in range(source.rows[r].first, source.rows[r].last + 1):
+            if extents[s].last < 0:
+                extents[s].first = <int16_t> r
+            extents[s].last = <int16_t> r
+    for s in range(columns):
+        if extents[s].last >= 0:
+            extents[s].origin = <int32_t> (size - extents[s].first)
+            size += extents[s].last - extents[s].first + 5
+    if not clear(sweep, slot, 0, size):
+        return False
+    slot.block.empty = source.empty
+    cdef const double* origin
+    cdef double* target
+    for k in range(planes):
+        # The options trade places, and so do the planes for the one last drawn.
+        target = slot.block.values + (k + planes // 2 * (sweep.bound.lasts - 1)) % planes * size
+        for r in range(rows):
+            origin = source.values + k * source.plane + source.rows[r].origin
+            for s in range(source.rows[r].first, source.rows[r].last + 1):
+                target[extents[s].origin + r] = origin[s]
+    return True
+
+
+cdef inline int first_of(Extent extent) noexcept nogil:
+    return extent.first if extent.last >= 0 else NO_COLUMN
+
+
+cdef int64_t find_spans(const RowsJob* job, uint32_t* starts, bint column_pays) noexcept nogil:
+    """Set where each row starts, and return the number of groups."""
+    cdef ArmRow rows = job.row_arm
+    cdef const double* mean = job.column_arm.mean
+    cdef const double* next_mean = job.column_arm.next_mean
+    cdef const Extent* after_row = job.after_row.rows
+    cdef const Extent* after_column = job.after_column.rows
+    cdef double cost = job.cost, sure = job.sure, rival, least, most
+    cdef int r, low, high, last = job.column_arm.n
+    cdef uint32_t groups = 0
+    cdef bint row_pays
+    for r in range(rows.n + 1):
+        low = min(first_of(after_row[r]), first_of(after_row[r + 1]), first_of(after_column[r]) - 1)
+        high = max(after_row[r].last, after_row[r + 1].last, after_column[r].last)
+        rival = max(rows.mean[r], sure)
+        least, most = rows.next_mean[r], rows.next_mean[r + 1]
+        row_pays = rows.up[r] * rows.down[r] * (most - least) > cost and most > sure
+        if high < 0 and (row_pays or column_pays):
+            low = high = min(first_above(mean, last + 1, rival), last)
+        if high >= 0:
+            low, high = max(low, 0), min(high, last)
+            if row_pays:
+                # Its gain exceeds the cost where the best of the others is between these.
+                least, most = least + cost / rows.down[r], most - cost / rows.up[r]
+                if least < sure:
+                    least = -INFINITY if sure < most else INFINITY
+                while low > 0 and mean[low - 1] > least:
+                    low -= 1
+                while high < last and mean[high + 1] < most:
+                    high += 1
+            if column_pays:
+                while low > 0 and next_mean[low] > rival:
+                    low -= 1
+                while high < last and next_mean[high + 1] < rival:
+                    high += 1
+            groups += (high - low + 4) >> 2
+            job.lows[r] = <uint16_t> low
+        starts[r + 1] = groups
+    return groups
+
+
+cdef bint solve_block(Sweep* sweep, int64_t n, int64_t first) noexcept nogil:
+    cdef int row_option = 2 * first > n
+    cdef int64_t rows = min(first, n - first), columns = n - rows
+    cdef const Arm* row_arm = &sweep.arms[row_option]
+    cdef const Arm* column_arm = &sweep.arms[1 - row_option]
+    cdef Slot* slot = slot_of(sweep, n, first)
+    cdef Block* block = &slot.block
+    block.groups = 0
+    block.gap = 0
+    block.rows = <Extent*> reserve(&slot.rows, (rows + 1) * sizeof(Extent))
+    if block.rows == NULL:
+        return False
+    if n == sweep.depth and sweep.open_ended:
+        return fill_bound(&sweep.bound, row_arm, rows, column_arm, columns, block, &slot.values)
+    if n == sweep.depth:
+        return clear(sweep, slot, rows + 1, 8)
+
+    cdef RowsJob job
+    cdef Slot* spare = sweep.slots + 2 * (sweep.depth + 1)
+    job.after_column = &slot_of(sweep, n + 1, first + row_option).block
+    job.after_row = &slot_of(sweep, n + 1, first + 1 - row_option).block
+    job.cost = sweep.costs[n]
+    if 2 * first == n or 2 * first == n + 1:
+        # The one block of the level in which a draw from the row option turns rows to columns.
+        if not transpose(
+            sweep, job.after_column if sweep.symmetric else job.after_row, <int> columns + 1,
+            <int> rows + 2, spare,
+        ):
+            return False
+        job.after_row = &spare.block
+    cdef bint column_pays = column_arm.peak_gain[columns] > job.cost
+    if job.after_row.empty and job.after_column.empty and not (
+        column_pays or row_arm.peak_gain[rows] > job.cost
+    ):
+        return clear(sweep, slot, rows + 1, 8)
+
+    cdef int64_t first_row = sweep.first_row[block_index(first, n - first, sweep.symmetric)]
+    job.row_arm = arm_row(row_arm, rows)
+    job.column_arm = arm_row(column_arm, columns)
+    job.block = block
+    job.starts = sweep.starts + first_row
+    job.lows = sweep.lows + first_row
+    job.sure = sweep.sure
+    job.switch_cost = sweep.switch_cost
+    job.tie = sweep.ties[n]
+    job.tolerance = sweep.tolerance
+    job.loose_tolerance = sweep.loose_tolerance
+    job.open_ended = sweep.open_ended
+    job.switching = sweep.bound.lasts == 2
+    block.groups = find_spans(&job, sweep.starts + first_row, column_pays)
+    block.plane = 8 + 4 * (block.groups + rows + 1)
+    block.values = <double*> reserve(&slot.values, planes_of(sweep) * block.plane * sizeof(double))
+    job.codes = <uint8_t*> reserve(&slot.codes, block.groups * sweep.bound.lasts)
+    if block.values == NULL or job.codes == NULL:
+        return False
+    if sweep.vectors:
+        back_up_rows_avx2(&job)
+    else:
+        back_up_rows_plain(&job)
+    return True
+
+
+cdef double level_value(
+    const Sweep* sweep, const PairState* state, int last, int bound
+) noexcept nogil:
+    cdef int row_option = state.draws[0] > state.draws[1]
+    cdef int64_t first = state.draws[row_option if sweep.symmetric else 0]
+    cdef int plane = (sweep.bound.lasts == 2 and last != row_option) * (1 + sweep.open_ended)
+    return block_value(
+        &slot_of(sweep, state.draws[0] + state.draws[1], first).block,
+        plane + bound * sweep.open_ended,
+        <int> state.ups[row_option],
+        <int> state.ups[1 - row_option],
+    )
+
+
+cdef void copy_block(
+    const Sweep* sweep, int64_t n, int64_t first, uint8_t* codes, double* values
+) noexcept nogil:
+    cdef const Slot* slot = slot_of(sweep, n, first)
+    cdef int64_t row = sweep.first_row[block_index(first, n - first, sweep.symmetric)], _group
+    cdef int r, k, lane, column
+    if slot.block.groups == 0:
+        return
+    memcpy(codes, slot.codes.data, slot.block.groups * sweep.bound.lasts)
+    if values == NULL:
+        return
+    for r in range(<int> min(first, n - first) + 1):
+        column = sweep.lows[row + r] & (UNSURE - 1)
+        for _group in range(sweep.starts[row + r], sweep.starts[row + r + 1]):
+            for k in range(sweep.bound.lasts):
+                for lane in range(4):
+                    values[lane] = block_value(
+                        &slot.block, k * (1 + sweep.open_ended), r, column + lane
+                    )
+                values += 4
+            column += 4
