@@ -139,6 +139,7 @@ def use_vectors(wanted: bool) -> bool: ...
 # pair_sweep.pxi
 
 MAX_PAIR_DEPTH: int
+PAIR_RIVALS: int
 
 class PairSweep:
     def __init__(

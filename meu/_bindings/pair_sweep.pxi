@@ -4,10 +4,11 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport calloc
 
-from meu._kernels cimport pair_block, pair_sweep, pair_table
+from meu._kernels cimport pair_block, pair_bound, pair_sweep, pair_table
 from meu._kernels.buffer cimport extend
 
 MAX_PAIR_DEPTH = 30_000  # columns are stored in 15 bits
+PAIR_RIVALS = pair_block.RIVALS
 
 cdef enum:
     BLOCKS_IN_A_SHARE = 8  # neighbours read the same children, so a thread takes a few in a row
@@ -46,6 +47,7 @@ cdef int read_pair_state(
 cdef class PairSweep:
     cdef pair_sweep.Sweep sweep
     cdef tuple inputs
+    cdef list alone
     cdef cnp.ndarray first_row, first_group, starts, lows
     cdef Buffer codes, values
     cdef int64_t level  # the last one finished
@@ -66,7 +68,7 @@ cdef class PairSweep:
             sweep.arms[i] = pair_block.Arm(
                 doubles(arm.up, size), doubles(arm.down, size), doubles(arm.mean, size),
                 doubles(arm.variance, size), doubles(arm.peak_gain, depth), arm.spread, arm.total,
-                arm.idle,
+                arm.idle, doubles(arm.rivals, pair_block.RIVALS), NULL, 0,
             )
         sweep.depth = depth
         sweep.symmetric = symmetric
@@ -92,6 +94,21 @@ cdef class PairSweep:
             raise MemoryError()
         self.codes.limit = self.values.limit = max_bytes
         self.level = depth + 1
+        if sweep.open_ended:
+            self.alone = [self.solve_alone(i) for i in range(2 - symmetric)]
+
+    cdef cnp.ndarray solve_alone(self, int option):
+        cdef pair_block.Arm* arm = &self.sweep.arms[option]
+        if arm.idle:
+            return None
+        arm.alone_rows = self.sweep.depth // 4
+        values = zeros(pair_block.RIVALS * arm.alone_rows * (arm.alone_rows + 1) // 2)
+        scratch = zeros(pair_block.RIVALS * (self.sweep.depth + 1))
+        arm.alone = doubles(values, 0)
+        cdef double* spare = doubles(scratch, 0)
+        with nogil:
+            pair_bound.solve_alone(&self.sweep.bound, arm, self.sweep.depth, spare)
+        return values
 
     def __dealloc__(self):
         self.release()

@@ -40,6 +40,10 @@ cdef extern from "pair_types.h" nogil:
         bint empty      # no value is positive
 
 
+cdef enum:
+    RIVALS = 64
+
+
 cdef struct Arm:
     # Tables whose row n starts at arm_offset(n).
     const double* up
@@ -50,6 +54,12 @@ cdef struct Arm:
     double spread            # between the two payoffs
     double total             # a + b at the root for a Beta belief, and otherwise 0
     bint idle                # it can never be the best, so the bound leaves it out
+
+    # Upper bounds on what it adds by itself to each of RIVALS rising sure payoffs, for every
+    # state with fewer than `alone_rows` draws. pair_bound.pxd fills them.
+    const double* rivals
+    double* alone
+    int64_t alone_rows
 
 
 cdef struct Store:

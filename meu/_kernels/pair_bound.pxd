@@ -12,6 +12,9 @@ cdef struct Bound:
     int lasts
 
 
+# Fills arm.alone by induction from `depth` draws. `scratch` has RIVALS * (depth + 1) entries.
+cdef void solve_alone(const Bound* bound, Arm* arm, int64_t depth, double* scratch) noexcept nogil
+
 # Fills a block with 0 as its lower bound, and this upper bound. False if out of memory.
 cdef bint fill_bound(
     const Bound* bound, const Arm* row_arm, int64_t rows, const Arm* column_arm, int64_t columns,

@@ -3,15 +3,19 @@ curvature * (variance of its step) / w to the rounded maximum, so for any w
 
     W <= (rounded maximum - maximum) + sum over the options of (what such steps add beyond cost).
 
-docs/mathematics.md has the proof.
+That is loose for an option with few draws. There, for any t,
+
+    max(first, others) <= max(first - t, 0) + max(t, others)
+
+splits the problem into two of one option each. docs/mathematics.md has the proofs.
 """
 
-from libc.math cimport INFINITY, hypot, sqrt
+from libc.math cimport INFINITY, fabs, hypot, sqrt
 from libc.stdint cimport int16_t, int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from meu._kernels.pair_block cimport (
-    Arm, ArmRow, Block, Extent, Store, arm_row, first_above, reserve,
+    RIVALS, Arm, ArmRow, Block, Extent, Store, arm_row, first_above, reserve,
 )
 
 cdef double ABSENT = -1e300
@@ -76,6 +80,93 @@ cdef inline double at_width(
     )
 
 
+cdef inline double smoothed(
+    const Bound* bound, double narrow, double widest, double second, double third, Steps row,
+    double row_variance, Steps column, double column_variance,
+) noexcept nogil:
+    """The better of the width that suits free draws and the one that suits dear ones."""
+    cdef double wide = sqrt(second**2 + 4 * bound.curvature * (row_variance + column_variance))
+    cdef double close = min(sqrt(second**2 + narrow**2), widest)
+    wide, close = max(wide, NARROWEST), max(close, NARROWEST)
+    return min(
+        at_width(bound, wide, second, third, row, row_variance, column, column_variance),
+        at_width(bound, close, second, third, row, row_variance, column, column_variance),
+    )
+
+
+cdef struct Alone:
+    # The smoothed bound for one option against a sure payoff.
+    Bound bound
+    Steps steps
+    double narrow
+    double widest
+
+
+cdef Alone alone_at(const Bound* bound, const Arm* arm, int64_t n) noexcept nogil:
+    cdef Alone alone
+    alone.bound = bound[0]
+    alone.bound.curvature = 0.25
+    alone.steps = steps_of(&alone.bound, arm, n)
+    alone.narrow = best_width(alone.steps, Steps(0, 1))
+    alone.widest = free_width(alone.steps)
+    return alone
+
+
+cdef inline double against(const Alone* alone, double lead, double variance) noexcept nogil:
+    return smoothed(
+        &alone.bound, alone.narrow, alone.widest, fabs(lead), -ABSENT, alone.steps, variance,
+        Steps(0, 1), 0,
+    )
+
+
+cdef void solve_alone(const Bound* bound, Arm* arm, int64_t depth, double* scratch) noexcept nogil:
+    cdef Alone alone = alone_at(bound, arm, depth)
+    cdef ArmRow row = arm_row(arm, depth)
+    cdef const double* rivals = arm.rivals
+    cdef double* value
+    cdef double lead, up, down, mean, cost = bound.cost
+    cdef int64_t n, s
+    cdef int k
+    for s in range(depth + 1):
+        for k in range(RIVALS):
+            lead = row.mean[s] - rivals[k]
+            scratch[s * RIVALS + k] = max(lead, 0.0) + against(&alone, lead, row.variance[s])
+    for n in range(depth - 1, -1, -1):
+        row = arm_row(arm, n)
+        for s in range(n + 1):
+            value, up, down, mean = scratch + s * RIVALS, row.up[s], row.down[s], row.mean[s]
+            for k in range(RIVALS):
+                value[k] = max(
+                    up * value[k + RIVALS] + down * value[k] - cost, max(mean - rivals[k], 0.0)
+                )
+        if n < arm.alone_rows:
+            memcpy(arm.alone + n * (n + 1) // 2 * RIVALS, scratch, (n + 1) * RIVALS * 8)
+
+
+cdef void split_row(
+    const Bound* bound, const Arm* arm, ArmRow down, int r, ArmRow across, const Alone* other,
+    int low, int high, double* upper,
+) noexcept nogil:
+    """Lower a row's bounds where the split does better. A value is convex in its rival, so a
+    chord lies above it."""
+    cdef const double* rivals = arm.rivals
+    cdef const double* value = arm.alone + (<int64_t> down.n * (down.n + 1) // 2 + r) * RIVALS
+    cdef double rival, share, own
+    cdef int s, k = 0
+    for s in range(low, high + 1):
+        rival = max(across.mean[s], bound.sure)
+        while k < RIVALS - 2 and rivals[k + 1] < rival:
+            k += 1
+        own = 0  # the rivals span the option's payoffs, and beyond those no draw adds anything
+        if rivals[0] < rival < rivals[RIVALS - 1]:
+            share = (rival - rivals[k]) / (rivals[k + 1] - rivals[k])
+            own = value[k] + share * (value[k + 1] - value[k]) - max(down.mean[r] - rival, 0.0)
+        if own < upper[s]:
+            upper[s] = min(
+                upper[s], max(own, 0.0) + against(other, across.mean[s] - rival, across.variance[s])
+            )
+
+
 cdef bint fill_bound(
     const Bound* bound, const Arm* row_arm, int64_t rows, const Arm* column_arm, int64_t columns,
     Block* block, Store* values,
@@ -84,7 +175,8 @@ cdef bint fill_bound(
     cdef Steps row = steps_of(bound, row_arm, rows), column = steps_of(bound, column_arm, columns)
     cdef double widest = max(free_width(row), free_width(column), NARROWEST)
     cdef double narrow = best_width(row, column)
-    cdef double mean, top, runner_up, other, second, third, variance, other_variance, wide, close
+    cdef double mean, top, runner_up, other, second, third, variance, other_variance
+    cdef Alone alone = alone_at(bound, column_arm, columns)
     cdef int r, s, low, high, k
     cdef int64_t size = 8
 
@@ -117,18 +209,11 @@ cdef bint fill_bound(
             other_variance = 0 if column_arm.idle else across.variance[s]
             second = max(top, other) - max(min(top, other), runner_up)
             third = max(top, other) - min(runner_up, other)
-            wide = sqrt(second * second + 4 * bound.curvature * (variance + other_variance))
-            close = min(sqrt(second * second + narrow * narrow), widest)
-            upper[s] = min(
-                at_width(
-                    bound, max(wide, NARROWEST), second, third, row, variance, column,
-                    other_variance,
-                ),
-                at_width(
-                    bound, max(close, NARROWEST), second, third, row, variance, column,
-                    other_variance,
-                ),
+            upper[s] = smoothed(
+                bound, narrow, widest, second, third, row, variance, column, other_variance
             )
+        if rows < row_arm.alone_rows and not column_arm.idle:
+            split_row(bound, row_arm, down, r, across, &alone, low, high, upper)
         while low <= high and upper[low] == 0:
             low += 1
         while low <= high and upper[high] == 0:

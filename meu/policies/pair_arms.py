@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meu import _core
 from meu._support.arrays import Floats
 from meu.beliefs import Beta, Grid
 from meu.models.choice import Arm
@@ -24,6 +25,7 @@ class ArmTables(NamedTuple):
     spread: float
     total: float
     idle: bool
+    rivals: Floats
 
     def at_rate(self, arm: Arm, rate: float) -> "ArmTables":
         """With the chances of a true rate of success."""
@@ -63,4 +65,14 @@ def tabulate(arm: Arm, idle: bool, depth: int) -> ArmTables:
     # A draw gains most against a rival with the same mean: up * down * (the step between the
     # two next means), which is the variance of the rate times the spread of the payoffs.
     peak_gain = np.maximum.reduceat(variance, np.flatnonzero(ups == 0)) * (arm.spread * (1 + 1e-9))
-    return ArmTables(up, down, mean, spread, peak_gain, arm.spread, total, idle)
+    return ArmTables(up, down, mean, spread, peak_gain, arm.spread, total, idle, _rivals(arm))
+
+
+def _rivals(arm: Arm) -> Floats:
+    """Payoffs across the option's range, closest together where its prior has its weight."""
+    rate, width = arm.belief.mean, max(arm.belief.variance**0.5, 1e-12)
+    ends = np.arcsinh((np.array(arm.belief.rate_range()) - rate) / width)
+    rates = rate + width * np.sinh(np.linspace(*ends, _core.PAIR_RIVALS))
+    rivals = np.sort(rates * arm.success + (1 - rates) * arm.failure)
+    rivals[[0, -1]] = arm.payoff_range()
+    return np.maximum.accumulate(rivals)
