@@ -145,6 +145,7 @@ class PairSweep:
     def __init__(
         self,
         arms: tuple[Any, ...],
+        edges: Ints,
         symmetric: bool,
         sure: float,
         switch_cost: float,
@@ -169,10 +170,10 @@ class PairTable:
     kept_levels: int
     def __init__(
         self,
-        depth: int,
         symmetric: bool,
         lasts: int,
         kept_levels: int,
+        edges: Ints,
         first_group: Ints,
         starts: NDArray[np.uint32],
         lows: NDArray[np.uint16],

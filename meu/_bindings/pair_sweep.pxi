@@ -11,21 +11,25 @@ MAX_PAIR_DEPTH = 30_000  # columns are stored in 15 bits
 PAIR_RIVALS = pair_block.RIVALS
 
 cdef enum:
-    BLOCKS_IN_A_SHARE = 8  # neighbours read the same children, so a thread takes a few in a row
+    BLOCKS_IN_A_SHARE = 4  # neighbours read the same children, so a thread takes a few in a row
 
 
-cdef cnp.ndarray pair_first_rows(int64_t depth, bint symmetric):
-    """`first_row` of pair_table.pxd, and then the total."""
-    if not 0 <= depth <= MAX_PAIR_DEPTH:
-        raise ValueError(f"depth must lie between 0 and {MAX_PAIR_DEPTH}, got {depth}")
+cdef cnp.ndarray pair_first_rows(cnp.ndarray edges, bint symmetric):
+    """`first_row` of pair_table.pxd, and then the total. `edges` are as in pair_sweep.pxd."""
+    cdef int64_t n, first, low = 0, high = -1, depth = size_of(edges) // 2
+    cdef const int64_t* edge = longs(edges, 0)
+    if depth > MAX_PAIR_DEPTH:
+        raise ValueError(f"depth must be at most {MAX_PAIR_DEPTH}, got {depth}")
     cdef cnp.ndarray result = zeros(depth * (depth + 1) // 2 + 1, cnp.NPY_INT64)
     cdef int64_t* first_row = longs(result, 0)
-    cdef int64_t n, first
     for n in range(depth):
+        if not low <= edge[2 * n] <= edge[2 * n + 1] <= high + 1 or (
+            symmetric and edge[2 * n + 1] != n // 2
+        ):
+            raise ValueError("the solved blocks of a level must follow from those before")
+        low, high = edge[2 * n], edge[2 * n + 1]
         for first in range(n + 1):
-            first_row[1] = first_row[0]
-            if not symmetric or 2 * first <= n:
-                first_row[1] += min(first, n - first) + 2
+            first_row[1] = first_row[0] + (low <= first <= high) * (min(first, n - first) + 2)
             first_row += 1
     return result
 
@@ -48,21 +52,23 @@ cdef class PairSweep:
     cdef pair_sweep.Sweep sweep
     cdef tuple inputs
     cdef list alone
-    cdef cnp.ndarray first_row, first_group, starts, lows
+    cdef cnp.ndarray edges, first_row, first_group, starts, lows
     cdef Buffer codes, values
     cdef int64_t level  # the last one finished
     cdef size_t max_bytes
 
     def __cinit__(
-        self, tuple arms, bint symmetric, double sure, double switch_cost, cnp.ndarray costs,
-        cnp.ndarray ties, later_cost, double curvature, double tolerance, double loose_tolerance,
-        size_t max_bytes,
+        self, tuple arms, cnp.ndarray edges, bint symmetric, double sure, double switch_cost,
+        cnp.ndarray costs, cnp.ndarray ties, later_cost, double curvature, double tolerance,
+        double loose_tolerance, size_t max_bytes,
     ):
         """An arm has the fields of pair_block.pxd's. `later_cost` None ends at the depth."""
         cdef pair_sweep.Sweep* sweep = &self.sweep
-        cdef int64_t i, depth = size_of(costs), size = pair_block.arm_offset(depth + 1)
-        self.first_row = pair_first_rows(depth, symmetric)
+        cdef int64_t i, depth = size_of(edges) // 2, size = pair_block.arm_offset(depth + 1)
+        self.first_row = pair_first_rows(edges, symmetric)
         self.inputs = (arms, costs, ties)
+        self.edges = edges
+        sweep.edges = longs(edges, 0)
         for i in range(2):
             arm = arms[i]
             sweep.arms[i] = pair_block.Arm(
@@ -101,7 +107,7 @@ cdef class PairSweep:
         cdef pair_block.Arm* arm = &self.sweep.arms[option]
         if arm.idle:
             return None
-        arm.alone_rows = self.sweep.depth // 4
+        arm.alone_rows = self.sweep.depth // 4 if arm.total else (self.sweep.depth + 1) // 2
         values = zeros(pair_block.RIVALS * arm.alone_rows * (arm.alone_rows + 1) // 2)
         scratch = zeros(pair_block.RIVALS * (self.sweep.depth + 1))
         arm.alone = doubles(values, 0)
@@ -131,8 +137,9 @@ cdef class PairSweep:
         cdef bint fitted = True
         if n < 0 or not 0 <= worker < workers:
             raise ValueError("no such level or worker")
+        cdef Span blocks = pair_sweep.needed_blocks(&self.sweep, n)
         with nogil:
-            for first in range(pair_sweep.level_blocks(&self.sweep, n)):
+            for first in range(blocks.low, blocks.high + 1):
                 if fitted and first // BLOCKS_IN_A_SHARE % workers == worker:
                     fitted = pair_sweep.solve_block(&self.sweep, n, first)
         if not fitted:
@@ -153,7 +160,9 @@ cdef class PairSweep:
         self.level = n
         if n == sweep.depth:
             return 0, INFINITY if sweep.open_ended else 0.0
-        for first in range(pair_sweep.level_blocks(sweep, n)):
+        if sweep.edges[2 * n] > 0 or not sweep.symmetric and sweep.edges[2 * n + 1] < n:
+            gap = INFINITY if sweep.open_ended else 0
+        for first in range(sweep.edges[2 * n], sweep.edges[2 * n + 1] + 1):
             block = &pair_sweep.slot_of(sweep, n, first).block
             first_group[n * (n + 1) // 2 + first] = self.codes.used // sweep.bound.lasts
             states += 4 * block.groups
@@ -191,7 +200,7 @@ cdef class PairSweep:
             raise ValueError("the sweep is not finished")
         self.release()
         return PairTable(
-            self.sweep.depth, self.sweep.symmetric, self.sweep.bound.lasts, kept_levels,
+            self.sweep.symmetric, self.sweep.bound.lasts, kept_levels, self.edges,
             self.first_group, self.starts, self.lows,
             buffer_to_array(&self.codes, cnp.NPY_UINT8, 1),
             buffer_to_array(&self.values, cnp.NPY_FLOAT64, sizeof(double)),

@@ -16,19 +16,22 @@ cdef class PairTable:
     cdef readonly int64_t depth
     cdef readonly int64_t kept_levels
     cdef cnp.ndarray first_row
+    cdef const int64_t* edges
     cdef const double* kept
     cdef int64_t first_kept     # the code that kept[0] belongs to
     cdef int64_t largest_level  # in groups
 
     def __cinit__(
-        self, int64_t depth, bint symmetric, int lasts, int64_t kept_levels,
+        self, bint symmetric, int lasts, int64_t kept_levels, cnp.ndarray edges,
         cnp.ndarray first_group, cnp.ndarray starts, cnp.ndarray lows, cnp.ndarray codes,
         cnp.ndarray values,
     ):
+        cdef int64_t depth = size_of(edges) // 2
         if not (1 <= lasts <= 2 and 0 <= kept_levels <= depth <= MAX_PAIR_DEPTH):
             raise ValueError("the table's depth or its kept levels are out of range")
         self.table.first_group = longs(first_group, depth * (depth + 1) // 2)
-        self.first_row = pair_first_rows(depth, symmetric)
+        self.first_row = pair_first_rows(edges, symmetric)
+        self.edges = longs(edges, 0)
         self.table.first_row = longs(self.first_row, 0)
         cdef int64_t rows = self.table.first_row[depth * (depth + 1) // 2]
         self.table.starts = <uint32_t*> checked_data(starts, cnp.NPY_UINT32, rows)
@@ -47,9 +50,9 @@ cdef class PairTable:
         ):
             raise ValueError("the table's rows do not match its decisions")
         self.parts = (
-            depth, symmetric, lasts, kept_levels, first_group, starts, lows, codes, values
+            symmetric, lasts, kept_levels, edges, first_group, starts, lows, codes, values
         )
-        for array in self.parts[4:]:
+        for array in self.parts[3:]:
             cnp.PyArray_CLEARFLAGS(array, cnp.NPY_ARRAY_WRITEABLE)
 
     cdef int64_t count_groups(self) noexcept nogil:
@@ -60,7 +63,7 @@ cdef class PairTable:
         cdef int disordered = 0
         for n in range(table.depth - 1, -1, -1):
             level_start = groups
-            for first in range((n // 2 if table.symmetric else n) + 1):
+            for first in range(self.edges[2 * n], self.edges[2 * n + 1] + 1):
                 block, rows = n * (n + 1) // 2 + first, min(first, n - first) + 1
                 starts = table.starts + table.first_row[block]
                 for r in range(rows):
@@ -78,12 +81,13 @@ cdef class PairTable:
 
     def kept_part(self):
         """A table of the kept levels alone."""
-        _, symmetric, lasts, levels, first_group, starts, lows, codes, values = self.parts
+        symmetric, lasts, levels, edges, first_group, starts, lows, codes, values = self.parts
         blocks = levels * (levels + 1) // 2
         rows = self.first_row[blocks]
         return PairTable(
-            levels, symmetric, lasts, levels, first_group[:blocks] - self.first_kept // lasts,
-            starts[:rows].copy(), lows[:rows].copy(), codes[self.first_kept:].copy(), values,
+            symmetric, lasts, levels, edges[:levels].copy(),
+            first_group[:blocks] - self.first_kept // lasts, starts[:rows].copy(),
+            lows[:rows].copy(), codes[self.first_kept:].copy(), values,
         )
 
     def next_draw(self, int64_t draws_a, int64_t ups_a, int64_t draws_b, int64_t ups_b, int last):
@@ -133,6 +137,7 @@ cdef class PairTable:
         walk.ranks = ranks
         walk.ties = doubles(ties, self.depth + 1)
         walk.opening = opening
+        walk.edges = self.edges
         seen, stops = zeros(8 * self.largest_level, cnp.NPY_INT32), zeros(self.depth + 1)
         walk.seen = ints(seen, 0)
         walk.stops = doubles(stops, 0)

@@ -100,6 +100,8 @@ cdef struct Alone:
     Steps steps
     double narrow
     double widest
+    double least  # the range of its mean payoff
+    double most
 
 
 cdef Alone alone_at(const Bound* bound, const Arm* arm, int64_t n) noexcept nogil:
@@ -109,13 +111,25 @@ cdef Alone alone_at(const Bound* bound, const Arm* arm, int64_t n) noexcept nogi
     alone.steps = steps_of(&alone.bound, arm, n)
     alone.narrow = best_width(alone.steps, Steps(0, 1))
     alone.widest = free_width(alone.steps)
+    alone.least, alone.most = arm.rivals[0], arm.rivals[RIVALS - 1]
     return alone
 
 
-cdef inline double against(const Alone* alone, double lead, double variance) noexcept nogil:
-    return smoothed(
-        &alone.bound, alone.narrow, alone.widest, fabs(lead), -ABSENT, alone.steps, variance,
-        Steps(0, 1), 0,
+cdef inline double against(
+    const Alone* alone, double mean, double variance, double rival
+) noexcept nogil:
+    """Perfect information is worth most if the truth is at one end of the range or the other."""
+    cdef double extreme = min(
+        (mean - alone.least) * (alone.most - rival), (alone.most - mean) * (rival - alone.least)
+    ) / max(alone.most - alone.least, NARROWEST) - alone.bound.cost
+    if not extreme > 0:
+        return 0
+    return min(
+        extreme,
+        smoothed(
+            &alone.bound, alone.narrow, alone.widest, fabs(mean - rival), -ABSENT, alone.steps,
+            variance, Steps(0, 1), 0,
+        ),
     )
 
 
@@ -124,13 +138,14 @@ cdef void solve_alone(const Bound* bound, Arm* arm, int64_t depth, double* scrat
     cdef ArmRow row = arm_row(arm, depth)
     cdef const double* rivals = arm.rivals
     cdef double* value
-    cdef double lead, up, down, mean, cost = bound.cost
+    cdef double up, down, mean, cost = bound.cost
     cdef int64_t n, s
     cdef int k
     for s in range(depth + 1):
         for k in range(RIVALS):
-            lead = row.mean[s] - rivals[k]
-            scratch[s * RIVALS + k] = max(lead, 0.0) + against(&alone, lead, row.variance[s])
+            scratch[s * RIVALS + k] = max(row.mean[s] - rivals[k], 0.0) + against(
+                &alone, row.mean[s], row.variance[s], rivals[k]
+            )
     for n in range(depth - 1, -1, -1):
         row = arm_row(arm, n)
         for s in range(n + 1):
@@ -163,7 +178,7 @@ cdef void split_row(
             own = value[k] + share * (value[k + 1] - value[k]) - max(down.mean[r] - rival, 0.0)
         if own < upper[s]:
             upper[s] = min(
-                upper[s], max(own, 0.0) + against(other, across.mean[s] - rival, across.variance[s])
+                upper[s], max(own, 0.0) + against(other, across.mean[s], across.variance[s], rival)
             )
 
 

@@ -15,6 +15,7 @@ cdef struct Walk:
     double sure
     int ranks[3]         # the places of the two options and the sure one, for ties
     const double* ties   # for each level, the means that count as equal
+    const int64_t* edges  # as in pair_sweep.pxd
     int opening          # the first option to draw from, or STOP
     int32_t* seen        # zeroed scratch: 8 entries for each group of the largest level
     Buffer frontiers[2]

@@ -51,8 +51,8 @@ cdef inline bint arrive(
         stop(walk, state, last, chance)
         return True
     walk.switches += chance * (option != last)
-    cdef int64_t group = place.group - table.first_group[block_index(0, n, table.symmetric)]
-    cdef int64_t key = 8 * group + 2 * place.lane + place.row_option
+    cdef int64_t level_start = table.first_group[block_index(0, n, False) + walk.edges[2 * n]]
+    cdef int64_t key = 8 * (place.group - level_start) + 2 * place.lane + place.row_option
     cdef Visit* visit
     if walk.seen[key] == 0:
         visit = <Visit*> extend(frontier, sizeof(Visit))

@@ -3,6 +3,7 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
+from meu._kernels.lattice cimport Span
 from meu._kernels.pair_block cimport Arm, Block, Store
 from meu._kernels.pair_bound cimport Bound
 from meu._kernels.pair_table cimport PairState
@@ -18,6 +19,9 @@ cdef struct Slot:
 cdef struct Sweep:
     Arm arms[2]
     int64_t depth
+    # Level n solves the blocks whose first option has from edges[2 n] to edges[2 n + 1] draws.
+    # Their children outside that range, and those at the depth, are cut off.
+    const int64_t* edges
     bint symmetric
     bint open_ended
     bint vectors            # whether to use AVX2
@@ -35,16 +39,24 @@ cdef struct Sweep:
     uint16_t* lows
 
 
-cdef inline int64_t level_blocks(const Sweep* sweep, int64_t n) noexcept nogil:
-    return (n // 2 if sweep.symmetric else n) + 1
+cdef inline bint is_solved(const Sweep* sweep, int64_t n, int64_t first) noexcept nogil:
+    return n < sweep.depth and sweep.edges[2 * n] <= first <= sweep.edges[2 * n + 1]
+
+
+cdef inline Span needed_blocks(const Sweep* sweep, int64_t n) noexcept nogil:
+    """Those of level n that are solved or cut off."""
+    if n == 0:
+        return Span(0, 0)
+    cdef int64_t high = sweep.edges[2 * n - 1] + 1
+    return Span(sweep.edges[2 * n - 2], min(high, n // 2) if sweep.symmetric else high)
 
 
 cdef inline Slot* slot_of(const Sweep* sweep, int64_t n, int64_t first) noexcept nogil:
     return sweep.slots + (n & 1) * (sweep.depth + 1) + first
 
 
-# Solves one block of level n, whose first option has `first` draws. Level n + 1 must be solved,
-# unless n is the depth. False if out of memory.
+# Solves, or cuts off, the block of level n whose first option has `first` draws. Level n + 1 must
+# be done, unless n is the depth. False if out of memory.
 cdef bint solve_block(Sweep* sweep, int64_t n, int64_t first) noexcept nogil
 
 # The lower (0) or upper (1) bound on W at a state of the level just solved.

@@ -155,10 +155,10 @@ cdef bint solve_block(Sweep* sweep, int64_t n, int64_t first) noexcept nogil:
     block.rows = <Extent*> reserve(&slot.rows, (rows + 1) * sizeof(Extent))
     if block.rows == NULL:
         return False
-    if n == sweep.depth and sweep.open_ended:
+    if not is_solved(sweep, n, first):
+        if not sweep.open_ended:
+            return clear(sweep, slot, rows + 1, 8)
         return fill_bound(&sweep.bound, row_arm, rows, column_arm, columns, block, &slot.values)
-    if n == sweep.depth:
-        return clear(sweep, slot, rows + 1, 8)
 
     cdef RowsJob job
     cdef Slot* spare = sweep.slots + 2 * (sweep.depth + 1)
@@ -210,6 +210,8 @@ cdef double level_value(
 ) noexcept nogil:
     cdef int row_option = state.draws[0] > state.draws[1]
     cdef int64_t first = state.draws[row_option if sweep.symmetric else 0]
+    if not is_solved(sweep, state.draws[0] + state.draws[1], first):
+        return INFINITY if bound and sweep.open_ended else 0
     cdef int plane = (sweep.bound.lasts == 2 and last != row_option) * (1 + sweep.open_ended)
     return block_value(
         &slot_of(sweep, state.draws[0] + state.draws[1], first).block,

@@ -1,7 +1,8 @@
 # The decisions that the two-option induction leaves. pair_block.pxd explains rows and groups.
 #
-# Blocks are numbered by block_index. One with r + 1 rows has r + 2 entries in `starts` and
-# `lows`, from first_row[block] on. Row i covers the groups from starts[i] to starts[i + 1],
+# Blocks are numbered by block_index. One that was solved, with r + 1 rows, has r + 2 entries in
+# `starts` and `lows`, from first_row[block] on; the others have none.
+# Row i covers the groups from starts[i] to starts[i + 1],
 # counted from first_group[block], and begins at column lows[i]. The rule stops at every other
 # state. If lows[i] also has the bit UNSURE, the row is too near the cut-off to be trusted.
 #
@@ -34,7 +35,7 @@ cdef struct PairState:
 
 
 cdef struct Place:
-    int64_t group  # -1 where the rule surely stops
+    int64_t group  # -1 outside the stored rows
     int lane
     int row_option
     bint unsure
@@ -49,6 +50,8 @@ cdef inline Place locate(const PairTable* table, const PairState* state) noexcep
     """The state must have fewer draws than the table's depth."""
     cdef int row_option = state.draws[0] > state.draws[1]
     cdef int64_t block = block_index(state.draws[0], state.draws[1], table.symmetric)
+    if table.first_row[block] == table.first_row[block + 1]:
+        return Place(-1, 0, row_option, True)
     cdef int64_t row = table.first_row[block] + state.ups[row_option]
     cdef int64_t column = state.ups[1 - row_option] - (table.lows[row] & (UNSURE - 1))
     cdef int64_t group = table.starts[row] + (column >> 2)

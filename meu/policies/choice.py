@@ -114,7 +114,7 @@ class ChoicePolicy(Policy):
         return np.asarray(self.problem.switch_cost * switches)
 
     def _best_draws(self, advantages: Floats, n: int, last: int, strictly: bool) -> list[int]:
-        """The arms that tie for best, in the order of preference; `strictly` better than stopping."""
+        """The best arms, by preference. Unless `strictly`, a tie with stopping will do."""
         net = advantages - self._switch_costs(np.array([last]))[0]
         tie = self._model.rounding(n) + COST_TIE * self._schedule.between(n, n + 1)[0]
         least = max(net.max(initial=0) - tie, tie if strictly else -tie)
@@ -174,9 +174,7 @@ class ChoicePolicy(Policy):
         """The option to choose on stopping."""
         return self.problem.labels[self._best_options(*self._reader.one(state, last))[0]]
 
-    def posterior(
-        self, *state: Any, last: Hashable | None = None
-    ) -> tuple[RateBelief | None, ...]:
+    def posterior(self, *state: Any, last: Hashable | None = None) -> tuple[RateBelief | None, ...]:
         """The belief about each option; None for a sure one."""
         counts = self._reader.one(state, last)[0].tolist()
         beliefs: list[RateBelief | None] = [None] * self._model.size

@@ -1,5 +1,7 @@
 """The optimal policy for two options that can be drawn from."""
 
+from functools import cached_property
+
 import numpy as np
 
 from meu._support.arrays import Floats, Ints
@@ -9,16 +11,18 @@ from meu.approximation import Approximation
 from meu.models.choice import NO_OPTION
 from meu.policies import pair_arms
 from meu.policies.choice import ChoiceOutcomes, ChoicePolicy
-from meu.policies.pair_tables import Table, Tabulator
+from meu.policies.pair_tables import Request, Table, Tabulator
 from meu.problems.choice import Choice
 from meu.settings import Settings
 
 _ROOT = np.zeros((2, 2), dtype=np.int64)
 _KEPT_LEVELS = 32  # the first solve keeps the values of these, which cost little
 _SHALLOW_LEVELS = 104  # action values this near the root come from one table
+_SHALLOW = Request(_ROOT, _SHALLOW_LEVELS, _SHALLOW_LEVELS)
 _BLOCK = 8  # deeper states share a table with those whose counts round down alike
 _BRANCHES_KEPT = 16
-_UNSURE = 1e-10  # the chance of meeting an untrusted state, at which a distribution is complete
+_SWEEP_OVERHEAD = 3e6  # steps
+_UNSURE = 1e-9  # the chance of meeting an untrusted state, at which a distribution is complete
 
 
 class PairPolicy(ChoicePolicy):
@@ -33,15 +37,20 @@ class PairPolicy(ChoicePolicy):
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
         super().__init__(problem, settings)
         tabulator = Tabulator(
-            self._model, self._schedule, problem.switch_cost, settings._replace(horizon=self.horizon)
+            self._model,
+            self._schedule,
+            problem.switch_cost,
+            settings._replace(horizon=self.horizon),
         )
-        table, _ = tabulator.solve(_ROOT, levels=2, keep=_KEPT_LEVELS, report=report)
+        table, _ = tabulator.solve(Request(_ROOT, levels=2, keep=_KEPT_LEVELS), report)
         self._set(_tabulator=tabulator, _table=table, _branches={}, _opening=NO_OPTION)
         if self.horizon == 0:
             self._conclude(0.0, 0.0)
             return
         chances, gains = self._model.steps(_ROOT[None])
-        later = (chances[0, [[0], [1]], self._outcome_order(), None] * table.first_draws).sum(axis=1)
+        later = (chances[0, [[0], [1]], self._outcome_order(), None] * table.first_draws).sum(
+            axis=1
+        )
         advantages = gains[0, :, None] - self._schedule.between(0, 1) + later
         self._conclude(*advantages.max(axis=0, initial=0).tolist())
         self._set(_opening=[*self._best_draws(advantages[:, 0], 0, NO_OPTION, True), NO_OPTION][0])
@@ -86,20 +95,22 @@ class PairPolicy(ChoicePolicy):
         costs = self._schedule.at(n)[:, None]
         return np.asarray(gains - costs + (chances * later.reshape(chances.shape)).sum(axis=2))
 
+    @cached_property
+    def _shallow_table_fits(self) -> bool:
+        return self._tabulator.fits(self._tabulator.plan(_SHALLOW._replace(effort=2)))
+
     def _table_around(self, counts: Ints) -> Table:
         """One that has the values of this state's children."""
         n = int(counts.sum())
         if n + 1 < self._table.valued_levels:
             return self._table
-        root, levels = counts - counts % _BLOCK, 4 * _BLOCK
-        if n + 1 < _SHALLOW_LEVELS and self._tabulator.fits(
-            _ROOT, self._tabulator.first_depth(_ROOT, _SHALLOW_LEVELS), _SHALLOW_LEVELS
-        ):
-            root, levels = _ROOT, _SHALLOW_LEVELS
-        key = root.tobytes() + bytes([levels])
+        request = Request(counts - counts % _BLOCK, 4 * _BLOCK, 4 * _BLOCK)
+        if n + 1 < _SHALLOW_LEVELS and self._shallow_table_fits:
+            request = _SHALLOW
+        key = request.root.tobytes() + bytes([request.levels])
         table = self._branches.get(key)
         if table is None:
-            table, _ = self._tabulator.solve(root, levels=levels, keep=levels)
+            table, _ = self._tabulator.solve(request)
             if len(self._branches) >= _BRANCHES_KEPT:
                 self._branches.clear()
             self._branches[key] = table = table._replace(decisions=table.decisions.kept_part())
@@ -111,27 +122,30 @@ class PairPolicy(ChoicePolicy):
         if n.max() < self._table.valued_levels:
             return self._table.decisions.values(self._kernel_states(counts, last))
         values = np.empty(len(counts))
-        for members in self._groups(counts, np.arange(len(counts)))[1]:
-            members = members[np.argsort(n[members], kind="stable")]
-            root = counts[members].min(axis=0)
-            states = self._kernel_states(counts[members] - root, last[members])
-            values[members] = self._tabulator.solve(root, levels=0, states=states)[1]
+        for members in self._groups(counts, np.argsort(n, kind="stable"))[1]:
+            values[members] = self._tabulator.solve(self._request(counts[members], last[members]))[
+                1
+            ]
         return values
+
+    def _request(self, counts: Ints, last: Ints | int) -> Request:
+        root = counts.min(axis=0)
+        return Request(root, states=self._kernel_states(counts - root, last))
 
     def _groups(self, counts: Ints, members: Ints) -> tuple[float, list[Ints]]:
         """The steps that it takes to solve for these states, and those that share each sweep."""
-        root, tabulator = counts[members].min(axis=0), self._tabulator
-        beyond = (counts[members] - root).reshape(-1, 4)
-        reach = int(beyond.sum(axis=1).max())
-        depth = tabulator.first_depth(root, reach + 1)
-        work = tabulator.size(root, depth, 0)[1] + 3e6
-        fits = tabulator.fits(root, depth, 0)
-        if not reach or (fits and (work < 2e9 or 4 * reach < 3 * depth)):
+        request = self._request(counts[members], 0)
+        plan = self._tabulator.plan(request)
+        work, fits = plan.work + _SWEEP_OVERHEAD, self._tabulator.fits(plan)
+        if request.reach <= 2 or (fits and (work < 2e9 or 4 * request.reach < 3 * plan.depth)):
             return work, [members]
+        beyond = (counts[members] - request.root).reshape(-1, 4)
         widest = beyond[:, beyond.max(axis=0).argmax()]
         near = 2 * widest <= widest.max()
         (first, one), (second, other) = (self._groups(counts, members[x]) for x in (near, ~near))
-        return (work, [members]) if fits and work < first + second else (first + second, one + other)
+        return (
+            (work, [members]) if fits and work < first + second else (first + second, one + other)
+        )
 
     def _follow(self, rates: Floats | None) -> ChoiceOutcomes:
         model, tabulator, table = self._model, self._tabulator, self._table
@@ -155,7 +169,7 @@ class PairPolicy(ChoicePolicy):
             if table.exact or unsure + stops[-1] <= _UNSURE:
                 break
             try:
-                table, _ = tabulator.solve(_ROOT, keep=_KEPT_LEVELS, least_depth=depth * 4 // 3 + 8)
+                table, _ = tabulator.solve(Request(_ROOT, 2, _KEPT_LEVELS, effort=table.effort + 1))
             except ProblemTooLarge:
                 break
             self._set(_table=table)

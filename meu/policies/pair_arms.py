@@ -71,8 +71,8 @@ def tabulate(arm: Arm, idle: bool, depth: int) -> ArmTables:
 def _rivals(arm: Arm) -> Floats:
     """Payoffs across the option's range, closest together where its prior has its weight."""
     rate, width = arm.belief.mean, max(arm.belief.variance**0.5, 1e-12)
-    ends = np.arcsinh((np.array(arm.belief.rate_range()) - rate) / width)
-    rates = rate + width * np.sinh(np.linspace(*ends, _core.PAIR_RIVALS))
+    low, high = np.arcsinh((np.array(arm.belief.rate_range()) - rate) / width)
+    rates = rate + width * np.sinh(np.linspace(low, high, _core.PAIR_RIVALS))
     rivals = np.sort(rates * arm.success + (1 - rates) * arm.failure)
     rivals[[0, -1]] = arm.payoff_range()
     return np.maximum.accumulate(rivals)

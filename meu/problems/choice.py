@@ -79,7 +79,9 @@ class Choice(SamplingProblem):
         if not listed or not all(isinstance(option, Option) for option in listed):
             raise TypeError(f"options must be a list of meu.Option, got {brief(options)}")
         if len(listed) < 2:
-            raise ValueError("options must hold at least two; add meu.Option.sure(x) for an outside")
+            raise ValueError(
+                "options must hold at least two; add meu.Option.sure(x) for an outside"
+            )
         labels = tuple(i if x.name is None else x.name for i, x in enumerate(listed))
         checks.names("the options' names", map(str, labels))
         cost, schedule = as_schedule(cost)
