@@ -88,11 +88,11 @@ def test_like_options(race):
 
 
 def test_unlike_options(race):
-    # 440 is the least multiple of 10 at which the sweep's value is within 1e-9 of the spread.
+    # 420 is about the least depth at which the sweep's value is within 1e-9 of the spread.
     race(
-        "Two options paying 4 and 3, c = 4e-4, no horizon; a numba sweep to 440",
+        "Two options paying 4 and 3, c = 4e-4, no horizon; a numba sweep to 420",
         lambda: solve((4, 3), 4e-4),
-        lambda: full_sweep(4.0, 3.0, 4e-4, 440),
+        lambda: full_sweep(4.0, 3.0, 4e-4, 420),
         within(4e-9),
         target=2,
         rounds=3,

@@ -56,6 +56,7 @@ cdef class BinaryLattice:
             raise ValueError("no such regrets")
         result = zeros(3 * size)
         cdef double* out = doubles(result, 0)
+        cdef regret_lattice.RegretLattice* rows = <regret_lattice.RegretLattice*> lattice
         cdef size_t length
         with nogil:
             for n in range(self.depth - 1, -1, -1):
@@ -63,7 +64,7 @@ cdef class BinaryLattice:
                 lattice.row(lattice, n, Span(0, n))
                 memcpy(out + at, lattice.success, length)
                 memcpy(out + size + at, lattice.failure, length)
-                memcpy(out + 2 * size + at, (<regret_lattice.RegretLattice*> lattice).regret, length)
+                memcpy(out + 2 * size + at, rows.regret, length)
         self.watcher.finish()
         return result.reshape(3, size)
 

@@ -96,7 +96,7 @@ def near_blocks(
     """`edges` that leave out the blocks where one option has had far more draws than on any path.
 
     Where the sweep is cut off, the upper bound credits the option that has had more draws with
-    what more would add at a tie. Getting there must waste more than that, or the upper bound would go
+    what more would add at a tie. Getting there must waste more than that, or that bound would go
     to collect it.
     """
     n = np.arange(depth)
