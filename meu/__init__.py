@@ -22,6 +22,7 @@ from meu.designs.surface import DesignSurface
 from meu.monotone import MonotoneReport, check_monotone
 from meu.policy import Policy
 from meu.problems import HypothesisTest, Problem
+from meu.problems.choice import Choice, Option
 from meu.problems.stopping import StoppingProblem
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
 from meu.solvers.bounded import BoundedValues, bounded_values
@@ -45,6 +46,7 @@ __all__ = [
     "Approximation",
     "Beta",
     "BoundedValues",
+    "Choice",
     "CustomUtility",
     "DecisionTable",
     "Design",
@@ -61,6 +63,7 @@ __all__ = [
     "Lottery",
     "MonotoneReport",
     "MyopicSolver",
+    "Option",
     "Policy",
     "Problem",
     "ProblemTooLarge",

@@ -26,6 +26,17 @@ _METHODS = {
         "myopic": "meu.policies.stopping:StoppingPolicy",
     },
     "hypothesis-test": {"sequential": "meu.policies.bayes_test:BayesTest"},
+    "sure choice": {
+        "sequential": "meu.policies.single_choice:SureChoicePolicy",
+        "myopic": "meu.policies.single_choice:SureChoicePolicy",
+    },
+    "single choice": {
+        "sequential": "meu.policies.single_choice:SingleChoicePolicy",
+        "myopic": "meu.policies.single_choice:SingleChoicePolicy",
+    },
+    "pair": {
+        "sequential": "meu.policies.pair:PairPolicy",
+    },
 }
 
 
