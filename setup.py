@@ -24,6 +24,7 @@ extensions = [
         include_dirs=[numpy.get_include(), "meu/_kernels"],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_23_API_VERSION")],
         extra_compile_args=FLAGS,
+        depends=[header.as_posix() for header in Path("meu").rglob("*.h")],
     )
     for source in sorted(Path("meu").rglob("*.pyx"))
 ]

@@ -6,7 +6,10 @@ import numpy as np
 
 from libc.string cimport memset
 
-from meu._kernels cimport count_induction, count_lattice, count_walk, finite_source
+cimport meu._kernels.count_induction as count_induction
+cimport meu._kernels.count_lattice as count_lattice
+cimport meu._kernels.count_walk as count_walk
+cimport meu._kernels.finite_source as finite_source
 
 
 cdef class CountSource:

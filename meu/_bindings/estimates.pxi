@@ -3,7 +3,8 @@
 
 from libc.math cimport INFINITY, NAN
 
-from meu._kernels cimport estimates, incomplete_beta
+cimport meu._kernels.estimates as estimates
+cimport meu._kernels.incomplete_beta as incomplete_beta
 
 
 cdef Py_ssize_t size_with_shapes(cnp.ndarray array, cnp.ndarray a, cnp.ndarray b) except -1:

@@ -1,6 +1,7 @@
 # Stopping rules for one option with two outcomes.
 
-from meu._kernels cimport induction, paths
+cimport meu._kernels.induction as induction
+cimport meu._kernels.paths as paths
 
 
 def induce(

@@ -1,6 +1,8 @@
 # One-option lattices. Each serves one solve in one thread, for rows up to `depth`.
 
-from meu._kernels cimport beta_lattice, grid_lattice, regret_lattice
+cimport meu._kernels.beta_lattice as beta_lattice
+cimport meu._kernels.grid_lattice as grid_lattice
+cimport meu._kernels.regret_lattice as regret_lattice
 from meu._kernels.lattice cimport Lattice, Span
 
 MAX_DEPTH = 2_000_000_000  # successes are stored in 32 bits

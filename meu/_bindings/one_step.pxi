@@ -1,6 +1,6 @@
 # One draw ahead: its chances, its gain and the states that it leads to.
 
-from meu._kernels cimport one_step
+cimport meu._kernels.one_step as one_step
 
 
 def binary_gains(BinaryLattice source not None, int64_t n, int64_t low, int64_t high):

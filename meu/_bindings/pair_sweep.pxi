@@ -4,7 +4,10 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport calloc
 
-from meu._kernels cimport pair_block, pair_bound, pair_sweep, pair_table
+cimport meu._kernels.pair_block as pair_block
+cimport meu._kernels.pair_bound as pair_bound
+cimport meu._kernels.pair_sweep as pair_sweep
+cimport meu._kernels.pair_table as pair_table
 from meu._kernels.buffer cimport extend
 
 MAX_PAIR_DEPTH = 30_000  # columns are stored in 15 bits

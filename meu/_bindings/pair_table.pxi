@@ -2,7 +2,7 @@
 
 from libc.string cimport memset
 
-from meu._kernels cimport pair_paths
+cimport meu._kernels.pair_paths as pair_paths
 
 
 cdef class PairTable:

@@ -1,6 +1,6 @@
 # Posteriors over finitely many states.
 
-from meu._kernels cimport posterior
+cimport meu._kernels.posterior as posterior
 
 
 def log_posteriors(

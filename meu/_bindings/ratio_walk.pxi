@@ -1,6 +1,6 @@
 # The walk of a log likelihood ratio between two cut-offs.
 
-from meu._kernels cimport ratio_walk
+cimport meu._kernels.ratio_walk as ratio_walk
 
 
 cdef ratio_walk.Steps as_steps(tuple steps) except *:

@@ -2,8 +2,8 @@
 
 from libc.math cimport isnan
 
-from meu._kernels cimport curve as lattice_curve
-from meu._kernels cimport sample_size
+cimport meu._kernels.curve as lattice_curve
+cimport meu._kernels.sample_size as sample_size
 
 
 cdef class EvsiCurve:

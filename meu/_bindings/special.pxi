@@ -5,7 +5,8 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport exp
 
-from meu._kernels cimport betabinom, information
+cimport meu._kernels.betabinom as betabinom
+cimport meu._kernels.information as information
 
 include "ufuncs.pxi"
 

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t
 
-from meu._kernels cimport stopping
+cimport meu._kernels.stopping as stopping
 
 STOPPING_TIE = stopping.tie_share()
 

@@ -9,7 +9,8 @@ Log score       (phi(alpha) + phi(beta) - phi(t)) / t.
 from libc.math cimport floor, sqrt
 from libc.stdint cimport int64_t
 
-from meu._kernels cimport betabinom, information
+cimport meu._kernels.betabinom as betabinom
+cimport meu._kernels.information as information
 from meu._kernels.lattice cimport Lattice, Span
 
 

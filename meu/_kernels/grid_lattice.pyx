@@ -11,7 +11,7 @@ So the sum over rates is needed only for a first row, and at the edges of a band
 from libc.math cimport exp, fabs, log
 from libc.stdint cimport int64_t
 
-from meu._kernels cimport betabinom
+cimport meu._kernels.betabinom as betabinom
 from meu._kernels.lattice cimport Lattice, Span
 from meu._kernels.regret_lattice cimport REGRET_ROWS, RegretLattice, open_regret
 from meu._kernels.watch cimport spend

@@ -1,7 +1,8 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from meu._kernels cimport betabinom, estimates
+cimport meu._kernels.betabinom as betabinom
+cimport meu._kernels.estimates as estimates
 from meu._kernels.lattice cimport Lattice, Span
 from meu._kernels.watch cimport spend
 
