@@ -18,6 +18,7 @@ from meu.decisions import (
     Lottery,
 )
 from meu.design import Design
+from meu.designs.choice_surface import ChoiceSurface
 from meu.designs.surface import DesignSurface
 from meu.monotone import MonotoneReport, check_monotone
 from meu.policy import Policy
@@ -47,6 +48,7 @@ __all__ = [
     "Beta",
     "BoundedValues",
     "Choice",
+    "ChoiceSurface",
     "CustomUtility",
     "DecisionTable",
     "Design",

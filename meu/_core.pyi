@@ -328,3 +328,32 @@ class PairTable:
         max_bytes: int,
         progress: Report | None,
     ) -> tuple[Floats, list[float], list[float], float, float]: ...
+
+# choice.pxi
+
+def choice_evsi(atoms: Floats, starts: Ints, leader: int) -> Floats: ...
+
+class ChoiceTable:
+    depth: int
+    word_count: int
+    words: NDArray[np.uint64] | None
+    def __init__(
+        self, arms: int, depth: int, switching: bool, words: NDArray[np.uint64] | None = None
+    ) -> None: ...
+    def positions(self, counts: Ints) -> tuple[Ints, Ints]: ...
+    def next_arms(self, counts: Ints, last: Ints) -> tuple[Ints, NDArray[np.bool_]]: ...
+
+class ChoiceKernel:
+    def __init__(self, arms: list[Any], sure: float, switch_cost: float) -> None: ...
+    def sweep(
+        self,
+        table: ChoiceTable,
+        root: Ints,
+        costs: Floats,
+        ties: Floats,
+        queries: Ints,
+        bound: tuple[Floats, Floats, float] | None,
+        progress: Report | None,
+    ) -> Floats: ...
+    def look_ahead(self, counts: Ints, costs: Floats) -> Floats: ...
+    def best_batches(self, counts: Ints, costs: Floats, most: int) -> Floats: ...

@@ -9,3 +9,6 @@ class Settings(NamedTuple):
     max_memory: float
     lookahead: int | None = None
     threads: int = 1
+    batch: bool = False
+    runs: int = 20_000
+    seed: int = 0

@@ -6,7 +6,7 @@ from typing import Any
 import meu
 from meu._support import checks
 from meu._support.frozen import brief
-from meu.cli import hypotheses
+from meu.cli import choices, hypotheses
 from meu.cli.parts import Part, Parts
 from meu.cli.tables import TABLE
 
@@ -69,6 +69,10 @@ DEFAULT_PROBLEM = "one-option"
 PROBLEMS = {
     DEFAULT_PROBLEM: Part(
         meu.Problem, readers={"belief": BELIEFS.build, "utility": UTILITIES.build, "cost": _cost}
+    ),
+    choices.KIND: Part(
+        meu.Choice,
+        readers={"options": choices.options_reader({"belief": BELIEFS.build}), "cost": _cost},
     ),
     "table": TABLE,
     "stopping": Part(meu.StoppingProblem.from_arrays),

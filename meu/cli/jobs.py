@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from meu._support.frozen import brief
-from meu.cli import files, hypotheses, shorthand, spec
+from meu.cli import choices, files, hypotheses, shorthand, spec
 from meu.cli.catalog import DEFAULT_PROBLEM, PROBLEMS
 from meu.cli.spec import Spec
 
-SETTINGS = ("horizon", "tol", "max_memory", "lookahead")
+SETTINGS = ("horizon", "tol", "max_memory", "lookahead", "runs")
 
 S = TypeVar("S")
 
@@ -26,11 +26,16 @@ class Job:
     def solver(self, make: Callable[..., S]) -> S:
         """A solver with those of the settings that it takes."""
         taken = inspect.signature(make).parameters
-        return make(**{key: value for key, value in self.settings.items() if key in taken})
+        given = {key: value for key, value in self.settings.items() if key in taken}
+        if spec.fold(str(given.get("lookahead"))) == "batch":
+            given |= {"lookahead": 1, "batch": True}
+        return make(**given)
 
 
 def from_spec(given: Spec, file: str | None = None) -> Job:
     default = hypotheses.implied_kind(given) or DEFAULT_PROBLEM
+    if spec.entry(given, "options") is not None:
+        default = choices.KIND
     kind = spec.match("kind", spec.entry(given, "kind", default), PROBLEMS)
     part = PROBLEMS[kind]
     known = ["title", "kind", *part.parameters, *SETTINGS]

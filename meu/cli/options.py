@@ -17,7 +17,8 @@ _FLAGS = {
     "horizon": ("N", "The most draws allowed.  [default: none]"),
     "tol": ("X", "Gap between the bounds, relative to the payoffs' spread.  [default: 1e-9]"),
     "max_memory": ("SIZE", "Such as 500MB or 2GiB.  [default: half the machine's]"),
-    "lookahead": ("K", "Draws that the myopic rule looks ahead.  [default: 1]"),
+    "lookahead": ("K", "Draws that the myopic rule looks ahead, or batch.  [default: 1]"),
+    "switch_cost": ("COST", "For a choice: of a draw from another option than the last."),
 }
 
 

@@ -10,6 +10,7 @@ from meu.beliefs import RateBelief
 
 ABSENT = -1e300  # the payoff of a sure option that is not there
 NO_OPTION = -1  # in an array of the arms last drawn
+COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
 _MAX_DRIFT_ROWS = 100_000
 
 
@@ -66,6 +67,10 @@ class ChoiceModel:
         """Values that differ by less than this after n draws are tied."""
         return np.asarray(self._noise + self._drift * np.minimum(n, _MAX_DRIFT_ROWS))
 
+    def tie(self, n: Ints | int, cost: Floats | float) -> Floats:
+        """The same for the advantages of a draw that costs this much."""
+        return self.rounding(n) + COST_TIE * cost
+
     def outlook(self, arm: int, counts: Ints) -> tuple[Floats, Floats, Floats]:
         """An arm's chance of a success, of a failure, and its mean payoff, at its own counts."""
         _, belief, success, failure = self.arms[arm]
@@ -85,12 +90,16 @@ class ChoiceModel:
         """The chances of one more draw, as `counts` is shaped, and its gain, states x arms."""
         means = self.means(counts)
         chances, gains = np.empty(counts.shape), np.empty(counts.shape[:2])
-        for i, arm in enumerate(self.arms):
-            rival = np.delete(means, arm.option, axis=1).max(axis=1, keepdims=True)
-            chances[:, i, 0], chances[:, i, 1], _ = self.outlook(i, counts[:, i])
-            lead = self.outlook(i, counts[:, i, None] + np.eye(2, dtype=np.int64))[2] - rival
-            gains[:, i] = np.minimum(
-                (chances[:, i] * np.maximum(lead, 0)).sum(axis=1),
-                (chances[:, i] * np.maximum(-lead, 0)).sum(axis=1),
-            )
+        for i in range(len(self.arms)):
+            chances[:, i], gains[:, i] = self.step(i, counts[:, i], means)
         return chances, gains
+
+    def step(self, arm: int, counts: Ints, means: Floats) -> tuple[Floats, Floats]:
+        """The same for one arm, from its own counts and every option's mean."""
+        rival = np.delete(means, self.arms[arm].option, axis=1).max(axis=1, keepdims=True)
+        chances = np.column_stack(self.outlook(arm, counts)[:2])
+        lead = self.outlook(arm, counts[:, None] + np.eye(2, dtype=np.int64))[2] - rival
+        return chances, np.minimum(
+            (chances * np.maximum(lead, 0)).sum(axis=1),
+            (chances * np.maximum(-lead, 0)).sum(axis=1),
+        )

@@ -27,14 +27,27 @@ _METHODS = {
     },
     "hypothesis-test": {"sequential": "meu.policies.bayes_test:BayesTest"},
     "sure choice": {
+        "fixed": "meu.designs.choice:ChoiceDesign",
+        "batch": "meu.policies.single_choice:SureChoicePolicy",
         "sequential": "meu.policies.single_choice:SureChoicePolicy",
         "myopic": "meu.policies.single_choice:SureChoicePolicy",
     },
     "single choice": {
+        "fixed": "meu.designs.choice:ChoiceDesign",
+        "batch": "meu.policies.choice_myopic:MyopicChoicePolicy",
         "sequential": "meu.policies.single_choice:SingleChoicePolicy",
         "myopic": "meu.policies.single_choice:SingleChoicePolicy",
     },
+    "wide choice": {
+        "fixed": "meu.designs.choice:ChoiceDesign",
+        "sequential": "meu.policies.choice_wide:WideChoicePolicy",
+        "myopic": "meu.policies.choice_myopic:MyopicChoicePolicy",
+        "batch": "meu.policies.choice_myopic:MyopicChoicePolicy",
+    },
     "pair": {
+        "fixed": "meu.designs.choice:ChoiceDesign",
+        "myopic": "meu.policies.choice_myopic:MyopicChoicePolicy",
+        "batch": "meu.policies.choice_myopic:MyopicChoicePolicy",
         "sequential": "meu.policies.pair:PairPolicy",
     },
 }

@@ -1,5 +1,6 @@
 """The sample size chosen before the first draw."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,18 @@ from numpy.typing import ArrayLike
 
 from meu._support import checks
 from meu._support.arrays import Floats
+from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu._support.progress import Progress, ProgressSetting
 from meu.beliefs.beta import MAX_SHAPE, MIN_SHAPE
 from meu.costs import LinearCost
 from meu.design import Design
 from meu.designs import surface
+from meu.designs.choice_surface import ChoiceSurface
 from meu.designs.surface import DesignSurface
+from meu.models.choice import ChoiceModel
 from meu.problems import Problem, SamplingProblem
+from meu.problems.choice import Choice, Option
 from meu.solvers.base import Solver
 from meu.utilities import Utility
 
@@ -51,6 +56,16 @@ class FixedSampleSolver(Solver):
         model = Problem(belief, utility, 0).model
         with Progress(self.progress, self._method) as report:
             return surface.over_costs(model, costs, self._settings(), report)
+
+    def solve_choice_costs(
+        self, options: Iterable[Option], cost: ArrayLike, switch_cost: float = 0.0
+    ) -> ChoiceSurface:
+        """Solve a choice at each constant cost in an array, and at every cost between them."""
+        costs, problem = self._costs(cost), Choice(options, 0, switch_cost)
+        if not isinstance(problem.model, ChoiceModel):
+            raise TypeError(f"options must have two payoffs each, or be sure, got {brief(options)}")
+        with Progress(self.progress, self._method) as report:
+            return ChoiceSurface(problem, costs, self._settings(), report)
 
     def solve_grid(
         self, utility: Utility, a: ArrayLike, b: ArrayLike, cost: ArrayLike

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 import meu
 from meu.cli.jobs import Job
 from meu.result import Result
@@ -31,7 +33,7 @@ def compare(job: Job, rules: Collection[str]) -> Report:
         "evpi": now.evpi,
         "now": {
             "value": now.value,
-            **({"n": now.n} if now.n else {}),
+            **({"n": now.n} if np.any(now.n) else {}),
             "act": act if isinstance(act, str | int | float) else str(act),
             "approximation": _approximation(now),
         },
@@ -64,6 +66,7 @@ def _design(design: meu.Design, refused: dict[str, str]) -> Report:
         "enbs": design.enbs,
         "evpi": design.evpi,
         "near_optimal": near_optimal,
+        **_present(design, "switches"),
         "approximation": _approximation(design),
     }
 
@@ -75,8 +78,14 @@ def _policy(policy: meu.Policy, value_now: float) -> Report:
         "enbs": policy.value - value_now,
         "expected_samples": policy.expected_samples,
         "lookahead": policy.lookahead,
+        **_present(policy, "expected_switches", "batch"),
         "approximation": _approximation(policy),
     }
+
+
+def _present(result: Result, *names: str) -> Report:
+    """Fields that only some kinds of result have."""
+    return {name: getattr(result, name) for name in names if hasattr(result, name)}
 
 
 def _approximation(result: Result) -> Report | None:

@@ -22,11 +22,21 @@ def render(report: Report) -> str:
     title = " ".join((report["title"] or "").split()) or report["file"]
     heading = [text.cell(line) for line in (title, problem) if line]
     columns = [_column(rule, report[rule]) for rule in _HEADINGS if rule in report]
-    table = text.table(zip(("", "value", "net gain (ENBS)", "mean draws"), *columns, strict=True))
+    rows = list(zip(("", "value", "net gain (ENBS)", "mean draws"), *columns, strict=True))
+    switches = [_switches(report[rule]) for rule in _HEADINGS if rule in report]
+    if any(count is not None for count in switches):
+        rows.append(("mean switches", 0, *("-" if x is None else x for x in switches[1:])))
+    table = text.table(rows)
     return "\n".join([*heading, "", table, "", *map(text.cell, _notes(report))])
 
 
+def _switches(result: Report | None) -> object:
+    return None if result is None else result.get("expected_switches", result.get("switches"))
+
+
 def _heading(rule: str, result: Report | None) -> str:
+    if (result or {}).get("batch"):
+        return "best-batch rule"
     steps = (result or {}).get("lookahead") or 1
     return _HEADINGS[rule] if steps == 1 else f"{steps}-step rule"
 
@@ -35,6 +45,8 @@ def _column(rule: str, result: Report | None) -> tuple[object, ...]:
     if result is None:
         return "myopic rule" if rule == "myopic" else _HEADINGS[rule], "too large", "-", "-"
     draws = result.get("expected_samples", result.get("n", 0))
+    if isinstance(draws, tuple):
+        draws = " + ".join(map(str, draws))
     return _heading(rule, result), result["value"], result.get("enbs", 0), draws
 
 
@@ -48,7 +60,8 @@ def _notes(report: Report) -> Iterator[str]:
         if fixed["near_optimal"]:
             low, high = fixed["near_optimal"]
             sizes = low if low == high else f"{low} to {high}"
-            yield f"Near-optimal n (within 1% of the net gain): {sizes}"
+            what = "total" if isinstance(fixed["n"], tuple) else "n"
+            yield f"Near-optimal {what} (within 1% of the net gain): {sizes}"
     if sequential := report.get("sequential"):
         low, high = sequential["bounds"]
         if high > low:

@@ -1,0 +1,103 @@
+"""An option's posterior, and the best batch of draws from it against a known rival."""
+
+from libc.math cimport INFINITY, exp, fabs, sqrt
+
+
+cdef inline double log_weight(const RateArm* arm, int64_t i, int64_t s, int64_t f) noexcept nogil:
+    return (
+        arm.grid[arm.cells + i]
+        + (s * arm.grid[2 * arm.cells + i] if s else 0.0)
+        + (f * arm.grid[3 * arm.cells + i] if f else 0.0)
+    )
+
+
+cdef void grid_chances(const RateArm* arm, int64_t s, int64_t f, double* out) noexcept nogil:
+    cdef double top = -INFINITY, p = 0, q = 0, weight
+    cdef int64_t i
+    for i in range(arm.cells):
+        top = max(top, log_weight(arm, i, s, f))
+    if top == -INFINITY:
+        s = f = 0
+        top = 0
+    for i in range(arm.cells):
+        weight = exp(log_weight(arm, i, s, f) - top)
+        p += weight * arm.grid[i]
+        q += weight * (1 - arm.grid[i])
+    out[0] = p / (p + q)
+    out[1] = q / (p + q)
+
+
+cdef Outlook outlook(const RateArm* arm, int64_t successes, int64_t failures) noexcept nogil:
+    cdef double[2] fresh
+    cdef double* chances = fresh
+    cdef double total
+    if arm.cells == 0:
+        total = arm.a + arm.b + (successes + failures)
+        fresh[0] = (arm.a + successes) / total
+        fresh[1] = (arm.b + failures) / total
+    elif successes < MEMO_SIDE and failures < MEMO_SIDE:
+        chances = arm.memo + 2 * (successes * MEMO_SIDE + failures)
+        if chances[0] + chances[1] == 0:
+            grid_chances(arm, successes, failures, chances)
+    else:
+        grid_chances(arm, successes, failures, chances)
+    return Outlook(chances[0], chances[1], chances[0] * arm.success + chances[1] * arm.failure)
+
+
+cdef double regret_bound(const RateArm* arm, int64_t s, int64_t f, double rival) noexcept nogil:
+    """At least what knowing this option's rate would add."""
+    cdef Outlook now = outlook(arm, s, f)
+    cdef double spread = arm.success - arm.failure, lead = fabs(now.mean - rival)
+    cdef double variance, bound, proxy, tilt
+    if not min(arm.success, arm.failure) < rival < max(arm.success, arm.failure):
+        return 0
+    if arm.cells:
+        variance = now.p * now.q * (outlook(arm, s + 1, f).p - outlook(arm, s, f + 1).p)
+    else:
+        variance = now.p * now.q / (arm.a + arm.b + (s + f + 1))
+    variance *= spread * spread
+    if variance <= 0:
+        return 0
+    bound = variance / (2 * (sqrt(variance + lead * lead) + lead))
+    if arm.cells:
+        return bound
+    # A Beta is sub-Gaussian with this variance, and max(x, 0) <= exp(tilt * x - 1) / tilt.
+    proxy = spread * spread / (4 * (arm.a + arm.b + (s + f + 1)))
+    tilt = (lead + sqrt(lead * lead + 4 * proxy)) / (2 * proxy)
+    return min(bound, exp(tilt * (tilt * proxy / 2 - lead) - 1) / tilt)
+
+
+cdef double best_batch(
+    const RateArm* arm,
+    int64_t successes,
+    int64_t failures,
+    double rival,
+    const double* costs,
+    int64_t stride,
+    int64_t most,
+    int64_t* steps,
+) noexcept nogil:
+    # After m draws, one more gains only at the count whose two next means lie either side of the
+    # rival. Those counts form a path, so each further size takes one step along it.
+    cdef double bound = regret_bound(arm, successes, failures, rival) * (1 + 1e-9)
+    cdef double chance = 1, gain = 0, paid = 0, best = -INFINITY
+    cdef int64_t m, s = successes, f = failures
+    cdef Outlook now = outlook(arm, s, f), won = outlook(arm, s + 1, f)
+    cdef Outlook lost = outlook(arm, s, f + 1), both
+    for m in range(most):
+        paid += costs[m * stride]
+        if bound - paid <= best or chance == 0:
+            break
+        gain += chance * step_gain(&now, won.mean, lost.mean, rival)
+        best = max(best, gain - paid)
+        both = outlook(arm, s + 1, f + 1)
+        if (both.mean > rival) == (arm.success > arm.failure):
+            f += 1
+            chance *= now.q * (m + 1) / (f - failures)
+            now, won, lost = lost, both, outlook(arm, s, f + 1)
+        else:
+            s += 1
+            chance *= now.p * (m + 1) / (s - successes)
+            now, won, lost = won, outlook(arm, s + 1, f), both
+        steps[0] += 1
+    return best

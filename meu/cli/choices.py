@@ -1,0 +1,35 @@
+"""A choice among options, as a problem file gives it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import meu
+from meu._support.frozen import brief
+from meu.cli import spec
+from meu.cli.parts import Part
+
+KIND = "choice"
+
+
+def _sure(sure: float, name: str | None = None) -> meu.Option:
+    return meu.Option.sure(sure, name=name)
+
+
+def options_reader(readers: Mapping[str, Callable[[Any], Any]]) -> Callable[[Any], list[Any]]:
+    """An option's keys are the parameters of `meu.Option`; `readers` build those that are parts."""
+    uncertain, sure = Part(meu.Option, readers=readers), Part(_sure)
+
+    def read(tables: Any) -> list[Any]:
+        if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
+            raise TypeError(f"options must be tables, each under [[options]], got {brief(tables)}")
+        options = []
+        for place, table in enumerate(tables):
+            with spec.within(f"option {place}"):
+                for key in ("cost", "switch_cost", "horizon"):
+                    if spec.entry(table, key) is not None:
+                        raise ValueError(f"{key} is inside [[options]]; move it above the first")
+                part = uncertain if spec.entry(table, "sure") is None else sure
+                options.append(part.build(list(table.items())))
+        return options
+
+    return read

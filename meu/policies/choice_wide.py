@@ -1,0 +1,89 @@
+"""The optimal policy for three or more options that can be drawn from."""
+
+import numpy as np
+
+from meu import _core
+from meu._support.arrays import Floats, Ints
+from meu._support.limits import ProblemTooLarge
+from meu._support.progress import Report
+from meu.models.choice import NO_OPTION
+from meu.policies.choice import ChoiceOutcomes, ChoicePolicy
+from meu.policies.choice_paths import Walk, distinct_rows
+from meu.policies.choice_sweeps import MAX_ARMS, Sweeper
+from meu.problems.choice import Choice
+from meu.settings import Settings
+
+_STATE_BYTES = 120  # for each option, in a forward pass
+
+
+class WideChoicePolicy(ChoicePolicy):
+    """The solve leaves a table of decisions. A state that it does not settle, and action values,
+    are solved for when asked, so every answer is to the problem as posed."""
+
+    _sweeper: Sweeper
+    _table: _core.ChoiceTable
+    _opening: Floats  # the advantages before any draw
+    _max_memory: float
+
+    def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
+        super().__init__(problem, settings)
+        arms = len(self._model.arms)
+        if arms > MAX_ARMS:
+            raise ProblemTooLarge(
+                f"the optimal rule takes at most {MAX_ARMS} options that can be drawn from, "
+                f"got {arms}; use MyopicSolver(batch=True)"
+            )
+        sweeper = Sweeper(problem, self._schedule, settings._replace(horizon=self.horizon))
+        self._set(_sweeper=sweeper, _max_memory=settings.max_memory)
+        if self.horizon == 0:
+            self._conclude(0.0, 0.0)
+            return
+        table, lower, upper = sweeper.solve(np.zeros((1, arms, 2), dtype=np.int64), True, report)
+        self._set(_table=table, _opening=lower)
+        self._conclude(float(lower.max(initial=0)), float(upper.max(initial=0)))
+
+    def _next(self, counts: Ints, last: int) -> int:
+        if counts.sum() < self._table.depth and (last != NO_OPTION or not self.problem.switch_cost):
+            arms, unsure = self._table.next_arms(np.ascontiguousarray(counts), np.array([last]))
+            if not unsure[0]:
+                return int(arms[0])
+        return super()._next(counts, last)
+
+    def _advantages(self, counts: Ints) -> Floats:
+        if not counts.any():
+            return self._opening.repeat(len(counts), axis=0)
+        first, places = distinct_rows(counts.reshape(len(counts), -1))
+        return self._shared(counts[first])[places]
+
+    def _shared(self, counts: Ints) -> Floats:
+        """Distinct states share a sweep, unless they lie too far apart."""
+        beyond = (counts - counts.min(axis=0)).reshape(len(counts), -1)
+        if beyond.sum(axis=1).max() <= self._table.depth:
+            try:
+                return self._sweeper.solve(counts).lower
+            except ProblemTooLarge:
+                if len(counts) == 1:
+                    raise
+        widest = beyond[:, beyond.max(axis=0).argmax()]
+        near = 2 * widest <= widest.max()
+        advantages = np.empty(counts.shape[:2])
+        advantages[near], advantages[~near] = (self._shared(counts[x]) for x in (near, ~near))
+        return advantages
+
+    def _tabled_rule(self, counts: Ints, last: Ints) -> Ints:
+        """The rule whose value is the lower bound."""
+        n = int(counts[0].sum())
+        if n == self.horizon or n == self._table.depth:
+            return np.full(len(counts), NO_OPTION)
+        if n == 0:
+            return self._first_draws(self._opening, 0, last)
+        return self._table.next_arms(counts, last)[0]
+
+    def _follow(self, rates: Floats | None) -> ChoiceOutcomes:
+        walk = Walk(self.problem, self._schedule, self._tabled_rule, rates)
+        ending = walk.exactly(np.inf, self._max_memory / (_STATE_BYTES * self._model.size))
+        if ending is None:
+            raise ProblemTooLarge(
+                "following the rule to its end needs more than max_memory; raise that, or the cost"
+            )
+        return ending.outcomes
