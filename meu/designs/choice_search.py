@@ -19,7 +19,7 @@ from meu.models.choice_information import SampleValues
 # its least total and its greatest.
 Goal = Callable[[Floats, Floats, Ints, Ints], Flags]
 
-_MAX_BOXES = 2e7  # over a whole search
+_MAX_STEPS = 1e10  # over a whole search, whose size is not known beforehand
 
 
 def switches(sizes: Ints) -> Ints:
@@ -53,8 +53,8 @@ class TupleSearch:
         """Tuples, and the gross of each."""
         return np.concatenate(self._sizes), np.concatenate(self._gross)
 
-    def budget(self, schedule: Schedule, loss: float = 0.0) -> int:
-        """A total beyond which nothing beats the best, or comes within a `loss` of it."""
+    def budget(self, schedule: Schedule) -> int:
+        """A total beyond which nothing beats the best."""
         if not self._live.any():
             return 0
         shapes = np.vstack((np.diag(self._live), self._live)).astype(np.int64)
@@ -63,15 +63,30 @@ class TupleSearch:
             self._try(n * shapes)
             nets = self._gross[-1] - schedule.total(self._sizes[-1].sum(axis=1))
             best, n = float(nets.max(initial=best)), 2 * n
-        room = self._evpi - best + loss + self.tie
+        best = max(best, self._climb(schedule)) if len(self._live) > 2 else best
+        room = self._evpi - best + self.tie
         cap = min(self._cap, n * len(self._live)) if room <= 2 * self.tie else self._cap
         return limits.largest(lambda total: schedule.total(total) <= room, cap)
+
+    def _climb(self, schedule: Schedule) -> float:
+        """The net gain at a local peak. With many arms, a good start prunes far more boxes."""
+        moves = np.vstack((np.diag(self._live), self._live)).astype(np.int64)
+        moves = np.vstack([size * moves for size in (1, -1, 2, -2, 8, -8)])
+        best = -np.inf
+        sizes, gross = self.tried()
+        while True:
+            nets = gross - schedule.total(sizes.sum(axis=1))
+            if nets.max(initial=-np.inf) <= best + self.tie:
+                return best
+            best = float(nets.max())
+            self._try(np.maximum(sizes[nets.argmax()] + moves, 0))
+            sizes, gross = self._sizes[-1], self._gross[-1]
 
     def explore(self, budget: int, goal: Goal, report: Report | None = None) -> None:
         limits.require_memory(f"a search to {budget:,} draws", 40.0 * budget, self._max_memory)
         if not self._live.any():
             return
-        best, recorded, boxes = np.full(budget + 1, -np.inf), 0, 0
+        best, recorded, boxes, steps = np.full(budget + 1, -np.inf), 0, 0, 0.0
         low, high = self._sizes[0].copy(), budget * self._live[None].astype(np.int64)
         evsi = self._try(high)
         while len(low):
@@ -84,7 +99,8 @@ class TupleSearch:
             kept = (least < most) & goal(best, bounds, least, np.minimum(most, budget))
             low, high, evsi = low[kept], high[kept], evsi[kept]
             boxes += 2 * len(low)
-            if boxes > _MAX_BOXES or 40.0 * boxes * (len(self._live) + 1) > self._max_memory:
+            steps += 2.0 * len(self._live) * float(high.sum() + 100 * len(high))
+            if steps > _MAX_STEPS or 40.0 * boxes * (len(self._live) + 1) > self._max_memory:
                 raise limits.ProblemTooLarge(
                     f"proving the best sizes for {len(self._live)} options takes more than "
                     f"{boxes:,} trials; raise the cost, or set a horizon below {budget:,}"

@@ -10,7 +10,6 @@ from meu.beliefs import RateBelief
 
 ABSENT = -1e300  # the payoff of a sure option that is not there
 NO_OPTION = -1  # in an array of the arms last drawn
-COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
 _MAX_DRIFT_ROWS = 100_000
 
 
@@ -66,10 +65,6 @@ class ChoiceModel:
     def rounding(self, n: Ints | int) -> Floats:
         """Values that differ by less than this after n draws are tied."""
         return np.asarray(self._noise + self._drift * np.minimum(n, _MAX_DRIFT_ROWS))
-
-    def tie(self, n: Ints | int, cost: Floats | float) -> Floats:
-        """The same for the advantages of a draw that costs this much."""
-        return self.rounding(n) + COST_TIE * cost
 
     def outlook(self, arm: int, counts: Ints) -> tuple[Floats, Floats, Floats]:
         """An arm's chance of a success, of a failure, and its mean payoff, at its own counts."""

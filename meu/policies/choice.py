@@ -19,6 +19,8 @@ from meu.problems.choice import Choice
 from meu.result import Result
 from meu.settings import Settings
 
+COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
+
 
 class ChoiceOutcomes(Result):
     """How a rule ends. `choices` and `draws` are keyed by option."""
@@ -114,14 +116,14 @@ class ChoicePolicy(Policy):
     def _best_draws(self, advantages: Floats, n: int, last: int, strictly: bool) -> list[int]:
         """The best arms, by preference. Unless `strictly`, a tie with stopping will do."""
         net = advantages - self._switch_costs(np.array([last]))[0]
-        tie = self._model.tie(n, self._schedule.between(n, n + 1)[0])
+        tie = self._model.rounding(n) + COST_TIE * self._schedule.between(n, n + 1)[0]
         least = max(net.max(initial=0) - tie, tie if strictly else -tie)
         return sorted(np.flatnonzero(net > least).tolist(), key=lambda arm: arm != last)
 
     def _first_draws(self, advantages: Floats, n: int, last: Ints) -> Ints:
         """The arm that the rule takes, or NO_OPTION, at each of many states of n draws."""
         net = advantages - self._switch_costs(last)
-        tie = self._model.tie(n, self._schedule.between(n, n + 1)[0])
+        tie = self._model.rounding(n) + COST_TIE * self._schedule.between(n, n + 1)[0]
         best = net > np.maximum(net.max(axis=1, keepdims=True) - tie, tie)
         stays = (last != NO_OPTION) & best[np.arange(len(last)), last]
         return np.where(stays, last, np.where(best.any(axis=1), best.argmax(axis=1), NO_OPTION))

@@ -13,6 +13,7 @@ from meu._support.progress import Report
 from meu.beliefs import Beta, Grid
 from meu.costs import Schedule
 from meu.models.choice import Arm, ChoiceModel
+from meu.policies.choice import COST_TIE
 from meu.problems.choice import Choice
 from meu.settings import Settings
 
@@ -129,7 +130,7 @@ class Sweeper:
                 raise self._refusal(int(min(depth, left)), depth < left)
             swept = self._sweep(root, counts, depth, True, keep, report)
             gap = float((swept.upper - swept.lower).max())
-            if gap <= max(self._tolerance * (not whole), self._model.rounding(depth)):
+            if gap <= max(self._tolerance * (not whole), float(self._model.rounding(depth))):
                 return swept
             # The gap closes ever faster, so half of what its present pace needs is a low guess.
             pace = math.log(before[1] / gap) / (depth - before[0])
@@ -160,7 +161,7 @@ class Sweeper:
             table,
             root,
             costs,
-            self._model.tie(np.arange(n, n + depth), costs),
+            self._model.rounding(np.arange(n, n + depth)) + COST_TIE * costs,
             np.column_stack((levels, ranks))[order],
             self._bound(root, depth) if bounded else None,
             report,

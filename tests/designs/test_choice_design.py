@@ -73,7 +73,7 @@ def test_a_tiny_cost_against_a_sure_option_is_take_or_leave():
 
 def test_free_draws_stop_once_all_is_known():
     problem = Choice([Option(Grid([0, 1]))] * 2, 0)
-    assert FixedSampleSolver(10**9).solve(problem).n == (1, 1)
+    assert FixedSampleSolver(10**9).solve(problem).n == (1, 0)
 
 
 def test_best_acts_and_bad_sizes():
