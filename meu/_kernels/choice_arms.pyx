@@ -2,6 +2,10 @@
 
 from libc.math cimport INFINITY, exp, fabs, sqrt
 
+from meu._kernels.incomplete_beta cimport BetaShape, Tails, beta_shape, beta_tails
+
+cdef int64_t SHORT_BATCH = 12  # so many sizes take about as long as a Beta's exact regret
+
 
 cdef inline double log_weight(const RateArm* arm, int64_t i, int64_t s, int64_t f) noexcept nogil:
     return (
@@ -67,6 +71,16 @@ cdef double regret_bound(const RateArm* arm, int64_t s, int64_t f, double rival)
     return min(bound, exp(tilt * (tilt * proxy / 2 - lead) - 1) / tilt)
 
 
+cdef double beta_regret(const RateArm* arm, int64_t s, int64_t f, double rival) noexcept nogil:
+    """The same to within a margin for rounding, for a Beta and a rival between its payoffs."""
+    cdef BetaShape shape = beta_shape(arm.a + s, arm.b + f)
+    cdef double spread = arm.success - arm.failure, total = shape.a + shape.b
+    cdef double rate = (rival - arm.failure) / spread, lead = shape.a / total - rate
+    cdef Tails tails = beta_tails(&shape, rate)
+    cdef double beyond = tails.lower if lead > 0 else tails.upper
+    return fabs(spread) * (tails.slope / total * (1 + 1e-9) - fabs(lead) * beyond + 1e-15)
+
+
 cdef double best_batch(
     const RateArm* arm,
     int64_t successes,
@@ -86,6 +100,8 @@ cdef double best_batch(
     cdef Outlook lost = outlook(arm, s, f + 1), both
     for m in range(most):
         paid += costs[m * stride]
+        if m == SHORT_BATCH and arm.cells == 0 and bound > 0:
+            bound = min(bound, beta_regret(arm, successes, failures, rival))
         if bound - paid <= best or chance == 0:
             break
         gain += chance * step_gain(&now, won.mean, lost.mean, rival)

@@ -1,5 +1,7 @@
 """Rules for a choice that look a few draws, or one batch, ahead."""
 
+import math
+
 import numpy as np
 
 from meu._support import checks, limits
@@ -14,7 +16,7 @@ from meu.problems.choice import Choice
 from meu.settings import Settings
 
 _EXACT_ENTRIES = 4e6  # states x options in a forward pass; beyond this the rule is simulated
-_EXACT_WORK = 2e10  # the same for the steps of its look-ahead
+_EXACT_WORK = 1e10  # the same for the steps of its look-ahead
 _RUN_BYTES = 120  # for each option
 _STANDARD_ERRORS = 4  # either side of a simulated value, in `bounds`
 
@@ -92,10 +94,17 @@ class MyopicChoicePolicy(ChoicePolicy):
             return np.full(len(counts), NO_OPTION)
         return self._first_draws(self._seen(counts, n), n, last)
 
+    def _batch_work(self) -> float:
+        """Roughly, for one option: the sizes tried grow as the root of spread over cost."""
+        cost = max(self._schedule.least_after(0), 1e-100)
+        return 500 + 100 * min(math.sqrt(self._model.scale / cost), self._left(0))
+
     def _walk(self, rates: Floats | None, report: Report | None) -> Ending:
         settings, size = self._settings, self._model.size
         room = settings.max_memory / (_RUN_BYTES * size)
-        look = 500.0 * size if self.batch else sweep_size(self.problem, self._depth(0))[1]
+        look = (
+            size * self._batch_work() if self.batch else sweep_size(self.problem, self._depth(0))[1]
+        )
         states = min(_EXACT_ENTRIES / size, _EXACT_WORK / look)
         ending = Walk(self.problem, self._schedule, self._rule, rates).exactly(states, room)
         if ending is not None:
