@@ -7,7 +7,7 @@ for stopping as you go, and what each is worth.
 from meu import special
 from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
-from meu.beliefs import Beta, Finite, Grid
+from meu.beliefs import Beta, Finite, Grid, Normal
 from meu.costs import LinearCost, RisingCost
 from meu.decisions import (
     Admissibility,
@@ -31,6 +31,7 @@ from meu.utilities import (
     AbsoluteLoss,
     CustomUtility,
     LogScore,
+    MeanPayoff,
     QuadraticLoss,
     TakeOrLeave,
     Utility,
@@ -61,8 +62,10 @@ __all__ = [
     "LinearCost",
     "LogScore",
     "Lottery",
+    "MeanPayoff",
     "MonotoneReport",
     "MyopicSolver",
+    "Normal",
     "Option",
     "Policy",
     "Problem",

@@ -328,3 +328,24 @@ class PairTable:
         max_bytes: int,
         progress: Report | None,
     ) -> tuple[Floats, list[float], list[float], float, float]: ...
+
+def normal_tails(z: Floats, integrated: bool) -> Floats: ...
+def strip_worth(later: Floats, step: float, x: float) -> float: ...
+def strip_sweep(
+    steps: Floats,
+    costs: Floats,
+    given: Floats | None,
+    rule: Floats,
+    width: float,
+    keep: int,
+    progress: Report | None = None,
+) -> tuple[Floats, float, list[Floats]]: ...
+def strip_advance(
+    source: Floats,
+    shrink: float,
+    shift: float,
+    step: float,
+    bound: float,
+    rule: Floats,
+    widest: float,
+) -> tuple[Floats, float, float, float]: ...

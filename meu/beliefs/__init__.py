@@ -5,5 +5,6 @@ from meu.beliefs.beta import Beta
 from meu.beliefs.convert import as_belief
 from meu.beliefs.finite import Finite
 from meu.beliefs.grid import Grid
+from meu.beliefs.normal import Normal
 
-__all__ = ["Belief", "Beta", "Finite", "Grid", "RateBelief", "as_belief"]
+__all__ = ["Belief", "Beta", "Finite", "Grid", "Normal", "RateBelief", "as_belief"]

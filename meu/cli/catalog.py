@@ -34,6 +34,7 @@ BELIEFS = Parts(
     {
         "beta": Part(meu.Beta, ("a", "b")),
         "grid": Part(meu.Grid, ("rates", "weights"), gathers=True),
+        "normal": Part(meu.Normal, ("mean", "sd", "noise_sd")),
         "finite": Part(
             meu.Finite,
             ("prior", "likelihood"),
@@ -52,6 +53,7 @@ UTILITIES = Parts(
         ),
         "window": Part(meu.Window, ("radius",)),
         "take-or-leave": Part(meu.TakeOrLeave, ("success", "failure", "outside")),
+        "mean-payoff": Part(meu.MeanPayoff, ("outside",)),
         "matrix": Part(meu.UtilityMatrix, ("u",), readers={"acts": _names("acts")}),
     },
 )

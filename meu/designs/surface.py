@@ -10,12 +10,13 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.beliefs import Beta
-from meu.designs import search
+from meu.designs import normal, search
 from meu.designs.binary import too_many_draws
 from meu.designs.count_curves import CountCurve
 from meu.models.beta import BetaModel
 from meu.models.binary import BinaryModel
 from meu.models.counts import CountModel
+from meu.models.normal import NormalModel
 from meu.problems import Problem
 from meu.result import Result
 from meu.settings import Settings
@@ -55,6 +56,8 @@ def over_costs(
     if isinstance(model, BetaModel) and model.concave:
         a, b = np.full_like(costs, model.belief.a), np.full_like(costs, model.belief.b)
         n, evsi = _search_priors(model, a, b, costs, settings, report)
+    elif isinstance(model, NormalModel):
+        n, evsi = normal.best_sizes(model, costs, settings.horizon)
     elif isinstance(model, CountModel):
         n, evsi = CountCurve(model, settings.max_memory).best_sizes(costs, _cap(settings), report)
     else:

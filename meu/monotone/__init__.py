@@ -11,7 +11,7 @@ from typing import Any
 from meu._support import checks
 from meu._support.frozen import brief
 from meu._support.limits import default_memory
-from meu.monotone import one_option, stopping
+from meu.monotone import normal, one_option, stopping
 from meu.monotone.findings import Findings, Witness
 from meu.monotone.report import MonotoneReport
 from meu.monotone.rival import Rival
@@ -24,6 +24,8 @@ __all__ = ["MonotoneReport", "Witness", "check_monotone"]
 _CHECKS: dict[str, Callable[..., Findings]] = {
     "binary": one_option.check_binary,
     "counts": one_option.check_counts,
+    "normal estimate": normal.check,
+    "normal payoff": normal.check,
     "stopping": stopping.check,
 }
 

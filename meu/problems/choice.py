@@ -5,36 +5,50 @@ from typing import Any
 
 from meu._support import checks
 from meu._support.frozen import Frozen, brief
-from meu.beliefs import Belief, RateBelief, as_belief
+from meu.beliefs import Belief, Normal, RateBelief, as_belief
 from meu.costs import Cost, Schedule, as_schedule
 from meu.models.choice import Arm, ChoiceModel
+from meu.models.normal_choice import NormalChoiceModel
 from meu.problems.base import SamplingProblem
 
 
 class Option(Frozen):
-    """An option that pays `success` or `failure`, with a belief about its rate of success."""
+    """An option that pays `success` or `failure`, with a belief about its rate of success.
+
+    They are 1 and 0 by default. With a `Normal` belief the draws are the payoffs: give neither.
+    """
 
     _fields = ("belief", "success", "failure", "name")
     belief: Belief | None  # None for a sure option
-    success: float
-    failure: float
+    success: Any  # a float, or None where the draws are the payoffs
+    failure: Any
     name: str | None
 
     def __init__(
         self,
         belief: Belief | Any,
-        success: float = 1.0,
-        failure: float = 0.0,
+        success: float | None = None,
+        failure: float | None = None,
         *,
         name: str | None = None,
     ) -> None:
         belief = as_belief(belief)
+        if isinstance(belief, Normal):
+            if success is not None or failure is not None:
+                raise TypeError(
+                    "success and failure must not be given with a Normal belief, whose draws are "
+                    f"the payoffs, got success={brief(success)}, failure={brief(failure)}"
+                )
+            self._set(belief=belief, success=None, failure=None, name=_name(name))
+            return
         if not isinstance(belief, RateBelief):
-            raise TypeError(f"an option's belief must be a Beta or a Grid, got {brief(belief)}")
+            raise TypeError(
+                f"an option's belief must be a Beta, a Grid or a Normal, got {brief(belief)}"
+            )
         self._set(
             belief=belief,
-            success=checks.number("success", success),
-            failure=checks.number("failure", failure),
+            success=checks.number("success", 1.0 if success is None else success),
+            failure=checks.number("failure", 0.0 if failure is None else failure),
             name=_name(name),
         )
 
@@ -72,7 +86,7 @@ class Choice(SamplingProblem):
     switch_cost: float
     labels: tuple[Hashable, ...]
     schedule: Schedule
-    model: ChoiceModel
+    model: Any  # a ChoiceModel, or a NormalChoiceModel
 
     def __init__(self, options: Iterable[Option], cost: Cost, switch_cost: float = 0.0) -> None:
         listed = tuple(options) if isinstance(options, Iterable) else ()
@@ -91,15 +105,20 @@ class Choice(SamplingProblem):
             if isinstance(x.belief, RateBelief)
         ]
         sure = {i: x.success for i, x in enumerate(listed) if x.belief is None}
+        normal = {i: x.belief for i, x in enumerate(listed) if isinstance(x.belief, Normal)}
+        if normal and len(normal) + len(sure) < len(listed):
+            raise TypeError(
+                f"options must not mix Normal beliefs with other kinds, got {brief(listed)}"
+            )
         self._set(
             options=listed,
             cost=cost,
             switch_cost=checks.number("switch_cost", switch_cost, 0),
             labels=labels,
             schedule=schedule,
-            model=ChoiceModel(arms, sure),
+            model=NormalChoiceModel(normal, sure) if normal else ChoiceModel(arms, sure),
         )
 
     @property
     def family(self) -> str:
-        return self.model.family
+        return str(self.model.family)

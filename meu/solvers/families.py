@@ -20,6 +20,24 @@ _METHODS = {
         "sequential": "meu.policies.counts:CountPolicy",
         "myopic": "meu.policies.counts:CountPolicy",
     },
+    "normal estimate": {
+        "fixed": "meu.designs.normal:NormalDesign",
+        "sequential": "meu.policies.normal:EstimatePolicy",
+        "myopic": "meu.policies.normal:EstimatePolicy",
+    },
+    "normal payoff": {
+        "fixed": "meu.designs.normal:NormalDesign",
+        "sequential": "meu.policies.normal:PayoffPolicy",
+        "myopic": "meu.policies.normal:PayoffPolicy",
+    },
+    "single normal choice": {
+        "fixed": "meu.designs.normal_choice:NormalChoiceDesign",
+        "sequential": "meu.policies.normal_choice:SingleNormalPolicy",
+        "myopic": "meu.policies.normal_choice:SingleNormalPolicy",
+    },
+    "normal pair": {
+        "fixed": "meu.designs.normal_choice:NormalChoiceDesign",
+    },
     "stopping": {
         "fixed": "meu.designs.stopping:StoppingDesign",
         "sequential": "meu.policies.stopping:StoppingPolicy",

@@ -7,7 +7,7 @@ import numpy as np
 
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu._support.frozen import Frozen
+from meu._support.frozen import Frozen, brief
 from meu.beliefs import Belief, Beta, Grid, RateBelief
 from meu.models.base import DRAW, Model
 from meu.models.breakpoints import Breakpoints
@@ -41,6 +41,10 @@ class RateUtility(Utility):
     def breakpoints(self) -> Breakpoints:
         """The rates between which every act's payoff is smooth."""
         return Breakpoints(np.zeros(0))
+
+    def _refuse_listed_acts(self) -> None:
+        if self.acts:
+            raise ValueError(f"acts must be None with a Normal belief, got {brief(self.acts)}")
 
     def on_beta(self, belief: Beta) -> Model:
         assert self.acts is not None

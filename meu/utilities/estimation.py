@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
-from meu.beliefs import Beta, Finite, Grid, RateBelief
-from meu.models import beta, finite, grid
+from meu.beliefs import Beta, Finite, Grid, Normal, RateBelief
+from meu.models import beta, finite, grid, normal
 from meu.models.base import Model
 from meu.models.breakpoints import Breakpoints
 from meu.models.grid import Rates, Support
@@ -65,6 +65,10 @@ class QuadraticLoss(_Estimation):
             return super().on_grid(belief)
         return grid.VarianceModel(Support.of(belief), self.scale)
 
+    def on_normal(self, belief: Normal) -> Model:
+        self._refuse_listed_acts()
+        return normal.QuadraticModel(belief, self.scale)
+
     def _any_estimate(self, belief: Finite, values: Floats) -> Model:
         return finite.VarianceModel(belief, values, self.scale)
 
@@ -87,6 +91,10 @@ class AbsoluteLoss(_Estimation):
         if self.acts:
             return super().on_grid(belief)
         return grid.DeviationModel(Support.of(belief), self.scale)
+
+    def on_normal(self, belief: Normal) -> Model:
+        self._refuse_listed_acts()
+        return normal.AbsoluteModel(belief, self.scale)
 
     def _any_estimate(self, belief: Finite, values: Floats) -> Model:
         medians = np.unique(values)
@@ -124,6 +132,12 @@ class Window(_Estimation):
         if self.acts:
             return super().on_grid(belief)
         return grid.MissModel(Support.of(belief), self.scale, self.radius)
+
+    def on_normal(self, belief: Normal) -> Model:
+        self._refuse_listed_acts()
+        if self.radius == 0:
+            raise ValueError("radius must be above 0 with a Normal belief, which no point can hit")
+        return normal.WindowModel(belief, self.scale, self.radius)
 
     def _at_values(self, estimates: Floats, values: Floats) -> Floats:
         reach = self.radius + finite.window_slack(values)

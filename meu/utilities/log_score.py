@@ -8,8 +8,8 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu.beliefs import Beta, Finite, Grid, RateBelief, as_belief
-from meu.models import finite
+from meu.beliefs import Beta, Finite, Grid, Normal, RateBelief, as_belief
+from meu.models import finite, normal
 from meu.models.base import Model
 from meu.models.beta import InformationModel
 from meu.models.grid import EntropyModel, MatrixModel, Rates, Support
@@ -67,6 +67,10 @@ class LogScore(RateUtility):
                 )
         reported = np.array([act.log_weights[support.index] for act in self.acts])
         return MatrixModel(support, self.acts, self.scale * (reported - support.log_weights))
+
+    def on_normal(self, belief: Normal) -> Model:
+        self._refuse_listed_acts()
+        return normal.InformationModel(belief, self.scale)
 
     def on_finite(self, belief: Finite) -> Model:
         if not self.acts:

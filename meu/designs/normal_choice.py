@@ -1,0 +1,153 @@
+"""The fixed numbers of draws from two normal options, or from one against sure ones.
+
+EVSI grows with the variance of the posterior difference of means, which is a concave sum over the
+options. So each total has one best split, in closed form, and only totals are searched.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meu._support import checks, limits
+from meu._support.arrays import Floats, Ints
+from meu._support.progress import Report
+from meu.design import Design
+from meu.designs.normal import NormalDesign
+from meu.models.normal import Estimator, option_value
+from meu.models.normal_choice import NormalChoiceModel
+from meu.problems import Problem
+from meu.problems.choice import Choice
+from meu.settings import Settings
+from meu.utilities import MeanPayoff
+
+_MOST_TOTALS = 100_000_000
+_CHUNK = 2**18
+
+
+def against_sure(problem: Choice) -> Problem:
+    """One normal option against sure ones, as take-or-leave."""
+    model = problem.model
+    assert isinstance(model, NormalChoiceModel)
+    (belief,) = model.beliefs.values()
+    return Problem(belief, MeanPayoff(max(model.sure.values())), problem.schedule)
+
+
+class NormalChoiceDesign(Design):
+    """`n` has an entry for each option, and so has the last axis of the `sizes` for a curve.
+
+    Drawing from both options pays for one switch. `near_optimal` is a range of totals.
+    """
+
+    problem: Choice
+    n: tuple[int, ...]
+    _model: NormalChoiceModel
+    _lead: float
+    _single: NormalDesign | None
+
+    def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
+        model = problem.model
+        assert isinstance(model, NormalChoiceModel)
+        schedule, horizon = problem.schedule.within(settings.horizon)
+        beliefs = model.beliefs.values()
+        means = sorted([*(belief.mean for belief in beliefs), *sorted(model.sure.values())[-1:]])
+        lead = means[1] - means[0]
+        self._set(
+            problem=problem,
+            horizon=horizon,
+            value_now=means[1],
+            evpi=float(option_value(lead, math.hypot(*(belief.sd for belief in beliefs)))),
+            _schedule=schedule,
+            _model=model,
+            _lead=lead,
+            _single=NormalDesign(against_sure(problem), settings, report) if model.sure else None,
+        )
+        n = np.zeros(model.size, np.int64)
+        if self._single is not None:
+            n[list(model.beliefs)] = self._single.n
+        else:
+            best, tie = 0.0, 1e-15 * self.evpi
+            for sizes, net in self._splits(0.0):
+                if net.max() > best + tie:
+                    best, n = net.max(), sizes[np.argmax(net >= net.max() - tie)]
+        evsi = float(self._evsi(n))
+        enbs = evsi - float(self._costs(n))
+        self._set(n=tuple(n.tolist()), evsi=evsi, enbs=enbs, value=self.value_now + enbs)
+
+    def _splits(self, loss: float) -> Iterator[tuple[Ints, Floats]]:
+        """The splits that may be best, by rising total, until none can come within `loss`."""
+        a, b = self._model.beliefs.values()
+        cap = math.inf if self.horizon is None else self.horizon
+        start, best = 0, 0.0
+        while start <= cap and self.evpi - self._schedule.total(start) >= best - loss:
+            if start > _MOST_TOTALS:
+                raise limits.ProblemTooLarge(
+                    f"proving the best pair needs a search beyond {_MOST_TOTALS:,} draws; "
+                    "raise the cost, or set a horizon of at most that"
+                )
+            stop = int(min(start + min(start + 64, _CHUNK), cap + 1))
+            totals = np.arange(start, stop)
+            # At the margin a draw removes (noise_sd / (prior_draws + n))**2 from either option.
+            even = a.noise_sd * (totals + b.prior_draws) - b.noise_sd * a.prior_draws
+            even = np.floor(even / (a.noise_sd + b.noise_sd))
+            mixed = [
+                np.clip(even + up, np.minimum(totals, 1), (totals - 1).clip(0)) for up in (1, 0)
+            ]
+            first = np.column_stack((totals, *mixed, 0 * totals)).astype(np.int64)
+            first[:, 1:3] = np.minimum(first[:, 1:3], totals[:, None])
+            sizes = np.stack((first, totals[:, None] - first), axis=-1).reshape(-1, 2)
+            net = self._evsi(sizes) - self._costs(sizes)
+            yield sizes, net
+            start, best = stop, max(best, net.max())
+            if not self.evpi and not loss:
+                return
+
+    def _sizes(self, sizes: ArrayLike) -> Ints:
+        sizes = checks.counts("sizes", sizes)
+        if sizes.shape[-1:] != (self._model.size,):
+            raise ValueError(
+                f"sizes must have one entry for each of the {self._model.size} options, "
+                f"got shape {sizes.shape}"
+            )
+        if sizes[..., list(self._model.sure)].any():
+            raise ValueError("a sure option cannot be drawn from, so its size must be 0")
+        super()._sizes(sizes.sum(axis=-1))
+        return sizes
+
+    def _evsi(self, sizes: Ints) -> Floats:
+        beliefs = self._model.beliefs.items()
+        variance = sum(belief.variance * belief.learned(sizes[..., i]) for i, belief in beliefs)
+        return option_value(self._lead, np.sqrt(variance))
+
+    def _costs(self, sizes: Ints) -> Any:
+        switches = np.count_nonzero(sizes, axis=-1) > 1
+        return self._schedule.total(sizes.sum(axis=-1)) + self.problem.switch_cost * switches
+
+    def evsi_curve(self, sizes: ArrayLike) -> Floats:
+        return self._evsi(self._sizes(sizes))[()]
+
+    def curve(self, sizes: ArrayLike) -> Floats:
+        sizes = self._sizes(sizes)
+        values: Floats = self.value_now + (self._evsi(sizes) - self._costs(sizes))
+        return values
+
+    def _near_optimal(self, loss: float) -> tuple[int, int]:
+        if self._single is not None:
+            return self._single._near_optimal(loss)
+        first = last = sum(self.n)
+        for sizes, net in self._splits(loss):
+            near = sizes[net >= self.enbs - loss - 1e-14 * self.evsi].sum(axis=1)
+            first, last = int(near.min(initial=first)), int(near.max(initial=last))
+        return first, last
+
+    def best_acts(self, n: Any = None) -> Any:
+        """With no draws, a list of the one option to choose. Otherwise, for each option, the
+        function from the mean of its payoffs to its value; choose the greatest."""
+        sizes = self._sizes(self.n if n is None else n).tolist()
+        rules = {i: Estimator(payoff, 0.0) for i, payoff in self._model.sure.items()}
+        for i, belief in self._model.beliefs.items():
+            rules[i] = Estimator(belief.left(sizes[i]) * belief.mean, belief.learned(sizes[i]))
+        named = {label: rules[i] for i, label in enumerate(self.problem.labels)}
+        return named if any(sizes) else [max(named, key=lambda label: named[label].intercept)]
