@@ -349,3 +349,26 @@ def strip_advance(
     rule: Floats,
     widest: float,
 ) -> tuple[Floats, float, float, float]: ...
+def strip_pieces(
+    later: tuple[Floats | None, ...],
+    steps: tuple[float, ...],
+    costs: tuple[float, ...],
+    favour: float,
+) -> tuple[tuple[float, float, int], ...]: ...
+def strip_of_pieces(
+    pieces: tuple[tuple[float, float, int], ...],
+    later: tuple[Floats | None, ...],
+    steps: tuple[float, ...],
+    costs: tuple[float, ...],
+    incoming: float,
+    rule: Floats,
+    width: float,
+) -> Floats: ...
+def strip_arrivals(
+    source: Floats,
+    step: float,
+    pieces: tuple[tuple[float, float, int], ...],
+    steps: tuple[float, ...],
+    rule: Floats,
+    width: float,
+) -> list[Floats]: ...

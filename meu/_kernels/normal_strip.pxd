@@ -37,3 +37,9 @@ cdef double find_bound(Strip later, double step, double cost) noexcept nogil
 cdef void step_back(
     Strip later, double step, double cost, Strip now, double* scratch
 ) noexcept nogil
+
+# Where, between `low` and `high`, the worth of draw 0 less that of draw 1 passes `level`. It is
+# above the level at `low` if `falls`.
+cdef double find_crossing(
+    const Strip* later, const double* steps, double level, double low, double high, bint falls
+) noexcept nogil

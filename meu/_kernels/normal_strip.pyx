@@ -131,3 +131,22 @@ cdef void step_back(
         spread(mirrored, -1, 0, step, now, scratch)
     for i in range(now.size):
         now.masses[i] *= scratch[i]
+
+
+cdef double find_crossing(
+    const Strip* later, const double* steps, double level, double low, double high, bint falls
+) noexcept nogil:
+    cdef double first, second, excess, move
+    cdef double x = 0.5 * (low + high), close = 1e-7 * (high - low)
+    while high - low > close:
+        excess = worth(later[0], steps[0], x, &first) - worth(later[1], steps[1], x, &second)
+        excess -= level
+        if (excess > 0) == falls:
+            low = x
+        else:
+            high = x
+        move = excess / (second - first)
+        if fabs(move) < close:
+            return min(max(x + move, low), high)
+        x = x + move if low < x + move < high else 0.5 * (low + high)
+    return x

@@ -81,6 +81,12 @@ class NormalChoiceDesign(Design):
         a, b = self._model.beliefs.values()
         cap = math.inf if self.horizon is None else self.horizon
         start, best = 0, 0.0
+        # Where the limit leaves far more unlearned than it costs, refuse without a search.
+        if self._schedule.constant is not None and cap > _MOST_TOTALS:
+            far = np.full(2, _MOST_TOTALS // 2)
+            short = self.evpi - self._evsi(far)
+            if min(short, self._evsi(far)) > 2 * self._costs(far):
+                start = _MOST_TOTALS + 1
         while start <= cap and self.evpi - self._schedule.total(start) >= best - loss:
             if start > _MOST_TOTALS:
                 raise limits.ProblemTooLarge(

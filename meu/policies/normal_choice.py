@@ -111,17 +111,13 @@ class SingleNormalPolicy(Policy):
     def outcomes(self, means: Any = None) -> ChoiceOutcomes:
         """How the rule ends, under the prior or each option's true mean."""
         ends = self._policy._ends(self._own("means", means) if _is_list(means) else means)
-        labels, sizes = self.problem.labels, ends.sum(axis=1)
-        choices, draws = dict.fromkeys(labels, 0.0), dict.fromkeys(labels, 0.0)
+        sizes, (choices, draws) = ends.sum(axis=1), np.zeros((2, len(self.problem.labels)))
         if len(sizes) == 1:
-            choices[labels[self._best_options(0, 0.0)[0]]] = 1.0
+            choices[self._best_options(0, 0.0)[0]] = 1
         else:
-            best = max(self._sure, key=self._sure.__getitem__)
-            choices[labels[best]], choices[labels[self._place]] = ends.sum(axis=0).tolist()
-        draws[labels[self._place]] = float(sizes @ np.arange(len(sizes)))
-        outcomes = object.__new__(ChoiceOutcomes)
-        outcomes._set(sample_sizes=sizes, choices=choices, draws=draws, switches=0.0)
-        return outcomes
+            choices[[max(self._sure, key=self._sure.__getitem__), self._place]] = ends.sum(axis=0)
+        draws[self._place] = sizes @ np.arange(len(sizes))
+        return make_outcomes(self.problem, sizes, choices, draws, 0.0)
 
     def sample_size_distribution(self, means: Any = None) -> Floats:
         return self.outcomes(means).sample_sizes
@@ -136,3 +132,17 @@ class SingleNormalPolicy(Policy):
 
 def _is_list(value: Any) -> bool:
     return isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def make_outcomes(
+    problem: Choice, sizes: Floats, choices: Floats, draws: Floats, switches: float
+) -> ChoiceOutcomes:
+    """`choices` and `draws` have an entry for each option."""
+    outcomes = object.__new__(ChoiceOutcomes)
+    outcomes._set(
+        sample_sizes=sizes,
+        choices=dict(zip(problem.labels, choices.tolist(), strict=True)),
+        draws=dict(zip(problem.labels, draws.tolist(), strict=True)),
+        switches=float(switches),
+    )
+    return outcomes

@@ -29,7 +29,7 @@ _OVERSHOOT = 0.6  # steps by which a walk passes a boundary that it crosses
 
 
 @functools.cache
-def _rule(order: int) -> Floats:
+def panel_rule(order: int) -> Floats:
     nodes, weights = np.polynomial.legendre.leggauss(order)
     return np.concatenate(((nodes + 1) / 2, weights / 2))
 
@@ -105,7 +105,7 @@ class Strips:
         depth = last if last - stop < 16 else self._fade(stop, last)
         steps, costs = self.stages(start, depth)
         bounds, heights, strips = _core.strip_sweep(
-            steps, costs, None, _rule(ORDER), WIDTH, keep, report
+            steps, costs, None, panel_rule(ORDER), WIDTH, keep, report
         )
         return Sweep(bounds[: stop - start], STAGE_ERROR * heights, strips)
 
@@ -120,7 +120,9 @@ class Strips:
         found = np.empty(stop - start)
         for i in range(stop - start):
             window = slice(i, i + ahead)
-            sweep = _core.strip_sweep(steps[window], costs[window], None, _rule(ORDER), WIDTH, 0)
+            sweep = _core.strip_sweep(
+                steps[window], costs[window], None, panel_rule(ORDER), WIDTH, 0
+            )
             found[i] = sweep[0][0]
         return found
 
@@ -137,7 +139,7 @@ class Strips:
             if report is not None:
                 report(decayed / FADED)
         bounds, heights, strips = _core.strip_sweep(
-            *self.stages(0, n), np.concatenate(parts), _rule(ORDER), WIDTH, 1
+            *self.stages(0, n), np.concatenate(parts), panel_rule(ORDER), WIDTH, 1
         )
         return Sweep(bounds, STAGE_ERROR * heights, strips)
 
@@ -161,7 +163,7 @@ class Strips:
                 total = weight + n
                 move = (weight + (n - 1)) / total, truth / total, math.sqrt(weight) / total
             strip, inside, below, above = _core.strip_advance(
-                strip, *move, bound, _rule(ORDER), WIDTH * belief.step(n)
+                strip, *move, bound, panel_rule(ORDER), WIDTH * belief.step(n)
             )
             yield strip, below, above
             if inside < 1e-15:

@@ -37,6 +37,8 @@ _METHODS = {
     },
     "normal pair": {
         "fixed": "meu.designs.normal_choice:NormalChoiceDesign",
+        "sequential": "meu.policies.normal_pair:NormalPairPolicy",
+        "myopic": "meu.policies.normal_pair:NormalPairPolicy",
     },
     "stopping": {
         "fixed": "meu.designs.stopping:StoppingDesign",
