@@ -357,3 +357,46 @@ class ChoiceKernel:
     ) -> Floats: ...
     def look_ahead(self, counts: Ints, costs: Floats) -> Floats: ...
     def best_batches(self, counts: Ints, costs: Floats, most: int) -> Floats: ...
+def normal_tails(z: Floats, integrated: bool) -> Floats: ...
+def strip_worth(later: Floats, step: float, x: float) -> float: ...
+def strip_sweep(
+    steps: Floats,
+    costs: Floats,
+    given: Floats | None,
+    rule: Floats,
+    width: float,
+    keep: int,
+    progress: Report | None = None,
+) -> tuple[Floats, float, list[Floats]]: ...
+def strip_advance(
+    source: Floats,
+    shrink: float,
+    shift: float,
+    step: float,
+    bound: float,
+    rule: Floats,
+    widest: float,
+) -> tuple[Floats, float, float, float]: ...
+def strip_pieces(
+    later: tuple[Floats | None, ...],
+    steps: tuple[float, ...],
+    costs: tuple[float, ...],
+    favour: float,
+) -> tuple[tuple[float, float, int], ...]: ...
+def strip_of_pieces(
+    pieces: tuple[tuple[float, float, int], ...],
+    later: tuple[Floats | None, ...],
+    steps: tuple[float, ...],
+    costs: tuple[float, ...],
+    incoming: float,
+    rule: Floats,
+    width: float,
+) -> Floats: ...
+def strip_arrivals(
+    source: Floats,
+    step: float,
+    pieces: tuple[tuple[float, float, int], ...],
+    steps: tuple[float, ...],
+    rule: Floats,
+    width: float,
+) -> list[Floats]: ...
