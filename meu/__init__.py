@@ -7,7 +7,7 @@ for stopping as you go, and what each is worth.
 from meu import special
 from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
-from meu.beliefs import Beta, Finite, Grid
+from meu.beliefs import Beta, Dirichlet, Finite, Grid
 from meu.costs import LinearCost, RisingCost
 from meu.decisions import (
     Admissibility,
@@ -24,6 +24,7 @@ from meu.policy import Policy
 from meu.problems import HypothesisTest, Problem
 from meu.problems.choice import Choice, Option
 from meu.problems.stopping import StoppingProblem
+from meu.risk import ExponentialUtility, LossAverse, PowerUtility
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
 from meu.solvers.bounded import BoundedValues, bounded_values
 from meu.solvers.sprt import SPRTSolver, wald_sprt
@@ -31,6 +32,7 @@ from meu.utilities import (
     AbsoluteLoss,
     CustomUtility,
     LogScore,
+    MeanPayoff,
     QuadraticLoss,
     TakeOrLeave,
     Utility,
@@ -51,20 +53,25 @@ __all__ = [
     "DecisionTable",
     "Design",
     "DesignSurface",
+    "Dirichlet",
     "Experiment",
     "ExperimentChoice",
     "ExperimentValue",
+    "ExponentialUtility",
     "Finite",
     "FixedSampleSolver",
     "Grid",
     "HypothesisTest",
     "LinearCost",
     "LogScore",
+    "LossAverse",
     "Lottery",
+    "MeanPayoff",
     "MonotoneReport",
     "MyopicSolver",
     "Option",
     "Policy",
+    "PowerUtility",
     "Problem",
     "ProblemTooLarge",
     "QuadraticLoss",

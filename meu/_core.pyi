@@ -155,6 +155,13 @@ class FiniteSource(CountSource):
         pair_risks: Floats | None = None,
     ) -> None: ...
 
+class DirichletSource(CountSource):
+    def __init__(
+        self, aim: str, shapes: Floats, payoffs: Floats, factor: float, least_cost: float
+    ) -> None: ...
+
+def information_terms(shapes: Floats) -> Floats: ...
+
 class CountRule:
     def __init__(self, outcomes: int, ends: Ints, runs: Ints) -> None: ...
     @property

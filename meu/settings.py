@@ -9,3 +9,5 @@ class Settings(NamedTuple):
     max_memory: float
     lookahead: int | None = None
     threads: int = 1
+    rng: int = 0  # a seed
+    runs: int = 10_000

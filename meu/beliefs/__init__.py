@@ -3,7 +3,8 @@
 from meu.beliefs.base import Belief, RateBelief
 from meu.beliefs.beta import Beta
 from meu.beliefs.convert import as_belief
+from meu.beliefs.dirichlet import Dirichlet
 from meu.beliefs.finite import Finite
 from meu.beliefs.grid import Grid
 
-__all__ = ["Belief", "Beta", "Finite", "Grid", "RateBelief", "as_belief"]
+__all__ = ["Belief", "Beta", "Dirichlet", "Finite", "Grid", "RateBelief", "as_belief"]

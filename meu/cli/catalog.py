@@ -29,11 +29,30 @@ def _names(key: str) -> Callable[[Any], list[Any]]:
     return _list_of(key, read)
 
 
+def _unseen_payoffs(given: Any) -> Any:
+    return given if isinstance(given, list) else hypotheses.READERS["h0"](given)
+
+
+RISKS = Parts(
+    "risk",
+    {
+        "power": Part(meu.PowerUtility, ("exponent",)),
+        "exponential": Part(meu.ExponentialUtility, ("aversion",)),
+        "loss-averse": Part(meu.LossAverse, ("aversion", "exponent")),
+    },
+)
+
 BELIEFS = Parts(
     "belief",
     {
         "beta": Part(meu.Beta, ("a", "b")),
         "grid": Part(meu.Grid, ("rates", "weights"), gathers=True),
+        "dirichlet": Part(
+            meu.Dirichlet,
+            ("payoffs", "counts"),
+            gathers=True,
+            readers={"unseen_payoffs": _unseen_payoffs},
+        ),
         "finite": Part(
             meu.Finite,
             ("prior", "likelihood"),
@@ -51,7 +70,10 @@ UTILITIES = Parts(
             meu.LogScore, aliases=("log",), readers={"acts": _list_of("acts", BELIEFS.build)}
         ),
         "window": Part(meu.Window, ("radius",)),
-        "take-or-leave": Part(meu.TakeOrLeave, ("success", "failure", "outside")),
+        "take-or-leave": Part(
+            meu.TakeOrLeave, ("success", "failure", "outside"), readers={"risk": RISKS.build}
+        ),
+        "mean-payoff": Part(meu.MeanPayoff, ("outside",), readers={"risk": RISKS.build}),
         "matrix": Part(meu.UtilityMatrix, ("u",), readers={"acts": _names("acts")}),
     },
 )

@@ -8,11 +8,18 @@ from meu import _core
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.costs import LinearCost, Schedule
+from meu.designs.concave_counts import ConcaveCurve
 from meu.models.count_growth import Extent, Growth
-from meu.models.counts import CountModel
+from meu.models.counts import ConcaveCountModel, CountModel
 
 _NEGLIGIBLE = 1e-10  # of the rounding noise, so that 1e10 dropped states stay within it
 _PROBES = 24
+
+
+def count_curve(model: CountModel, max_memory: float) -> "CountCurve | ConcaveCurve":
+    if isinstance(model, ConcaveCountModel):
+        return ConcaveCurve(model)
+    return CountCurve(model, max_memory)
 
 
 class CountCurve:
@@ -20,7 +27,7 @@ class CountCurve:
 
     def __init__(self, model: CountModel, max_memory: float) -> None:
         self.model = model
-        self.ceiling = model.ceiling(model.root)
+        self.ceiling = model.evsi_limit()
         work = model.source(model.root).work + 12 * model.outcomes
         # The EVSI of each size, whether it goes on rising past them, and the cost of finding out.
         self._known = np.zeros(1), True, Growth.dense(model.outcomes, work, 0, max_memory)

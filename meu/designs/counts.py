@@ -7,7 +7,8 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.design import Design
-from meu.designs.count_curves import CountCurve
+from meu.designs.concave_counts import ConcaveCurve
+from meu.designs.count_curves import CountCurve, count_curve
 from meu.models.counts import CountModel
 from meu.problems import Problem
 from meu.settings import Settings
@@ -16,7 +17,7 @@ from meu.settings import Settings
 class CountDesign(Design):
     problem: Problem
     n: int
-    _curve: CountCurve
+    _curve: CountCurve | ConcaveCurve
     _max_memory: float
 
     def __init__(self, problem: Problem, settings: Settings, report: Report | None) -> None:
@@ -30,7 +31,7 @@ class CountDesign(Design):
             evpi=model.evpi,
             approximation=model.approximation,
             _schedule=schedule,
-            _curve=CountCurve(model, settings.max_memory),
+            _curve=count_curve(model, settings.max_memory),
             _max_memory=settings.max_memory,
         )
         n, evsi, _, _ = self._curve.best_size(schedule, self._cap, report=report)
@@ -49,7 +50,8 @@ class CountDesign(Design):
     def best_acts(self, n: int | None = None) -> dict[tuple[int, ...], Hashable]:
         """The act to take at each tuple of counts that n draws can give."""
         n = self.n if n is None else checks.count("n", n)
-        model = self._curve.model
+        model = self.problem.model
+        assert isinstance(model, CountModel)
         counts = model.possible_counts(n, self._max_memory)
         acts = model.decisions(model.merge(counts))
         return dict(zip(map(tuple, counts.tolist()), acts, strict=True))

@@ -12,7 +12,7 @@ from meu._support.progress import Report
 from meu.beliefs import Beta
 from meu.designs import search
 from meu.designs.binary import too_many_draws
-from meu.designs.count_curves import CountCurve
+from meu.designs.count_curves import count_curve
 from meu.models.beta import BetaModel
 from meu.models.binary import BinaryModel
 from meu.models.counts import CountModel
@@ -52,11 +52,13 @@ def over_costs(
 ) -> DesignSurface:
     """`model` is any that has an EVSI curve."""
     costs = cost.ravel()
+    if getattr(model, "beta_utility", None) is not None:
+        model = model.beta_utility.model(Beta(*model.belief.counts.tolist()))
     if isinstance(model, BetaModel) and model.concave:
         a, b = np.full_like(costs, model.belief.a), np.full_like(costs, model.belief.b)
         n, evsi = _search_priors(model, a, b, costs, settings, report)
     elif isinstance(model, CountModel):
-        n, evsi = CountCurve(model, settings.max_memory).best_sizes(costs, _cap(settings), report)
+        n, evsi = count_curve(model, settings.max_memory).best_sizes(costs, _cap(settings), report)
     else:
         n, evsi = search.best_sizes(model, costs, _cap(settings), settings.max_memory, report)
     surface = DesignSurface(cost, n, evsi, model.value_now)

@@ -8,6 +8,7 @@ import numpy as np
 
 from meu import _core
 from meu._support.arrays import Flags, Floats, Ints
+from meu.costs import Schedule
 from meu.models.base import Model
 
 MAX_DRIFT_ROWS = 100_000  # as in count_induction.pyx
@@ -53,6 +54,14 @@ class CountModel(Model):
         than `least_cost`, it may take some time to prove lower ceilings."""
         raise NotImplementedError
 
+    def proof_cost(self, schedule: Schedule, start: int) -> float:
+        """The `least_cost` for a source whose root is so many draws in."""
+        return schedule.least_after(start)
+
+    def evsi_limit(self) -> float:
+        """No sample is worth more."""
+        return self.ceiling(self.root)
+
     def true_chances(self, truth: Any) -> Floats:
         """The chance of each class under a truth that the user names."""
         raise NotImplementedError
@@ -83,3 +92,14 @@ class CountModel(Model):
         counts = self.simulate(root, n, size, np.random.default_rng(0))
         excess = np.maximum(self.source(root).losses(counts.astype(np.float64))[1] - paid, 0)
         return max(float(excess.mean() - 3 * excess.std() / size**0.5), 0.0)
+
+
+class ConcaveCountModel(CountModel):
+    """Its EVSI is known without a walk, and on average each draw adds less than the last."""
+
+    def evsi(self, n: int) -> float:
+        raise NotImplementedError
+
+    def mean_gain(self, n: int) -> float:
+        """evsi(n + 1) - evsi(n), to full relative accuracy."""
+        raise NotImplementedError

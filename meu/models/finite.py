@@ -48,7 +48,7 @@ def _outcome_classes(likelihood: Floats) -> Ints:
     return members[:, np.argsort(runner_up, kind="stable")]
 
 
-def _splits(n: int, parts: int) -> Ints:
+def splits(n: int, parts: int) -> Ints:
     """Every way to split n into so many parts."""
     ways = math.comb(n + parts - 1, parts - 1)
     bars = itertools.chain.from_iterable(itertools.combinations(range(n + parts - 1), parts - 1))
@@ -139,7 +139,7 @@ class FiniteModel(CountModel):
         limits.require_memory(f"a list of {size:.3g} acts", memory, max_memory)
         blocks = [np.zeros((ways, outcomes), dtype=np.int64) for ways in sizes]
         for block, row in zip(blocks, widest, strict=True):
-            block[:, row] = _splits(n, int(row.sum()))
+            block[:, row] = splits(n, int(row.sum()))
         return blocks[0] if len(blocks) == 1 else np.unique(np.concatenate(blocks), axis=0)
 
     def true_chances(self, truth: Any) -> Floats:

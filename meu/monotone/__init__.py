@@ -24,6 +24,7 @@ __all__ = ["MonotoneReport", "Witness", "check_monotone"]
 _CHECKS: dict[str, Callable[..., Findings]] = {
     "binary": one_option.check_binary,
     "counts": one_option.check_counts,
+    "two payoffs": one_option.check_counts,
     "stopping": stopping.check,
 }
 

@@ -195,7 +195,10 @@ class CountLattice(Lattice):
         return _core.count_gains(self.model.source(self.model.root), states)
 
     def ceilings(self, n: int, states: Ints) -> Floats:
-        return self.model.source(self.model.root).losses(states.astype(np.float64))[1]
+        model, cost = self.model, 0.0
+        if self.knows_costs and not model.proof_work:
+            cost = model.proof_cost(self.schedule, n)
+        return model.source(model.root, cost).losses(states.astype(np.float64))[1]
 
     def stop_values(self, states: Ints) -> Floats:
         return np.asarray(self.model.act_values(states).max(axis=1))

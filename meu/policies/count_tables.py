@@ -163,7 +163,7 @@ class Tabulator:
             if not growth.fits(depth):
                 raise growth.refusal(job, depth, start)
             if growth.size(depth)[1] > self.model.proof_work:
-                source = self.model.source(root, self.schedule.least_after(start))
+                source = self.model.source(root, self.model.proof_cost(self.schedule, start))
             try:
                 rule, value, advantages, extent = _core.induce_counts(
                     source,

@@ -36,8 +36,8 @@ class SingleChoicePolicy(ChoicePolicy):
         super().__init__(problem, settings)
         model = self._model
         (arm,) = model.arms
-        option = problem.options[arm.option]
-        outside = max(problem.options[place].success for place in model.sure)
+        option = problem.valued[arm.option]
+        outside = max(problem.valued[place].success for place in model.sure)
         utility = TakeOrLeave(option.success, option.failure, outside)
         policy = BinaryPolicy(Problem(arm.belief, utility, problem.schedule), settings, report)
         self._set(_policy=policy, value=policy.value, bounds=policy.bounds)

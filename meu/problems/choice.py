@@ -5,14 +5,19 @@ from typing import Any
 
 from meu._support import checks
 from meu._support.frozen import Frozen, brief
-from meu.beliefs import Belief, RateBelief, as_belief
+from meu.beliefs import Belief, Beta, Dirichlet, RateBelief, as_belief
 from meu.costs import Cost, Schedule, as_schedule
 from meu.models.choice import Arm, ChoiceModel
+from meu.models.urns import UrnModel
 from meu.problems.base import SamplingProblem
+from meu.risk import Risk, check_risk, utilities
 
 
 class Option(Frozen):
-    """An option that pays `success` or `failure`, with a belief about its rate of success."""
+    """An option that pays `success` or `failure`, with a belief about its rate of success.
+
+    A `Dirichlet` belief has payoffs of its own, so it takes neither.
+    """
 
     _fields = ("belief", "success", "failure", "name")
     belief: Belief | None  # None for a sure option
@@ -23,18 +28,28 @@ class Option(Frozen):
     def __init__(
         self,
         belief: Belief | Any,
-        success: float = 1.0,
-        failure: float = 0.0,
+        success: float | None = None,
+        failure: float | None = None,
         *,
         name: str | None = None,
     ) -> None:
         belief = as_belief(belief)
+        if belief.kind == "dirichlet":
+            if success is not None or failure is not None:
+                raise TypeError(
+                    f"a {type(belief).__name__} belief has its own payoffs, so the option takes "
+                    f"no success or failure, got success={brief(success)}, failure={brief(failure)}"
+                )
+            self._set(belief=belief, success=None, failure=None, name=_name(name))
+            return
         if not isinstance(belief, RateBelief):
-            raise TypeError(f"an option's belief must be a Beta or a Grid, got {brief(belief)}")
+            raise TypeError(
+                f"an option's belief must be a Beta, a Grid or a Dirichlet, got {brief(belief)}"
+            )
         self._set(
             belief=belief,
-            success=checks.number("success", success),
-            failure=checks.number("failure", failure),
+            success=checks.number("success", 1.0 if success is None else success),
+            failure=checks.number("failure", 0.0 if failure is None else failure),
             name=_name(name),
         )
 
@@ -64,17 +79,26 @@ class Choice(SamplingProblem):
 
     `cost` is as for `Problem`. `switch_cost` is paid too when a draw is from another option than
     the draw before it. An option is known by its name, or else by its place in the list.
+    `risk` is a utility of money, for the payoffs but not the costs.
     """
 
-    _fields = ("options", "cost", "switch_cost")
+    _fields = ("options", "cost", "switch_cost", "risk")
     options: tuple[Option, ...]
     cost: Cost
     switch_cost: float
     labels: tuple[Hashable, ...]
     schedule: Schedule
-    model: ChoiceModel
+    risk: Risk | None
+    valued: tuple[Option, ...]  # for a ChoiceModel: the options, with utilities for payoffs
+    model: Any  # a ChoiceModel, unless the options' beliefs need another
 
-    def __init__(self, options: Iterable[Option], cost: Cost, switch_cost: float = 0.0) -> None:
+    def __init__(
+        self,
+        options: Iterable[Option],
+        cost: Cost,
+        switch_cost: float = 0.0,
+        risk: Risk | None = None,
+    ) -> None:
         listed = tuple(options) if isinstance(options, Iterable) else ()
         if not listed or not all(isinstance(option, Option) for option in listed):
             raise TypeError(f"options must be a list of meu.Option, got {brief(options)}")
@@ -85,21 +109,72 @@ class Choice(SamplingProblem):
         labels = tuple(i if x.name is None else x.name for i, x in enumerate(listed))
         checks.names("the options' names", map(str, labels))
         cost, schedule = as_schedule(cost)
-        arms = [
-            Arm(i, x.belief, x.success, x.failure)
-            for i, x in enumerate(listed)
-            if isinstance(x.belief, RateBelief)
-        ]
-        sure = {i: x.success for i, x in enumerate(listed) if x.belief is None}
+        risk = check_risk(risk)
+        needs_urns = any(map(_has_many_payoffs, listed))
+        valued = () if needs_urns else _valued(listed, risk)
         self._set(
             options=listed,
             cost=cost,
             switch_cost=checks.number("switch_cost", switch_cost, 0),
             labels=labels,
             schedule=schedule,
-            model=ChoiceModel(arms, sure),
+            risk=risk,
+            valued=valued,
+            model=_urn_model(listed, risk) if needs_urns else _binary_model(valued),
         )
 
     @property
     def family(self) -> str:
-        return self.model.family
+        return str(self.model.family)
+
+
+def _has_many_payoffs(option: Option) -> bool:
+    belief = option.belief
+    return isinstance(belief, Dirichlet) and (len(belief.payoffs) > 2 or belief.unseen > 0)
+
+
+def _valued(options: tuple[Option, ...], risk: Risk | None) -> tuple[Option, ...]:
+    """With utilities for payoffs. Of a Dirichlet's two payoffs, the first is the success."""
+    options = tuple(
+        Option(Beta(*x.belief.counts), *x.belief.payoffs, name=x.name)
+        if isinstance(x.belief, Dirichlet)
+        else x
+        for x in options
+    )
+    if risk is None:
+        return options
+    worths = utilities(risk, [x for option in options for x in (option.success, option.failure)])
+    return tuple(
+        Option.sure(pair[0], name=x.name)
+        if x.belief is None
+        else Option(x.belief, *pair, name=x.name)
+        for x, pair in zip(options, worths.reshape(-1, 2), strict=True)
+    )
+
+
+def _sure(options: tuple[Option, ...]) -> dict[int, float]:
+    return {i: x.success for i, x in enumerate(options) if x.belief is None}
+
+
+def _binary_model(options: tuple[Option, ...]) -> ChoiceModel:
+    arms = [
+        Arm(i, x.belief, x.success, x.failure)
+        for i, x in enumerate(options)
+        if isinstance(x.belief, RateBelief)
+    ]
+    return ChoiceModel(arms, _sure(options))
+
+
+def _urn_model(options: tuple[Option, ...], risk: Risk | None) -> UrnModel:
+    beliefs = {}
+    for i, x in enumerate(options):
+        if isinstance(x.belief, Dirichlet):
+            beliefs[i] = x.belief
+        elif isinstance(x.belief, Beta) and x.success != x.failure:
+            beliefs[i] = Dirichlet([x.success, x.failure], [x.belief.a, x.belief.b])
+        elif x.belief is not None:
+            raise TypeError(
+                "beside an option with more than two payoffs, each must be sure, a Dirichlet, or "
+                f"a Beta with two different payoffs, got {brief(x)}"
+            )
+    return UrnModel(beliefs, _sure(options), risk)

@@ -20,6 +20,18 @@ _METHODS = {
         "sequential": "meu.policies.counts:CountPolicy",
         "myopic": "meu.policies.counts:CountPolicy",
     },
+    "two payoffs": {
+        "fixed": "meu.designs.two_payoffs:TwoPayoffDesign",
+        "sequential": "meu.policies.two_payoffs:TwoPayoffPolicy",
+        "myopic": "meu.policies.two_payoffs:TwoPayoffPolicy",
+    },
+    "unseen": {"myopic": "meu.policies.unseen:UnseenPolicy"},
+    "unseen choice": {"myopic": "meu.policies.urn_choice:UrnChoicePolicy"},
+    "urn choice": {
+        "fixed": "meu.designs.urn_choice:UrnChoiceDesign",
+        "sequential": "meu.policies.urn_choice:UrnChoicePolicy",
+        "myopic": "meu.policies.urn_choice:UrnChoicePolicy",
+    },
     "stopping": {
         "fixed": "meu.designs.stopping:StoppingDesign",
         "sequential": "meu.policies.stopping:StoppingPolicy",
@@ -54,6 +66,10 @@ def method_for(problem: SamplingProblem, method: str) -> Callable[..., Any]:
     if not isinstance(problem, SamplingProblem):
         raise TypeError(f"problem must be one such as meu.Problem(...), got {brief(problem)}")
     methods = _METHODS[problem.family]
+    if list(methods) == ["myopic"] != [method]:
+        raise TypeError(
+            f"{brief(problem)} has no exact {method} solution; meu.MyopicSolver() approximates one"
+        )
     if method not in methods:
         raise TypeError(
             f"{brief(problem)} has no {method} solution; its solutions are: {', '.join(methods)}"

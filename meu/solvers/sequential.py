@@ -1,9 +1,14 @@
 """Rules that decide after each draw whether to draw again."""
 
+from typing import Any
+
+import numpy as np
+
 from meu._support import checks
 from meu._support.progress import ProgressSetting
 from meu.policy import Policy
 from meu.problems import SamplingProblem
+from meu.settings import Settings
 from meu.solvers.base import Solver
 
 
@@ -52,6 +57,8 @@ class MyopicSolver(Solver):
 
     _method = "myopic"
     _fields = ("lookahead", "horizon", "tol", "max_memory")
+    rng: Any
+    runs: int
 
     def __init__(
         self,
@@ -61,9 +68,17 @@ class MyopicSolver(Solver):
         max_memory: float | None = None,
         *,
         progress: ProgressSetting = None,
+        rng: Any = 0,
+        runs: int = 10_000,
     ) -> None:
         super().__init__(horizon, tol, max_memory, progress)
         self._set(lookahead=checks.count("lookahead", lookahead, 1))
+        self._set(rng=rng, runs=checks.count("runs", runs, 2))
+
+    def _settings(self) -> Settings:
+        is_seed = isinstance(self.rng, int)
+        seed = self.rng if is_seed else int(np.random.default_rng(self.rng).integers(2**63))
+        return super()._settings()._replace(rng=seed, runs=self.runs)
 
     def solve(self, problem: SamplingProblem) -> Policy:
         policy: Policy = self._solve(problem)

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
-from meu.beliefs import Beta, Finite, Grid, RateBelief
-from meu.models import beta, finite, grid
+from meu.beliefs import Beta, Dirichlet, Finite, Grid, RateBelief
+from meu.models import beta, dirichlet, finite, grid
 from meu.models.base import Model
 from meu.models.breakpoints import Breakpoints
 from meu.models.grid import Rates, Support
@@ -64,6 +64,15 @@ class QuadraticLoss(_Estimation):
         if self.acts:
             return super().on_grid(belief)
         return grid.VarianceModel(Support.of(belief), self.scale)
+
+    def on_dirichlet(self, belief: Dirichlet) -> Model:
+        """The estimate is of the mean payoff."""
+        if self.acts:
+            raise TypeError(f"with a Dirichlet belief, acts must be None, got {brief(self.acts)}")
+        model = dirichlet.EstimateModel(belief, self.scale)
+        if model.outcomes == 2:
+            model.solve_as_beta(QuadraticLoss(model.scale))
+        return model
 
     def _any_estimate(self, belief: Finite, values: Floats) -> Model:
         return finite.VarianceModel(belief, values, self.scale)

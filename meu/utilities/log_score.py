@@ -8,8 +8,8 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu.beliefs import Beta, Finite, Grid, RateBelief, as_belief
-from meu.models import finite
+from meu.beliefs import Beta, Dirichlet, Finite, Grid, RateBelief, as_belief
+from meu.models import dirichlet, finite
 from meu.models.base import Model
 from meu.models.beta import InformationModel
 from meu.models.grid import EntropyModel, MatrixModel, Rates, Support
@@ -67,6 +67,14 @@ class LogScore(RateUtility):
                 )
         reported = np.array([act.log_weights[support.index] for act in self.acts])
         return MatrixModel(support, self.acts, self.scale * (reported - support.log_weights))
+
+    def on_dirichlet(self, belief: Dirichlet) -> Model:
+        if self.acts:
+            raise TypeError(f"with a Dirichlet belief, acts must be None, got {self.acts}")
+        model = dirichlet.ReportModel(belief, self.scale)
+        if model.outcomes == 2:
+            model.solve_as_beta(self)
+        return model
 
     def on_finite(self, belief: Finite) -> Model:
         if not self.acts:

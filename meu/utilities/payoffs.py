@@ -7,34 +7,43 @@ from meu.beliefs import Beta, Grid
 from meu.models.base import Model
 from meu.models.beta import LinearModel
 from meu.models.grid import MatrixModel, Support
+from meu.risk import Risk, check_risk, utilities
 from meu.utilities.base import Utility
 
 
 class TakeOrLeave(Utility):
     """Take one last draw, which pays `success` or `failure`, or leave with `outside`.
 
-    The acts are "leave" and "take", and a tie goes to leaving.
+    The acts are "leave" and "take", and a tie goes to leaving. `risk` is a utility of money.
     """
 
-    _fields = ("success", "failure", "outside")
+    _fields = ("success", "failure", "outside", "risk")
     acts = LinearModel.acts
     success: float
     failure: float
     outside: float
+    risk: Risk | None
+    _worths: tuple[float, ...]
 
-    def __init__(self, success: float, failure: float, outside: float = 0.0) -> None:
+    def __init__(
+        self, success: float, failure: float, outside: float = 0.0, risk: Risk | None = None
+    ) -> None:
         self._set(
             success=checks.number("success", success),
             failure=checks.number("failure", failure),
             outside=checks.number("outside", outside),
+            risk=check_risk(risk),
         )
+        amounts = self.success, self.failure, self.outside
+        self._set(_worths=amounts if risk is None else tuple(utilities(risk, amounts).tolist()))
 
     def on_grid(self, belief: Grid) -> Model:
         support = Support.of(belief)
         rate, miss = support.rates.rate, support.rates.miss
-        edge = (self.success - self.outside) * rate + (self.failure - self.outside) * miss
+        success, failure, outside = self._worths
+        edge = (success - outside) * rate + (failure - outside) * miss
         payoffs = np.array([np.zeros_like(edge), edge])
-        return MatrixModel(support, self.acts, payoffs, offset=self.outside)
+        return MatrixModel(support, self.acts, payoffs, offset=outside)
 
     def on_beta(self, belief: Beta) -> Model:
-        return LinearModel(belief, self.success, self.failure, self.outside)
+        return LinearModel(belief, *self._worths)

@@ -1,0 +1,163 @@
+"""The conjugate belief about the chances of several payoffs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meu._support import checks
+from meu._support.arrays import Floats, Ints
+from meu._support.frozen import brief
+from meu.beliefs.base import Belief
+from meu.beliefs.beta import MAX_SHAPE, MIN_SHAPE
+from meu.beliefs.unseen import describe, read_unseen
+
+
+class Dirichlet(Belief):
+    """A draw pays one of `payoffs`, with chances believed as if each had been seen `counts` times.
+
+    `counts` is 1 for each by default. `unseen` is a further count for payoffs not yet seen, which
+    come from `unseen_payoffs`: a frozen SciPy distribution, or a list of equally likely ones.
+
+    >>> Dirichlet([0, 1, 5]).update({5: 2})
+    Dirichlet(payoffs=[0, 1, 5], counts=[1, 1, 3])
+    """
+
+    kind = "dirichlet"
+    _fields = ("payoffs", "counts", "unseen", "unseen_payoffs")
+    payoffs: Floats
+    counts: Floats
+    unseen: float
+    unseen_payoffs: Any
+
+    def __init__(
+        self,
+        payoffs: ArrayLike = (),
+        counts: ArrayLike | None = None,
+        unseen: float = 0.0,
+        unseen_payoffs: Any = None,
+    ) -> None:
+        unseen = checks.number("unseen", unseen, 0, MAX_SHAPE)
+        if (unseen > 0) != (unseen_payoffs is not None):
+            raise ValueError(
+                "a positive unseen and unseen_payoffs go together, got "
+                f"unseen={brief(unseen)} and unseen_payoffs={describe(unseen_payoffs)}"
+            )
+        known = checks.array("payoffs", payoffs, None) + 0.0
+        if known.ndim != 1 or len(known) < (0 if unseen else 2):
+            raise ValueError(
+                f"payoffs must list two or more, unless some are unseen, got {brief(payoffs)}"
+            )
+        if len(known):
+            checks.names("payoffs", known)
+        shapes = checks.array("counts", 1 if counts is None else counts, None, above=0)
+        if shapes.shape not in ((), known.shape):
+            raise ValueError(
+                f"counts must have an entry for each of {len(known)} payoffs, got {brief(counts)}"
+            )
+        self._set(
+            payoffs=known,
+            counts=checks.array("counts", shapes + 0 * known, None, MIN_SHAPE, MAX_SHAPE),
+            unseen=unseen,
+            unseen_payoffs=read_unseen(unseen_payoffs) if unseen else None,
+        )
+
+    def __repr__(self) -> str:
+        shown = f"payoffs={brief(self.payoffs)}, counts={brief(self.counts)}"
+        if self.unseen:
+            shown += f", unseen={brief(self.unseen)}"
+            shown += f", unseen_payoffs={describe(self.unseen_payoffs)}"
+        return f"Dirichlet({shown})"
+
+    @property
+    def outcome_names(self) -> tuple[float, ...]:
+        return tuple(self.payoffs.tolist())
+
+    @property
+    def mean(self) -> float:
+        """The expected payoff of the next draw."""
+        mean = float(self.predictive() @ self.payoffs)
+        if not self.unseen:
+            return mean
+        new = self.unseen_payoffs
+        new_mean = np.mean(new) if isinstance(new, tuple) else new.mean()
+        return mean + float(new_mean * self.unseen / (self.counts.sum() + self.unseen))
+
+    def predictive(self) -> Floats:
+        """The chance of each known payoff at the next draw. What is left is for unseen ones."""
+        return np.asarray(self.counts / (self.counts.sum() + self.unseen))
+
+    def update(self, *seen: Any) -> "Dirichlet":
+        """The posterior. Give each payoff's count, one list of them, or a mapping by payoff.
+
+        Where some payoffs are unseen, give the payoffs drawn, or a mapping by payoff.
+        """
+        if not self.unseen:
+            return Dirichlet(self.payoffs, self.counts + self.read_counts(*seen))
+        return self.observe(*self.read_payoffs(*seen))
+
+    def observe(self, payoffs: ArrayLike, times: ArrayLike = 1) -> "Dirichlet":
+        """The posterior after drawing a payoff, or each of a list of them, so many times."""
+        drawn = checks.array("payoffs", payoffs, None).ravel()
+        repeats = np.broadcast_to(checks.counts("times", times), drawn.shape)
+        counts = dict(zip(self.outcome_names, self.counts.tolist(), strict=True))
+        for payoff, repeat in zip(drawn.tolist(), repeats.tolist(), strict=True):
+            if not self.unseen:
+                self.outcome_index(payoff)
+            if repeat:
+                counts[payoff] = counts.get(payoff, 0.0) + repeat
+        return Dirichlet(list(counts), list(counts.values()), self.unseen, self.unseen_payoffs)
+
+    def outcome_index(self, payoff: Any) -> int:
+        """The place of a known payoff."""
+        places = np.flatnonzero(self.payoffs == checks.number("a payoff", payoff))
+        if not places.size:
+            raise ValueError(f"a payoff must be one of {brief(self.payoffs)}, got {brief(payoff)}")
+        return int(places[0])
+
+    def read_counts(self, *given: Any) -> Ints:
+        """Each known payoff's count, from the counts, one list of them, or a mapping by payoff."""
+        if len(given) == 1 and hasattr(given[0], "items"):
+            counts = np.zeros(len(self.payoffs), dtype=np.int64)
+            for payoff, count in given[0].items():
+                counts[self.outcome_index(payoff)] += checks.count("a count", count)
+        else:
+            counts = checks.counts("counts", _unwrapped(given))
+        if counts.shape != self.payoffs.shape:
+            raise ValueError(
+                f"counts must have an entry for each of {len(self.payoffs)} payoffs, "
+                f"got {brief(counts)}"
+            )
+        checks.count("the sum of the counts", sum(counts.tolist()))
+        return counts
+
+    def read_payoffs(self, *given: Any) -> tuple[Floats, Ints]:
+        """Payoffs and how often each was drawn, from the payoffs, one list, or a mapping."""
+        if len(given) == 1 and hasattr(given[0], "items"):
+            seen = dict(given[0].items())
+            payoffs = checks.array("the payoffs seen", list(seen), None)
+            return payoffs, checks.counts("counts", list(seen.values()))
+        payoffs = checks.array("the payoffs seen", _unwrapped(given), None)
+        if payoffs.ndim != 1:
+            raise ValueError(f"the payoffs seen must be one list, got shape {payoffs.shape}")
+        return payoffs, np.ones(len(payoffs), dtype=np.int64)
+
+    def read_chances(self, truth: Any) -> Floats:
+        """The true chance of each known payoff, from a list or a mapping by payoff."""
+        if hasattr(truth, "items"):
+            by_place = {self.outcome_index(payoff): x for payoff, x in truth.items()}
+            truth = [by_place.get(j, 0.0) for j in range(len(self.payoffs))]
+        chances = checks.probabilities("the true chances", truth)
+        if chances.shape != self.payoffs.shape:
+            raise ValueError(
+                f"the true chances must have an entry for each of {len(self.payoffs)} payoffs, "
+                f"got {brief(truth)}"
+            )
+        return chances
+
+
+def _unwrapped(given: tuple[Any, ...]) -> Any:
+    if len(given) == 1 and isinstance(given[0], Iterable) and getattr(given[0], "ndim", 1):
+        return list(given[0])
+    return given

@@ -1,0 +1,198 @@
+"""The optimal or look-ahead rule for several urns, and how it ends."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meu import _core
+from meu._support import limits
+from meu._support.arrays import Flags, Floats, Ints
+from meu._support.progress import Report
+from meu.costs import Schedule
+from meu.models.choice import NO_OPTION
+from meu.models.urns import UrnModel
+from meu.policies.binary_tables import COST_TIE
+from meu.policies.urn_tables import Inducer, Row, distinct
+from meu.settings import Settings
+
+_BATCH_COUNTS = 4e6  # in the last row of a look-ahead from one batch of states
+_EXACT_WORK = 3e8  # counts visited, beyond which a look-ahead rule is simulated
+_NEGLIGIBLE = 1e-18  # a state with a smaller chance is not followed
+
+
+class Course(NamedTuple):
+    """How a rule ends. `gain` is what it adds to choosing at once, under the prior."""
+
+    sample_sizes: Floats
+    choices: Floats
+    draws: Floats
+    switches: float
+    gain: float
+    standard_error: float | None  # None unless simulated
+
+
+class UrnRule:
+    def __init__(
+        self, model: UrnModel, schedule: Schedule, switch_cost: float, settings: Settings
+    ) -> None:
+        schedule, self.horizon = schedule.within(settings.horizon)
+        self.model, self.settings = model, settings
+        self.inducer = Inducer(model, schedule, switch_cost, settings.max_memory)
+        self.gap = model.noise if self.horizon is not None else settings.tol * model.scale
+        self._rows: list[Row] = []
+
+    def room(self, n: int) -> float:
+        room = math.inf if self.horizon is None else self.horizon - n
+        return min(room, self.settings.lookahead or math.inf)
+
+    def solve(self, report: Report | None) -> tuple[float, float]:
+        """Bounds on what the optimal rule adds to choosing at once."""
+        if not self.room(0):
+            return 0.0, 0.0
+        self._rows = self.inducer.settle(self.model.root, 0, self.room(0), self.gap, report)
+        lower, upper = self._rows[0].advantages.max(axis=(1, 2), initial=0).tolist()
+        return lower, upper
+
+    def _look_ahead_work(self, n: int) -> float:
+        steps = int(self.room(n))
+        return float(min(math.comb(self.model.width + steps - 1, steps - 1), 10**100))
+
+    def advantages(self, states: Ints, n: int) -> Floats:
+        """States x urns, for ordered states after n draws, before the horizon."""
+        room = self.room(n)
+        if self.settings.lookahead is not None:
+            size = max(int(_BATCH_COUNTS / (self.model.width * self._look_ahead_work(n))), 1)
+            batches = (states[i : i + size] for i in range(0, len(states), size))
+            tables = (self.inducer.rows(batch, n, int(room), True) for batch in batches)
+            return np.concatenate([rows[0].advantages[0] for rows in tables])
+        lower, upper = self._known(states, n)
+        loose = (upper - lower > self.gap).any(axis=1)
+        if loose.any():
+            lower[loose] = self.inducer.settle(states[loose], n, room, self.gap)[0].advantages[0]
+        return np.asarray(lower)
+
+    def _known(self, states: Ints, n: int) -> Floats:
+        empty = Row(states[:0], np.zeros((2, 0, len(self.model.arms))))
+        return (self._rows[n] if n < len(self._rows) else empty).find(states)
+
+    def tie(self, n: int) -> float:
+        return self.model.noise + COST_TIE * self.inducer.cost(n)
+
+    def switch_costs(self, last: Ints) -> Floats:
+        switches = (last[:, None] != np.arange(len(self.model.arms))) & (last[:, None] >= 0)
+        return np.asarray(self.inducer.switch_cost * switches)
+
+    def _pick(self, advantages: Floats, n: int, last: Ints) -> Ints:
+        net, tie = advantages - self.switch_costs(last), self.tie(n)
+        best = net > np.maximum(net.max(axis=1, keepdims=True) - tie, tie)
+        return np.where(best.any(axis=1), _prefer(best, last), NO_OPTION)
+
+    def next_urns(self, states: Ints, n: int, places: Ints, last: Ints) -> Ints:
+        """The urn to draw from, or NO_OPTION, at each of `states[places]` with its `last`."""
+        urns = np.full(len(places), NO_OPTION)
+        if n == self.horizon:
+            return urns
+        least = self.inducer.schedule.least_after(n)
+        ceilings = self.model.ceilings(states, self.model.means(states), least)
+        unsettled = (ceilings > self.inducer.cost(n))[places]
+        if self._rows:
+            lower, upper = self._known(states, n)[:, places]
+            urns = self._pick(lower, n, last)
+            # The draw is settled if it is still the best with only its rivals at their best.
+            taken = urns[:, None] == np.arange(lower.shape[1])
+            worst = np.minimum(np.where(taken, lower, upper), 1e300)
+            unsettled &= self._pick(worst, n, last) != urns
+        if unsettled.any():
+            asked, within = np.unique(places[unsettled], return_inverse=True)
+            advantages = self.advantages(states[asked], n)[within]
+            urns[unsettled] = self._pick(advantages, n, last[unsettled])
+        return urns
+
+    def choices(self, means: Floats, last: Ints) -> Ints:
+        """The option to choose at each state."""
+        options = np.array([*(urn.option for urn in self.model.arms), NO_OPTION])
+        return _prefer(means >= means.max(axis=1, keepdims=True) - self.model.noise, options[last])
+
+    def follow(self, truth: Floats | None, report: Report | None = None) -> Course:
+        """Exactly where that is within reach, and otherwise by simulation."""
+        is_binned = self.model.has_unseen and truth is None
+        course = None if is_binned else self._walk(truth, None, report)
+        course = course or self._walk(truth, np.random.default_rng(self.settings.rng), report)
+        assert course is not None
+        return course
+
+    def _walk(
+        self, truth: Floats | None, rng: np.random.Generator | None, report: Report | None
+    ) -> Course | None:
+        """Each walker has a state, the urn last drawn and a mass. Exact ones split and merge.
+
+        Each earns the expected gain of its draws, which varies far less than its payoff."""
+        model, urns = self.model, len(self.model.arms)
+        runs = 1 if rng is None else self.settings.runs
+        limits.require_memory(f"{runs:,} runs", 80.0 * runs * model.width, self.settings.max_memory)
+        states, places, last = model.root, np.zeros(runs, np.int64), np.full(runs, NO_OPTION)
+        mass, walkers, earned = np.full(runs, 1 / runs), np.arange(runs), np.zeros(runs)
+        stopped, choices, draws = [], np.zeros(model.size), np.zeros(urns)
+        switches = gain = work = 0.0
+        while len(places):
+            n = len(stopped)
+            if self.settings.lookahead is not None and n != self.horizon:
+                work += states.size * (10 + self._look_ahead_work(n))
+                if rng is None and work > _EXACT_WORK:
+                    return None
+                if rng is not None and 100 * work > limits.MAX_WORK:
+                    raise limits.ProblemTooLarge(
+                        f"simulating {runs:,} runs of this rule takes too long; lower runs or "
+                        f"lookahead, raise the cost, or set a horizon of at most {n:,}"
+                    )
+            means, taken = model.means(states), self.next_urns(states, n, places, last)
+            ends = taken == NO_OPTION
+            stopped.append(mass[ends].sum())
+            chosen = self.choices(means[places[ends]], last[ends])
+            choices += np.bincount(chosen, mass[ends], model.size)
+            if ends.all():
+                break
+            places, last, taken, mass = (x[~ends] for x in (places, last, taken, mass))
+            chances, gains = model.steps(states, means)
+            switched = (last != taken) & (last != NO_OPTION)
+            nets = gains[places, taken] - self.inducer.cost(n) - self.inducer.switch_cost * switched
+            draws += np.bincount(taken, mass, urns)
+            switches, gain = switches + mass @ switched, gain + mass @ nets
+            own = model.owners == taken[:, None]
+            flows = (chances[places] if truth is None else truth) * own
+            if rng is None:
+                states, places, last, mass = self._split(states, places, mass[:, None] * flows)
+            else:
+                walkers = walkers[~ends]
+                earned[walkers] += nets
+                states, places = distinct(_draw(states[places], flows, rng))
+                last = taken
+            if report is not None:
+                report(float(sum(stopped)))
+        error = None if rng is None else float(earned.std(ddof=min(runs - 1, 1)) / runs**0.5)
+        return Course(np.array(stopped), choices, draws, float(switches), float(gain), error)
+
+    def _split(self, states: Ints, places: Ints, flows: Floats) -> tuple[Ints, Ints, Ints, Floats]:
+        walker, column = np.nonzero(flows > _NEGLIGIBLE)
+        used = np.zeros(states.shape)
+        used[places[walker], column] = 1
+        later, targets = _core.merge_children(states, used, self.model.width)
+        urns = len(self.model.arms)
+        slots = targets[places[walker], column].astype(np.int64) * urns + self.model.owners[column]
+        mass = np.bincount(slots, flows[walker, column]).astype(np.float64)
+        slots = np.flatnonzero(mass)
+        return later, slots // urns, slots % urns, mass[slots]
+
+
+def _prefer(flags: Flags, favourite: Ints) -> Ints:
+    """In each row, the favourite if it is flagged, and otherwise the first that is."""
+    stays = (favourite >= 0) & flags[np.arange(len(flags)), favourite]
+    return np.where(stays, favourite, flags.argmax(axis=1))
+
+
+def _draw(states: Ints, chances: Floats, rng: np.random.Generator) -> Ints:
+    sums = chances.cumsum(axis=1)
+    drawn = (sums < (1 - rng.random((len(sums), 1))) * sums[:, -1:]).sum(axis=1)
+    states[np.arange(len(states)), drawn] += 1
+    return states

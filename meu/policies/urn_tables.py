@@ -1,0 +1,142 @@
+"""Backward induction over the counts of several urns, from many roots at once."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from meu import _core
+from meu._support import limits
+from meu._support.arrays import Flags, Floats, Ints
+from meu._support.progress import Report
+from meu.costs import Schedule
+from meu.models.urns import UrnModel
+
+_MOST_MOVES = 4e8  # counts of all the states of one table; about a minute
+
+
+class Row(NamedTuple):
+    """States after one number of draws, in lexicographic order."""
+
+    states: Ints
+    advantages: Floats  # (lower, upper) x states x urns, were the draw not a switch
+
+    def find(self, states: Ints) -> Floats:
+        """The bounds at these states; infinite at those that the row lacks."""
+        found = np.empty((2, len(states), self.advantages.shape[2]))
+        found[0], found[1] = -np.inf, np.inf
+        if len(self.states):
+            places = np.searchsorted(keys(self.states), keys(states)).clip(0, len(self.states) - 1)
+            held = (self.states[places] == states).all(axis=1)
+            found[:, held] = self.advantages[:, places[held]]
+        return found
+
+
+class _Stage(NamedTuple):
+    states: Ints  # those opened
+    opened: Flags  # among all that were reached
+    nets: Floats  # each urn's gain less the cost
+    chances: Floats
+    targets: Any  # the place of each child in the next stage; None after the last draw
+
+
+def keys(states: Ints) -> Any:
+    """Byte strings that sort as the rows do."""
+    return np.ascontiguousarray(states, ">i8").view(f"S{8 * states.shape[1]}").ravel()
+
+
+def distinct(states: Ints) -> tuple[Ints, Ints]:
+    """The distinct rows in order, and the place of each row among them."""
+    _, firsts, places = np.unique(keys(states), return_index=True, return_inverse=True)
+    return states[firsts], places
+
+
+class Inducer(NamedTuple):
+    model: UrnModel
+    schedule: Schedule
+    switch_cost: float
+    max_memory: float
+
+    def cost(self, n: int) -> float:
+        return float(self.schedule.between(n, n + 1)[0])
+
+    def rows(
+        self, roots: Ints, n: int, depth: int, is_last: bool, report: Report | None = None
+    ) -> list[Row]:
+        """The states worth opening in `depth` draws from these ordered roots after n draws.
+
+        Unless that draw `is_last`, the upper bound allows for going on."""
+        model, states, stages = self.model, roots, []
+        held, moves = 0.0, 0.0
+        for step in range(depth):
+            means, cost = model.means(states), self.cost(n + step)
+            opened = np.ones(len(states), dtype=bool)
+            if step and not (is_last and step == depth - 1):
+                least = self.schedule.least_after(n + step)
+                opened = model.ceilings(states, means, least) > cost
+                states, means = states[opened], means[opened]
+            chances, gains = model.steps(states, means)
+            if not len(states) or (is_last and step == depth - 1):
+                stages.append(_Stage(states, opened, gains - cost, chances, None))
+                break
+            # Children are fewer than moves, by about the number of payoffs that have been seen.
+            children = states.size / max(np.count_nonzero(states) / len(states), 1)
+            held += states.size * 20.0 + gains.size * 24.0
+            moves += children * model.width
+            memory = held + 40.0 * children * model.width + 8.0 * states.size * model.width
+            if memory > self.max_memory or moves > _MOST_MOVES or states.size >= 2**31:
+                raise self._refusal(n + depth, n + step, memory)
+            later, targets = _core.merge_children(states, chances, model.width)
+            stages.append(_Stage(states, opened, gains - cost, chances, targets))
+            states = later
+            if report is not None:
+                report(step / depth)
+        added = np.zeros((2, len(states), len(model.arms)))
+        if stages[-1].targets is not None:
+            least = self.schedule.least_after(n + depth)
+            ceilings = model.ceilings(states, model.means(states), least)
+            added[1] = np.maximum(ceilings - self.cost(n + depth), 0)[:, None]
+        return self._back_up(stages, added)
+
+    def _back_up(self, stages: list[_Stage], added: Floats) -> list[Row]:
+        """`added` has the bounds on what the rule adds after the last stage, by the urn drawn."""
+        rows = []
+        while stages:
+            states, opened, nets, chances, targets = stages.pop()
+            advantages = np.stack((nets, nets))
+            if targets is not None:
+                for i, urn in enumerate(self.model.arms):
+                    for side in range(2):
+                        later = added[side, :, i][targets[:, urn.columns]]
+                        advantages[side, :, i] += np.einsum(
+                            "ij,ij->i", chances[:, urn.columns], later
+                        )
+            switched = np.maximum(advantages.max(axis=2, keepdims=True) - self.switch_cost, 0)
+            added = np.zeros((2, len(opened), len(self.model.arms)))
+            added[:, opened] = np.maximum(advantages, switched)
+            rows.append(Row(states, advantages))
+        return rows[::-1]
+
+    def _refusal(self, wanted: int, reached: int, memory: float) -> limits.ProblemTooLarge:
+        need = "more states than can be solved in minutes"
+        if memory > self.max_memory:
+            need = f"more than max_memory, which is {limits.byte_size(self.max_memory)}"
+        return limits.ProblemTooLarge(
+            f"solving to {wanted:,} draws needs {need}; raise the cost, set a horizon of at most "
+            f"{reached:,}, or use meu.MyopicSolver with a short lookahead"
+        )
+
+    def settle(
+        self, roots: Ints, n: int, room: float, gap: float, report: Report | None = None
+    ) -> list[Row]:
+        """Rows deep enough for the bounds at the roots to be within `gap`."""
+        depth = 4
+        while True:
+            depth = int(min(depth, room))
+            rows = self.rows(roots, n, depth, depth == room, report)
+            lower, upper = rows[0].advantages
+            if depth == room or (upper - lower).max() <= gap:
+                return rows
+            # The states grow about as a power of the depth; aim at four times as many.
+            power = max(depth * len(rows[-1].states) / sum(len(row.states) for row in rows), 1)
+            depth = math.ceil(depth * min(4 ** (1 / power), 2))

@@ -1,0 +1,137 @@
+"""Attitudes to risk: utilities of money, applied to payoffs and sure amounts but not to costs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meu._support import checks
+from meu._support.arrays import Floats
+from meu._support.frozen import Frozen, brief
+
+Risk = Callable[[float], float]
+
+
+class RiskAttitude(Frozen):
+    """A rising utility of money that is 0 at 0. Call it on an amount or an array of them."""
+
+    def __call__(self, money: ArrayLike) -> Any:
+        with np.errstate(over="ignore"):
+            return _plain(self._utility(checks.array("money", money, None)))
+
+    def certainty_equivalent(self, utility: ArrayLike) -> Any:
+        """The sure amount that has this utility, such as a result's `value`."""
+        return _plain(self._money(checks.array("utility", utility, None)))
+
+    def _utility(self, money: Floats) -> Any:
+        raise NotImplementedError
+
+    def _money(self, utility: Floats) -> Any:
+        raise NotImplementedError
+
+
+class PowerUtility(RiskAttitude):
+    """sign(x) |x| ** exponent. Below 1 it is averse to risk in gains and seeks it in losses.
+
+    >>> PowerUtility(0.5)(-9), PowerUtility(0.5).certainty_equivalent(2)
+    (-3.0, 4.0)
+    """
+
+    _fields = ("exponent",)
+    exponent: float
+
+    def __init__(self, exponent: float) -> None:
+        self._set(exponent=checks.number("exponent", exponent, above=0))
+
+    def _utility(self, money: Floats) -> Any:
+        return _signed_power(money, self.exponent)
+
+    def _money(self, utility: Floats) -> Any:
+        return _signed_power(utility, 1 / self.exponent)
+
+
+class ExponentialUtility(RiskAttitude):
+    """(1 - exp(-aversion x)) / aversion. At 0 it is x, and below 0 it seeks risk."""
+
+    _fields = ("aversion",)
+    aversion: float
+
+    def __init__(self, aversion: float) -> None:
+        self._set(aversion=checks.number("aversion", aversion))
+
+    def _utility(self, money: Floats) -> Any:
+        return -np.expm1(-self.aversion * money) / self.aversion if self.aversion else money
+
+    def _money(self, utility: Floats) -> Any:
+        if (self.aversion * utility >= 1).any():
+            raise ValueError(
+                f"no amount has the utility {brief(utility)} under {self}, "
+                f"which only approaches {1 / self.aversion:g}"
+            )
+        return -np.log1p(-self.aversion * utility) / self.aversion if self.aversion else utility
+
+
+class LossAverse(RiskAttitude):
+    """x ** exponent for a gain, and -aversion |x| ** exponent for a loss."""
+
+    _fields = ("aversion", "exponent")
+    aversion: float
+    exponent: float
+
+    def __init__(self, aversion: float, exponent: float = 1.0) -> None:
+        self._set(
+            aversion=checks.number("aversion", aversion, above=0),
+            exponent=checks.number("exponent", exponent, above=0),
+        )
+
+    def _utility(self, money: Floats) -> Any:
+        return _signed_power(money, self.exponent) * np.where(money < 0, self.aversion, 1)
+
+    def _money(self, utility: Floats) -> Any:
+        return _signed_power(utility / np.where(utility < 0, self.aversion, 1), 1 / self.exponent)
+
+
+def _signed_power(x: Floats, exponent: float) -> Any:
+    return np.sign(x) * np.abs(x) ** exponent
+
+
+def _plain(values: Any) -> Any:
+    return values if np.ndim(values) else float(values)
+
+
+def check_risk(risk: Any) -> Risk | None:
+    if risk is not None and (isinstance(risk, type) or not callable(risk)):
+        raise TypeError(
+            f"risk must be a function of money, such as meu.PowerUtility(0.5), got {brief(risk)}"
+        )
+    checked: Risk | None = risk
+    return checked
+
+
+def utilities(risk: Risk | None, amounts: ArrayLike) -> Floats:
+    """The utility of each amount. Refuses a function that fails, or falls, among them."""
+    money = np.asarray(amounts, dtype=np.float64)
+    if risk is None or not money.size:
+        return money
+    rising, places = np.unique(money, return_inverse=True)
+    worths = np.array([_utility_of(risk, amount) for amount in rising.tolist()])
+    # Neighbouring amounts may be so close that rounding reverses their utilities.
+    falls = np.flatnonzero(np.diff(worths) < -1e-14 * np.abs(worths[1:]))
+    if falls.size:
+        pair = slice(falls[0], falls[0] + 2)
+        raise ValueError(
+            f"risk={brief(risk)} must not fall as money rises, but at {brief(rising[pair])} "
+            f"it gives {brief(worths[pair])}"
+        )
+    return np.asarray(worths[places])
+
+
+def _utility_of(risk: Risk, amount: float) -> float:
+    name = f"the utility that risk={brief(risk)} gives to {brief(amount)}"
+    try:
+        with np.errstate(all="ignore"):
+            worth = risk(amount)
+    except (ArithmeticError, ValueError) as error:
+        raise ValueError(f"{name} cannot be computed: {error}") from error
+    return checks.number(name, worth)

@@ -1,0 +1,35 @@
+"""Take-or-leave, where the draws show the payoffs themselves."""
+
+import numpy as np
+
+from meu._support import checks
+from meu.beliefs import Dirichlet
+from meu.models import dirichlet
+from meu.models.base import Model
+from meu.models.urns import UnseenModel
+from meu.risk import Risk, check_risk, utilities
+from meu.utilities.base import Utility
+from meu.utilities.payoffs import TakeOrLeave
+
+
+class MeanPayoff(Utility):
+    """Take one last draw and get its payoff, or leave with `outside`.
+
+    The acts are "leave" and "take", and a tie goes to leaving. `risk` is a utility of money.
+    """
+
+    _fields = ("outside", "risk")
+    outside: float
+    risk: Risk | None
+
+    def __init__(self, outside: float = 0.0, risk: Risk | None = None) -> None:
+        self._set(outside=checks.number("outside", outside), risk=check_risk(risk))
+
+    def on_dirichlet(self, belief: Dirichlet) -> Model:
+        if belief.unseen:
+            return UnseenModel(belief, self.outside, self.risk)
+        worths = utilities(self.risk, np.append(belief.payoffs, self.outside))
+        model = dirichlet.TakeModel(belief, worths[:-1], float(worths[-1]))
+        if len(belief.payoffs) == 2:
+            model.solve_as_beta(TakeOrLeave(*worths.tolist()))
+        return model
