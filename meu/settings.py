@@ -9,5 +9,6 @@ class Settings(NamedTuple):
     max_memory: float
     lookahead: int | None = None
     threads: int = 1
-    rng: int = 0  # a seed
-    runs: int = 10_000
+    batch: bool = False
+    runs: int = 20_000
+    seed: int = 0

@@ -158,6 +158,10 @@ class Dirichlet(Belief):
 
 
 def _unwrapped(given: tuple[Any, ...]) -> Any:
-    if len(given) == 1 and isinstance(given[0], Iterable) and getattr(given[0], "ndim", 1):
+    if (
+        len(given) == 1
+        and isinstance(given[0], Iterable)
+        and getattr(given[0], "shape", None) != ()
+    ):
         return list(given[0])
     return given

@@ -30,7 +30,7 @@ def _names(key: str) -> Callable[[Any], list[Any]]:
 
 
 def _unseen_payoffs(given: Any) -> Any:
-    return given if isinstance(given, list) else hypotheses.READERS["h0"](given)
+    return given if isinstance(given, list) else hypotheses.reader("unseen_payoffs")(given)
 
 
 RISKS = Parts(

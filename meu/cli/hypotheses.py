@@ -34,7 +34,7 @@ def implied_kind(given: Spec) -> str | None:
     return WALD if keys & {"alpha", "beta"} else OPTIMAL
 
 
-def _reader(label: str) -> Callable[[Any], Any]:
+def reader(label: str) -> Callable[[Any], Any]:
     def read(given: Any) -> Any:
         with spec.within(label):
             return _distribution(given)
@@ -42,7 +42,7 @@ def _reader(label: str) -> Callable[[Any], Any]:
     return read
 
 
-READERS = {label: _reader(label) for label in ("h0", "h1")}
+READERS = {label: reader(label) for label in ("h0", "h1")}
 
 
 def _distribution(given: Any) -> Any:

@@ -57,6 +57,7 @@ class UrnChoiceDesign(Design):
 
     problem: Choice
     n: Sizes
+    switches: int
     evpi_error: float  # `evpi` alone comes from quadrature
     _model: UrnModel
     _max_memory: float
@@ -87,6 +88,7 @@ class UrnChoiceDesign(Design):
         enbs = evsi - self._cost(best)
         n = tuple(by_option.get(option, 0) for option in range(model.size))
         self._set(n=n, evsi=evsi, enbs=enbs, value=self.value_now + enbs)
+        self._set(switches=max(int(np.count_nonzero(n)) - 1, 0))
         self._laws.clear()
 
     def _law(self, urn: int, n: int) -> tuple[Floats, Floats]:
@@ -108,7 +110,7 @@ class UrnChoiceDesign(Design):
         return evsi if evsi > self._model.noise else 0.0
 
     def _cost(self, sizes: Sizes) -> float:
-        switches = max(np.count_nonzero(sizes) - 1, 0)
+        switches = max(int(np.count_nonzero(sizes)) - 1, 0)
         return float(self._schedule.total(sum(sizes)) + self.problem.switch_cost * switches)
 
     def _search(self, slack: float) -> list[Sizes]:

@@ -177,6 +177,7 @@ class ReportModel(DirichletModel, ConcaveCountModel):
         return self.scale * float(parts - heights(self._total)[-1])
 
     def mean_gain(self, n: int) -> float:
-        parts = sum(row @ _core.information_terms(a + np.arange(n + 1)) for a, row in self._rows(n))
+        counts = np.arange(n + 1, dtype=np.float64)
+        parts = sum(float(row @ _core.information_terms(a + counts)) for a, row in self._rows(n))
         total = self._total + n
         return self.scale * float(parts - _core.information_terms(np.array([total]))[0]) / total

@@ -13,7 +13,7 @@ from meu.costs import Schedule
 from meu.models.choice import NO_OPTION
 from meu.models.urns import UrnModel
 from meu.policies.binary_tables import COST_TIE
-from meu.policies.urn_tables import Inducer, Row, distinct
+from meu.policies.urn_tables import Inducer, Row, distinct, next_depth
 from meu.settings import Settings
 
 _BATCH_COUNTS = 4e6  # in the last row of a look-ahead from one batch of states
@@ -88,21 +88,38 @@ class UrnRule:
         best = net > np.maximum(net.max(axis=1, keepdims=True) - tie, tie)
         return np.where(best.any(axis=1), _prefer(best, last), NO_OPTION)
 
-    def next_urns(self, states: Ints, n: int, places: Ints, last: Ints) -> Ints:
-        """The urn to draw from, or NO_OPTION, at each of `states[places]` with its `last`."""
-        urns = np.full(len(places), NO_OPTION)
-        if n == self.horizon:
-            return urns
+    def _tabled(self, states: Ints, n: int, places: Ints, last: Ints) -> tuple[Ints, Flags]:
+        """The draws that the table's lower bounds suggest, and which of them are in doubt."""
         least = self.inducer.schedule.least_after(n)
         ceilings = self.model.ceilings(states, self.model.means(states), least)
-        unsettled = (ceilings > self.inducer.cost(n))[places]
-        if self._rows:
-            lower, upper = self._known(states, n)[:, places]
-            urns = self._pick(lower, n, last)
-            # The draw is settled if it is still the best with only its rivals at their best.
-            taken = urns[:, None] == np.arange(lower.shape[1])
-            worst = np.minimum(np.where(taken, lower, upper), 1e300)
-            unsettled &= self._pick(worst, n, last) != urns
+        doubtful = (ceilings > self.inducer.cost(n))[places]
+        if not self._rows:
+            return np.full(len(places), NO_OPTION), doubtful
+        lower, upper = self._known(states, n)[:, places]
+        urns = self._pick(lower, n, last)
+        # A draw is settled if it is still the best when only its rivals are at their best.
+        taken = urns[:, None] == np.arange(lower.shape[1])
+        worst = np.minimum(np.where(taken, lower, upper), 1e300)
+        doubtful &= (self._pick(worst, n, last) != urns) & (upper - lower > self.gap).any(axis=1)
+        return urns, doubtful
+
+    def _walkers_urns(self, states: Ints, n: int, places: Ints, last: Ints, mass: Floats) -> Ints:
+        """As `next_urns`. With no horizon, it deepens the table, and may misjudge `tol` of mass."""
+        while self._rows and self.horizon is None:
+            urns, doubtful = self._tabled(states, n, places, last)
+            if mass[doubtful].sum() <= self.settings.tol:
+                return urns
+            depth = next_depth(self._rows)
+            if not len(self._rows[-1].states):  # the table is complete
+                break
+            self._rows = self.inducer.rows(self.model.root, 0, depth, False, self._rows)
+        return self.next_urns(states, n, places, last)
+
+    def next_urns(self, states: Ints, n: int, places: Ints, last: Ints) -> Ints:
+        """The urn to draw from, or NO_OPTION, at each of `states[places]` with its `last`."""
+        if n == self.horizon:
+            return np.full(len(places), NO_OPTION)
+        urns, unsettled = self._tabled(states, n, places, last)
         if unsettled.any():
             asked, within = np.unique(places[unsettled], return_inverse=True)
             advantages = self.advantages(states[asked], n)[within]
@@ -118,7 +135,7 @@ class UrnRule:
         """Exactly where that is within reach, and otherwise by simulation."""
         is_binned = self.model.has_unseen and truth is None
         course = None if is_binned else self._walk(truth, None, report)
-        course = course or self._walk(truth, np.random.default_rng(self.settings.rng), report)
+        course = course or self._walk(truth, np.random.default_rng(self.settings.seed), report)
         assert course is not None
         return course
 
@@ -133,7 +150,8 @@ class UrnRule:
         limits.require_memory(f"{runs:,} runs", 80.0 * runs * model.width, self.settings.max_memory)
         states, places, last = model.root, np.zeros(runs, np.int64), np.full(runs, NO_OPTION)
         mass, walkers, earned = np.full(runs, 1 / runs), np.arange(runs), np.zeros(runs)
-        stopped, choices, draws = [], np.zeros(model.size), np.zeros(urns)
+        stopped: list[float] = []
+        choices, draws = np.zeros(model.size), np.zeros(urns)
         switches = gain = work = 0.0
         while len(places):
             n = len(stopped)
@@ -146,7 +164,7 @@ class UrnRule:
                         f"simulating {runs:,} runs of this rule takes too long; lower runs or "
                         f"lookahead, raise the cost, or set a horizon of at most {n:,}"
                     )
-            means, taken = model.means(states), self.next_urns(states, n, places, last)
+            means, taken = model.means(states), self._walkers_urns(states, n, places, last, mass)
             ends = taken == NO_OPTION
             stopped.append(mass[ends].sum())
             chosen = self.choices(means[places[ends]], last[ends])

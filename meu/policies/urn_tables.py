@@ -1,6 +1,7 @@
 """Backward induction over the counts of several urns, from many roots at once."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from meu._support.progress import Report
 from meu.costs import Schedule
 from meu.models.urns import UrnModel
 
-_MOST_MOVES = 4e8  # counts of all the states of one table; about a minute
+_MOST_MOVES = 1e8  # counts, over all the states of one table
 
 
 class Row(NamedTuple):
@@ -38,6 +39,7 @@ class _Stage(NamedTuple):
     nets: Floats  # each urn's gain less the cost
     chances: Floats
     targets: Any  # the place of each child in the next stage; None after the last draw
+    known: Floats | None  # the bounds of the draws not followed, and NaN for the others
 
 
 def keys(states: Ints) -> Any:
@@ -51,6 +53,13 @@ def distinct(states: Ints) -> tuple[Ints, Ints]:
     return states[firsts], places
 
 
+def next_depth(rows: Sequence[Row]) -> int:
+    """The states grow about as a power of the depth; aim at no more than twice as many."""
+    depth = len(rows)
+    power = max(depth * len(rows[-1].states) / sum(len(row.states) for row in rows), 3)
+    return math.ceil(depth * 2 ** (1 / power))
+
+
 class Inducer(NamedTuple):
     model: UrnModel
     schedule: Schedule
@@ -61,11 +70,19 @@ class Inducer(NamedTuple):
         return float(self.schedule.between(n, n + 1)[0])
 
     def rows(
-        self, roots: Ints, n: int, depth: int, is_last: bool, report: Report | None = None
+        self,
+        roots: Ints,
+        n: int,
+        depth: int,
+        is_last: bool,
+        earlier: Sequence[Row] = (),
+        report: Report | None = None,
     ) -> list[Row]:
         """The states worth opening in `depth` draws from these ordered roots after n draws.
 
-        Unless that draw `is_last`, the upper bound allows for going on."""
+        Unless that draw `is_last`, the upper bound allows for going on. A draw that the
+        `earlier` rows from these roots prove to be inferior keeps its bounds and is not followed.
+        """
         model, states, stages = self.model, roots, []
         held, moves = 0.0, 0.0
         for step in range(depth):
@@ -76,18 +93,25 @@ class Inducer(NamedTuple):
                 opened = model.ceilings(states, means, least) > cost
                 states, means = states[opened], means[opened]
             chances, gains = model.steps(states, means)
+            known = None
+            if 0 < step < len(earlier):
+                known = earlier[step].find(states)
+                rival = known[0].max(axis=1, keepdims=True) - self.switch_cost - 4 * model.noise
+                followed = known[1] >= np.maximum(rival, 0)
+                known[:, followed] = np.nan
+                chances *= followed[:, model.owners]
             if not len(states) or (is_last and step == depth - 1):
-                stages.append(_Stage(states, opened, gains - cost, chances, None))
+                stages.append(_Stage(states, opened, gains - cost, chances, None, None))
                 break
             # Children are fewer than moves, by about the number of payoffs that have been seen.
-            children = states.size / max(np.count_nonzero(states) / len(states), 1)
+            children = np.count_nonzero(chances) / max(np.count_nonzero(states) / len(states), 1)
             held += states.size * 20.0 + gains.size * 24.0
             moves += children * model.width
             memory = held + 40.0 * children * model.width + 8.0 * states.size * model.width
             if memory > self.max_memory or moves > _MOST_MOVES or states.size >= 2**31:
                 raise self._refusal(n + depth, n + step, memory)
             later, targets = _core.merge_children(states, chances, model.width)
-            stages.append(_Stage(states, opened, gains - cost, chances, targets))
+            stages.append(_Stage(states, opened, gains - cost, chances, targets, known))
             states = later
             if report is not None:
                 report(step / depth)
@@ -102,15 +126,17 @@ class Inducer(NamedTuple):
         """`added` has the bounds on what the rule adds after the last stage, by the urn drawn."""
         rows = []
         while stages:
-            states, opened, nets, chances, targets = stages.pop()
+            states, opened, nets, chances, targets, known = stages.pop()
             advantages = np.stack((nets, nets))
-            if targets is not None:
+            if targets is not None and added.size:
                 for i, urn in enumerate(self.model.arms):
                     for side in range(2):
                         later = added[side, :, i][targets[:, urn.columns]]
                         advantages[side, :, i] += np.einsum(
                             "ij,ij->i", chances[:, urn.columns], later
                         )
+            if known is not None:
+                advantages = np.where(np.isnan(known), advantages, known)
             switched = np.maximum(advantages.max(axis=2, keepdims=True) - self.switch_cost, 0)
             added = np.zeros((2, len(opened), len(self.model.arms)))
             added[:, opened] = np.maximum(advantages, switched)
@@ -130,13 +156,11 @@ class Inducer(NamedTuple):
         self, roots: Ints, n: int, room: float, gap: float, report: Report | None = None
     ) -> list[Row]:
         """Rows deep enough for the bounds at the roots to be within `gap`."""
-        depth = 4
+        depth, rows = 4, list[Row]()
         while True:
             depth = int(min(depth, room))
-            rows = self.rows(roots, n, depth, depth == room, report)
+            rows = self.rows(roots, n, depth, depth == room, rows, report)
             lower, upper = rows[0].advantages
             if depth == room or (upper - lower).max() <= gap:
                 return rows
-            # The states grow about as a power of the depth; aim at four times as many.
-            power = max(depth * len(rows[-1].states) / sum(len(row.states) for row in rows), 1)
-            depth = math.ceil(depth * min(4 ** (1 / power), 2))
+            depth = max(next_depth(rows), depth + 1)

@@ -21,8 +21,8 @@ class Option(Frozen):
 
     _fields = ("belief", "success", "failure", "name")
     belief: Belief | None  # None for a sure option
-    success: float
-    failure: float
+    success: Any  # a float, or None where the draws are the payoffs
+    failure: Any
     name: str | None
 
     def __init__(

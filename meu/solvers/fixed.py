@@ -16,6 +16,7 @@ from meu.designs import surface
 from meu.designs.surface import DesignSurface
 from meu.problems import Problem, SamplingProblem
 from meu.solvers.base import Solver
+from meu.solvers.families import method_for
 from meu.utilities import Utility
 
 
@@ -48,7 +49,9 @@ class FixedSampleSolver(Solver):
     def solve_costs(self, belief: Any, utility: Utility, cost: ArrayLike) -> DesignSurface:
         """Solve one belief and utility at each constant cost in an array."""
         costs = self._costs(cost)
-        model = Problem(belief, utility, 0).model
+        problem = Problem(belief, utility, 0)
+        method_for(problem, self._method)  # refuses a problem with no fixed solution
+        model = problem.model
         with Progress(self.progress, self._method) as report:
             return surface.over_costs(model, costs, self._settings(), report)
 

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from meu._support import checks
-from meu._support.progress import ProgressSetting
+from meu._support.frozen import brief
+from meu._support.progress import Progress, ProgressSetting
 from meu.policy import Policy
 from meu.problems import SamplingProblem
 from meu.settings import Settings
 from meu.solvers.base import Solver
+from meu.solvers.families import has_method, method_for
 
 
 class SequentialSolver(Solver):
@@ -51,14 +53,17 @@ class SequentialSolver(Solver):
 class MyopicSolver(Solver):
     """The rule that draws again if that would be optimal were only `lookahead` draws left.
 
-    It looks ahead afresh after every draw, and its `value` is what it really earns. The other
-    arguments are those of `SequentialSolver`.
+    It looks ahead afresh after every draw, and its `value` is what it really earns. With `batch`,
+    for a `Choice`, it draws from the option whose best batch of any size nets most. Where a rule
+    for a `Choice` has too many paths to follow exactly, its value is the mean of `runs` simulated
+    runs; `rng` is a seed or a NumPy generator. The other arguments are those of `SequentialSolver`.
     """
 
     _method = "myopic"
-    _fields = ("lookahead", "horizon", "tol", "max_memory")
-    rng: Any
+    _fields = ("lookahead", "horizon", "tol", "max_memory", "batch", "runs", "seed")
+    batch: bool
     runs: int
+    seed: int
 
     def __init__(
         self,
@@ -67,19 +72,44 @@ class MyopicSolver(Solver):
         tol: float = 1e-9,
         max_memory: float | None = None,
         *,
-        progress: ProgressSetting = None,
+        batch: bool = False,
+        runs: int = 20_000,
         rng: Any = 0,
-        runs: int = 10_000,
+        progress: ProgressSetting = None,
     ) -> None:
         super().__init__(horizon, tol, max_memory, progress)
-        self._set(lookahead=checks.count("lookahead", lookahead, 1))
-        self._set(rng=rng, runs=checks.count("runs", runs, 2))
+        if not isinstance(batch, bool | np.bool_):
+            raise TypeError(f"batch must be True or False, got {brief(batch)}")
+        self._set(
+            lookahead=checks.count("lookahead", lookahead, 1),
+            batch=bool(batch),
+            runs=checks.count("runs", runs, 2),
+            seed=_seed(rng),
+        )
+        if batch and lookahead != 1:
+            raise ValueError(f"batch=True tries every size, so leave out lookahead={lookahead}")
 
     def _settings(self) -> Settings:
-        is_seed = isinstance(self.rng, int)
-        seed = self.rng if is_seed else int(np.random.default_rng(self.rng).integers(2**63))
-        return super()._settings()._replace(rng=seed, runs=self.runs)
+        return super()._settings()._replace(batch=self.batch, runs=self.runs, seed=self.seed)
 
     def solve(self, problem: SamplingProblem) -> Policy:
-        policy: Policy = self._solve(problem)
+        solve = method_for(problem, self._method)
+        if self.batch:
+            if not has_method(problem, "batch"):
+                raise TypeError(
+                    "batch=True needs a Choice among options with two payoffs (for one option, add "
+                    f"meu.Option.sure(x) as the outside), got {brief(problem)}"
+                )
+            solve = method_for(problem, "batch")
+        with Progress(self.progress, self._method) as report:
+            policy: Policy = solve(problem, self._settings(), report)
         return policy
+
+
+def _seed(rng: Any) -> int:
+    """A result keeps a seed, so that asking it twice gives one answer."""
+    if isinstance(rng, int | np.integer) and rng >= 0:
+        return int(rng)
+    if rng is None or isinstance(rng, np.random.Generator):
+        return int(np.random.default_rng(rng).integers(2**63))
+    raise TypeError(f"rng must be a seed of 0 or more, a Generator or None, got {brief(rng)}")

@@ -38,7 +38,8 @@ def utility_and_worth(name, belief):
 def test_one_option_equals_the_oracle(name, belief, cost, increase):
     utility, worth = utility_and_worth(name, belief)
     cost = meu.LinearCost(cost, increase)
-    problem, oracle = meu.Problem(belief, utility, cost), slow.Oracle([belief.counts], worth, cost, 6)
+    problem = meu.Problem(belief, utility, cost)
+    oracle = slow.Oracle([belief.counts], worth, cost, 6)
     policy = meu.SequentialSolver(6).solve(problem)
     assert policy.value == approx(oracle.best(oracle.root), abs=1e-11)
     for state in itertools.product(range(2), repeat=len(belief.payoffs)):
@@ -57,7 +58,8 @@ def test_one_option_equals_the_oracle(name, belief, cost, increase):
 def test_no_horizon_equals_a_long_one(name, cost):
     belief = meu.Dirichlet([-2, 1, 4], [1, 0.5, 0.8])
     utility, worth = utility_and_worth(name, belief)
-    problem, oracle = meu.Problem(belief, utility, cost), slow.Oracle([belief.counts], worth, cost, 38)
+    problem = meu.Problem(belief, utility, cost)
+    oracle = slow.Oracle([belief.counts], worth, cost, 38)
     policy = pickle.loads(pickle.dumps(meu.SequentialSolver().solve(problem)))
     assert policy.value == approx(oracle.best(oracle.root), abs=1e-8)
     assert policy.sample_size_distribution({4: 0.5, -2: 0.5}).sum() == approx(1)

@@ -35,7 +35,8 @@ def divergence(prior):
 
 class Oracle:
     def __init__(self, priors, worth, cost, horizon, switch_cost=0.0):
-        self.priors, self.worth, self.horizon, self.switch_cost = priors, worth, horizon, switch_cost
+        self.priors, self.worth = priors, worth
+        self.horizon, self.switch_cost = horizon, switch_cost
         self.cost = cost if callable(cost) else lambda n: cost
         self.root = tuple((0,) * len(prior) for prior in priors)
         for name in ("stop", "best", "earned"):

@@ -1,12 +1,16 @@
 """One problem under each rule for sampling."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 import meu
 from meu.cli.jobs import Job
 from meu.result import Result
+from meu.solvers.families import has_method
 
 Report = dict[str, Any]
 
@@ -20,18 +24,18 @@ RULES: dict[str, Any] = {
 def compare(job: Job, rules: Collection[str]) -> Report:
     """What is too large to solve is None, with the reason under "refused"."""
     solvers = {rule: job.solver(make) for rule, make in RULES.items()}
-    now = meu.FixedSampleSolver(horizon=getattr(job.problem, "min_samples", 0)).solve(job.problem)
-    acts = now.best_acts()
-    (act,) = acts.values() if isinstance(acts, Mapping) else acts
+    now, act = _deciding_now(job.problem)
+    if any(has_method(job.problem, rule) for rule in rules):
+        rules = [rule for rule in rules if has_method(job.problem, rule)]
     report: Report = {
         "title": job.title,
         "file": job.file,
         "problem": str(job.problem),
         "horizon": solvers["sequential"].horizon,
-        "evpi": now.evpi,
+        "evpi": getattr(now, "evpi", math.nan),
         "now": {
             "value": now.value,
-            **({"n": now.n} if now.n else {}),
+            **({"n": now.n} if np.any(getattr(now, "n", 0)) else {}),
             "act": act if isinstance(act, str | int | float) else str(act),
             "approximation": _approximation(now),
         },
@@ -49,6 +53,18 @@ def compare(job: Job, rules: Collection[str]) -> Report:
         except meu.ProblemTooLarge as error:
             report[rule], refused[rule] = None, str(error)
     return report | {"refused": refused}
+
+
+def _deciding_now(problem: Any) -> tuple[Any, Any]:
+    """The result of drawing as little as is allowed, and its act."""
+    if not has_method(problem, "fixed"):
+        policy = meu.MyopicSolver(horizon=0).solve(problem)
+        chances = policy.act_probabilities()
+        return policy, max(chances, key=chances.__getitem__)
+    design = meu.FixedSampleSolver(horizon=getattr(problem, "min_samples", 0)).solve(problem)
+    acts = design.best_acts()
+    (act,) = acts.values() if isinstance(acts, Mapping) else acts
+    return design, act
 
 
 def _design(design: meu.Design, refused: dict[str, str]) -> Report:
