@@ -45,7 +45,7 @@ class UrnModel:
                 points = as_points(belief.unseen_payoffs, worth)
                 worths = np.append(worths, points.values)
                 shapes = np.append(shapes, belief.unseen * points.chances)
-                self.binning_error += points.error * belief.unseen / shapes.sum()
+                self.binning_error += points.error * belief.unseen / float(shapes.sum())
             columns = slice(self.width, self.width + len(worths))
             urns.append(Urn(option, belief, worths, shapes, columns))
             self.width = columns.stop

@@ -205,3 +205,21 @@ def test_too_large_a_choice_is_refused():
 def test_bad_input(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
+
+
+@settings(max_examples=40, deadline=None)
+@given(beliefs(3), st.floats(-3, 5), st.sampled_from([0.002, 0.01, 0.05]))
+def test_no_ceiling_cuts_off_a_useful_draw(belief, outside, cost):
+    """A last draw that is free, and never worth reaching, leaves no cost to prove anything by."""
+    for utility in meu.MeanPayoff(outside), meu.QuadraticLoss(0.3):
+        proved = meu.SequentialSolver(60).solve(meu.Problem(belief, utility, cost))
+        costs = [cost] * 60 + [1e6, 0]
+        plain = meu.SequentialSolver().solve(meu.Problem(belief, utility, costs))
+        assert proved.value == approx(plain.value, abs=1e-11)
+
+
+def test_risk_applies_to_unseen_payoffs():
+    belief = meu.Dirichlet(unseen=1, unseen_payoffs=stats.norm(1, 2))
+    problem = meu.Problem(belief, meu.MeanPayoff(risk=meu.ExponentialUtility(0.3)), 0.1)
+    take = meu.MyopicSolver(runs=100).solve(problem).action_values()["take"]
+    assert take == approx((1 - np.exp(-0.3 + 0.6**2 / 2)) / 0.3, abs=1e-7)
