@@ -7,7 +7,7 @@ for stopping as you go, and what each is worth.
 from meu import special
 from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
-from meu.beliefs import Beta, Finite, Grid, Normal
+from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal
 from meu.costs import LinearCost, RisingCost
 from meu.decisions import (
     Admissibility,
@@ -25,6 +25,7 @@ from meu.policy import Policy
 from meu.problems import HypothesisTest, Problem
 from meu.problems.choice import Choice, Option
 from meu.problems.stopping import StoppingProblem
+from meu.risk import ExponentialUtility, LossAverse, PowerUtility
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
 from meu.solvers.bounded import BoundedValues, bounded_values
 from meu.solvers.sprt import SPRTSolver, wald_sprt
@@ -54,15 +55,18 @@ __all__ = [
     "DecisionTable",
     "Design",
     "DesignSurface",
+    "Dirichlet",
     "Experiment",
     "ExperimentChoice",
     "ExperimentValue",
+    "ExponentialUtility",
     "Finite",
     "FixedSampleSolver",
     "Grid",
     "HypothesisTest",
     "LinearCost",
     "LogScore",
+    "LossAverse",
     "Lottery",
     "MeanPayoff",
     "MonotoneReport",
@@ -70,6 +74,7 @@ __all__ = [
     "Normal",
     "Option",
     "Policy",
+    "PowerUtility",
     "Problem",
     "ProblemTooLarge",
     "QuadraticLoss",

@@ -3,8 +3,9 @@
 from meu.beliefs.base import Belief, RateBelief
 from meu.beliefs.beta import Beta
 from meu.beliefs.convert import as_belief
+from meu.beliefs.dirichlet import Dirichlet
 from meu.beliefs.finite import Finite
 from meu.beliefs.grid import Grid
 from meu.beliefs.normal import Normal
 
-__all__ = ["Belief", "Beta", "Finite", "Grid", "Normal", "RateBelief", "as_belief"]
+__all__ = ["Belief", "Beta", "Dirichlet", "Finite", "Grid", "Normal", "RateBelief", "as_belief"]

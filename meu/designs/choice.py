@@ -27,7 +27,7 @@ def by_option(problem: Choice, sizes: Ints) -> Ints:
 
 def value_now(problem: Choice) -> float:
     model = problem.model
-    return model.offset + float(model.means(np.zeros((1, len(model.arms), 2), np.int64)).max())
+    return float(model.offset + model.means(np.zeros((1, len(model.arms), 2), np.int64)).max())
 
 
 class ChoiceDesign(Design):

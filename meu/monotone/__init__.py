@@ -26,6 +26,7 @@ _CHECKS: dict[str, Callable[..., Findings]] = {
     "counts": one_option.check_counts,
     "normal estimate": normal.check,
     "normal payoff": normal.check,
+    "two payoffs": one_option.check_counts,
     "stopping": stopping.check,
 }
 

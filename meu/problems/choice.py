@@ -5,17 +5,20 @@ from typing import Any
 
 from meu._support import checks
 from meu._support.frozen import Frozen, brief
-from meu.beliefs import Belief, Normal, RateBelief, as_belief
+from meu.beliefs import Belief, Beta, Dirichlet, Normal, RateBelief, as_belief
 from meu.costs import Cost, Schedule, as_schedule
 from meu.models.choice import Arm, ChoiceModel
 from meu.models.normal_choice import NormalChoiceModel
+from meu.models.urns import UrnModel
 from meu.problems.base import SamplingProblem
+from meu.risk import Risk, check_risk, refuse_with_normal, utilities
 
 
 class Option(Frozen):
     """An option that pays `success` or `failure`, with a belief about its rate of success.
 
-    They are 1 and 0 by default. With a `Normal` belief the draws are the payoffs: give neither.
+    They are 1 and 0 by default. With a `Normal` or a `Dirichlet` belief the draws are the payoffs,
+    so give neither.
     """
 
     _fields = ("belief", "success", "failure", "name")
@@ -33,17 +36,17 @@ class Option(Frozen):
         name: str | None = None,
     ) -> None:
         belief = as_belief(belief)
-        if isinstance(belief, Normal):
+        if isinstance(belief, Normal | Dirichlet):
             if success is not None or failure is not None:
                 raise TypeError(
-                    "success and failure must not be given with a Normal belief, whose draws are "
-                    f"the payoffs, got success={brief(success)}, failure={brief(failure)}"
+                    f"success and failure must not be given with a {type(belief).__name__} belief, "
+                    f"which has its own payoffs, got {brief(success)} and {brief(failure)}"
                 )
             self._set(belief=belief, success=None, failure=None, name=_name(name))
             return
         if not isinstance(belief, RateBelief):
             raise TypeError(
-                f"an option's belief must be a Beta, a Grid or a Normal, got {brief(belief)}"
+                f"an option's belief must be a Beta, Grid, Normal or Dirichlet, got {brief(belief)}"
             )
         self._set(
             belief=belief,
@@ -78,17 +81,26 @@ class Choice(SamplingProblem):
 
     `cost` is as for `Problem`. `switch_cost` is paid too when a draw is from another option than
     the draw before it. An option is known by its name, or else by its place in the list.
+    `risk` is a utility of money, for the payoffs but not the costs.
     """
 
-    _fields = ("options", "cost", "switch_cost")
+    _fields = ("options", "cost", "switch_cost", "risk")
     options: tuple[Option, ...]
     cost: Cost
     switch_cost: float
     labels: tuple[Hashable, ...]
     schedule: Schedule
-    model: Any  # a ChoiceModel, or a NormalChoiceModel
+    risk: Risk | None
+    valued: tuple[Option, ...]  # for a ChoiceModel: the options, with utilities for payoffs
+    model: Any  # a ChoiceModel, unless the options' beliefs need another
 
-    def __init__(self, options: Iterable[Option], cost: Cost, switch_cost: float = 0.0) -> None:
+    def __init__(
+        self,
+        options: Iterable[Option],
+        cost: Cost,
+        switch_cost: float = 0.0,
+        risk: Risk | None = None,
+    ) -> None:
         listed = tuple(options) if isinstance(options, Iterable) else ()
         if not listed or not all(isinstance(option, Option) for option in listed):
             raise TypeError(f"options must be a list of meu.Option, got {brief(options)}")
@@ -99,26 +111,89 @@ class Choice(SamplingProblem):
         labels = tuple(i if x.name is None else x.name for i, x in enumerate(listed))
         checks.names("the options' names", map(str, labels))
         cost, schedule = as_schedule(cost)
-        arms = [
-            Arm(i, x.belief, x.success, x.failure)
-            for i, x in enumerate(listed)
-            if isinstance(x.belief, RateBelief)
-        ]
-        sure = {i: x.success for i, x in enumerate(listed) if x.belief is None}
-        normal = {i: x.belief for i, x in enumerate(listed) if isinstance(x.belief, Normal)}
-        if normal and len(normal) + len(sure) < len(listed):
-            raise TypeError(
-                f"options must not mix Normal beliefs with other kinds, got {brief(listed)}"
-            )
+        risk = check_risk(risk)
+        valued: tuple[Option, ...] = ()
+        model: Any
+        if any(isinstance(x.belief, Normal) for x in listed):
+            model = _normal_model(listed, risk)
+        elif any(map(_has_many_payoffs, listed)):
+            model = _urn_model(listed, risk)
+        else:
+            valued = _valued(listed, risk)
+            model = _binary_model(valued)
         self._set(
             options=listed,
             cost=cost,
             switch_cost=checks.number("switch_cost", switch_cost, 0),
             labels=labels,
             schedule=schedule,
-            model=NormalChoiceModel(normal, sure) if normal else ChoiceModel(arms, sure),
+            risk=risk,
+            valued=valued,
+            model=model,
         )
 
     @property
     def family(self) -> str:
         return str(self.model.family)
+
+
+def _has_many_payoffs(option: Option) -> bool:
+    belief = option.belief
+    return isinstance(belief, Dirichlet) and (len(belief.payoffs) > 2 or belief.unseen > 0)
+
+
+def _valued(options: tuple[Option, ...], risk: Risk | None) -> tuple[Option, ...]:
+    """With utilities for payoffs. Of a Dirichlet's two payoffs, the first is the success."""
+    options = tuple(
+        Option(Beta(*x.belief.counts), *x.belief.payoffs, name=x.name)
+        if isinstance(x.belief, Dirichlet)
+        else x
+        for x in options
+    )
+    if risk is None:
+        return options
+    worths = utilities(risk, [x for option in options for x in (option.success, option.failure)])
+    return tuple(
+        Option.sure(pair[0], name=x.name)
+        if x.belief is None
+        else Option(x.belief, *pair, name=x.name)
+        for x, pair in zip(options, worths.reshape(-1, 2), strict=True)
+    )
+
+
+def _sure(options: tuple[Option, ...]) -> dict[int, float]:
+    return {i: x.success for i, x in enumerate(options) if x.belief is None}
+
+
+def _binary_model(options: tuple[Option, ...]) -> ChoiceModel:
+    arms = [
+        Arm(i, x.belief, x.success, x.failure)
+        for i, x in enumerate(options)
+        if isinstance(x.belief, RateBelief)
+    ]
+    return ChoiceModel(arms, _sure(options))
+
+
+def _normal_model(options: tuple[Option, ...], risk: Risk | None) -> NormalChoiceModel:
+    refuse_with_normal(risk)
+    beliefs = {i: x.belief for i, x in enumerate(options) if isinstance(x.belief, Normal)}
+    if len(beliefs) + len(_sure(options)) < len(options):
+        raise TypeError(
+            f"options must not mix Normal beliefs with other kinds, got {brief(options)}"
+        )
+    return NormalChoiceModel(beliefs, _sure(options))
+
+
+def _urn_model(options: tuple[Option, ...], risk: Risk | None) -> UrnModel:
+    beliefs = {}
+    for i, x in enumerate(options):
+        if isinstance(x.belief, Dirichlet):
+            beliefs[i] = x.belief
+        elif isinstance(x.belief, Beta) and x.success != x.failure:
+            beliefs[i] = Dirichlet([x.success, x.failure], [x.belief.a, x.belief.b])
+        elif x.belief is not None:
+            raise TypeError(
+                "beside an option with more than two payoffs, each must be sure, a Dirichlet, or "
+                f"a Beta with two different payoffs, got {brief(x)}"
+            )
+    return UrnModel(beliefs, _sure(options), risk)
