@@ -45,3 +45,50 @@ def test_a_bad_function_is_refused_by_name(risk):
 def test_a_utility_out_of_reach_has_no_equivalent():
     with pytest.raises(ValueError, match="no amount"):
         meu.ExponentialUtility(0.5).certainty_equivalent(2)
+
+
+SOLVERS = [
+    meu.FixedSampleSolver(horizon=4),
+    meu.SequentialSolver(horizon=4),
+    meu.MyopicSolver(horizon=4),
+    meu.MyopicSolver(lookahead=2, horizon=4),
+    meu.MyopicSolver(batch=True, horizon=4),
+]
+
+
+def choices(u, risk):
+    first = meu.Option(meu.Beta(1, 1), u(4), u(-2))
+    second = meu.Option(meu.Grid([0.2, 0.7]), u(-1), u(3))
+    two, three = (meu.Option(meu.Dirichlet([*map(u, x)])) for x in ([3, -1], [-2, 1, 4]))
+    sure = meu.Option.sure(u(0.3))
+    for options in [
+        [sure, meu.Option.sure(u(2))],
+        [first, sure],
+        [first, second, sure],
+        [first, second, two],
+        [first, three],
+    ]:
+        yield meu.Choice(options, 0.01, 0.002, risk)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_every_solver_of_a_choice_applies_risk(solver):
+    risk, formula = ATTITUDES[-1]
+    for given, plain in zip(choices(float, risk), choices(formula, None), strict=True):
+        if getattr(solver, "batch", False) and given.family == "urn choice":
+            continue  # the best batch is for options with two payoffs
+        found, expected = solver.solve(given), solver.solve(plain)
+        assert found.value == approx(expected.value, rel=1e-12)
+        if isinstance(found, meu.Design):
+            assert (found.n, found.evpi) == (expected.n, approx(expected.evpi))
+        else:
+            assert found.act_probabilities() == approx(expected.act_probabilities())
+
+
+def test_normal_beliefs_refuse_risk():
+    normal, risk = meu.Normal(0, 1, 1), meu.PowerUtility(0.5)
+    with pytest.raises(TypeError, match="risk must be None"):
+        meu.Problem(normal, meu.MeanPayoff(0, risk), 0.01)
+    for other in meu.Option(normal), meu.Option.sure(0):
+        with pytest.raises(TypeError, match="risk must be None"):
+            meu.Choice([meu.Option(normal), other], 0.01, risk=risk)

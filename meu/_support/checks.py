@@ -149,3 +149,11 @@ def names(name: str, values: Any, size: int | None = None) -> tuple[Hashable, ..
             raise ValueError(f"{name} must be distinct, got {brief(label)} twice")
         seen.add(label)
     return labels
+
+
+def pair(parts: str, state: Any) -> tuple[Any, Any]:
+    """A state of two parts, given as one argument."""
+    items = state.tolist() if isinstance(state, np.ndarray) else state
+    if not (isinstance(items, tuple | list) and len(items) == 2):
+        raise TypeError(f"a state must be {parts}, got {brief(state)}")
+    return items[0], items[1]

@@ -9,6 +9,8 @@ from meu.cli import spec
 from meu.cli.parts import Part
 
 KIND = "choice"
+# In TOML, a line added at the end of a file falls into its last option.
+_OUTER_KEYS = ("title", "cost", "switch_cost", "risk", *spec.SETTINGS)
 
 
 def _sure(sure: float, name: str | None = None) -> meu.Option:
@@ -25,7 +27,7 @@ def options_reader(readers: Mapping[str, Callable[[Any], Any]]) -> Callable[[Any
         options = []
         for place, table in enumerate(tables):
             with spec.within(f"option {place}"):
-                for key in ("cost", "switch_cost", "horizon"):
+                for key in _OUTER_KEYS:
                     if spec.entry(table, key) is not None:
                         raise ValueError(f"{key} is inside [[options]]; move it above the first")
                 part = uncertain if spec.entry(table, "sure") is None else sure

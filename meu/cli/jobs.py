@@ -8,9 +8,7 @@ from typing import Any, TypeVar
 from meu._support.frozen import brief
 from meu.cli import choices, files, hypotheses, shorthand, spec
 from meu.cli.catalog import DEFAULT_PROBLEM, PROBLEMS
-from meu.cli.spec import Spec
-
-SETTINGS = ("horizon", "tol", "max_memory", "lookahead", "runs")
+from meu.cli.spec import SETTINGS, Spec
 
 S = TypeVar("S")
 

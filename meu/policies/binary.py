@@ -26,7 +26,7 @@ _UNFINISHED = 1e-15  # the chance of still drawing, at which a distribution is c
 
 
 class BinaryPolicy(Policy):
-    """A state is `(successes, failures)`.
+    """A state is `(successes, failures)`, as two arguments or one.
 
     The solve leaves a table of decisions. A state outside it, or a first request for action
     values, is solved for then, from a root nearby, so that every answer is to the problem as
@@ -58,7 +58,9 @@ class BinaryPolicy(Policy):
             _branches={},
         )
 
-    def _state(self, successes: int, failures: int) -> tuple[int, int]:
+    def _state(self, successes: Any, failures: Any = None) -> tuple[int, int]:
+        if failures is None:
+            successes, failures = checks.pair("(successes, failures)", successes)
         successes = checks.count("successes", successes)
         failures = checks.count("failures", failures)
         if self.horizon is not None and successes + failures > self.horizon:
@@ -88,7 +90,7 @@ class BinaryPolicy(Policy):
         table, successes, failures = self._branch(successes, failures)
         return table.advantage(successes, failures)
 
-    def should_stop(self, successes: int, failures: int) -> bool:
+    def should_stop(self, successes: Any, failures: Any = None) -> bool:
         successes, failures = self._state(successes, failures)
         table = self._table
         if successes + failures == self.horizon:
@@ -97,7 +99,7 @@ class BinaryPolicy(Policy):
             table, successes, failures = self._branch(successes, failures)
         return not table.boundaries.draws_on(successes + failures, successes)
 
-    def action_values(self, successes: int, failures: int) -> dict[Hashable, float]:
+    def action_values(self, successes: Any, failures: Any = None) -> dict[Hashable, float]:
         """Where acts are continuous, the best of them stands for all. A look-ahead policy values
         "draw" as far as it looks. At the horizon there is no "draw"."""
         successes, failures = self._state(successes, failures)
@@ -107,7 +109,7 @@ class BinaryPolicy(Policy):
             values[DRAW] = max(acts) + self._advantage(successes, failures)
         return values
 
-    def best_actions(self, successes: int, failures: int) -> tuple[Hashable, ...]:
+    def best_actions(self, successes: Any, failures: Any = None) -> tuple[Hashable, ...]:
         successes, failures = self._state(successes, failures)
         if not self.should_stop(successes, failures):
             return (DRAW,)
@@ -120,10 +122,10 @@ class BinaryPolicy(Policy):
                 actions.append(DRAW)
         return tuple(actions)
 
-    def decision(self, successes: int, failures: int) -> Any:
+    def decision(self, successes: Any, failures: Any = None) -> Any:
         return self._model.decisions(*_as_arrays(*self._state(successes, failures)))[0]
 
-    def posterior(self, successes: int, failures: int) -> RateBelief:
+    def posterior(self, successes: Any, failures: Any = None) -> RateBelief:
         return self._model.belief.update(*self._state(successes, failures))
 
     def boundaries(self, up_to: int | None = None) -> Ints:

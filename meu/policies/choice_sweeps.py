@@ -1,5 +1,6 @@
 """Plans and runs backward induction over any number of options; see choice_sweep.pxd."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,6 +22,8 @@ MAX_ARMS = 63
 _RIVALS = 128
 _DIRECT_WORK = 2e9  # a horizon this cheap is swept whole, without trying to stop short of it
 _PROBE_WORK = 5e8
+_SURVEYED_COUNTS = 600_000  # numbers, in all the states of a survey
+_COUNT_BYTES = 100
 _ALONE_DEPTH = 600  # the deepest that one option is solved alone for the upper bound
 
 
@@ -142,6 +145,26 @@ class Sweeper:
                 longer = limits.largest(self._within(3 * work), 2 * depth + 4)
                 depth = max(depth + 1, min(longer, deepest))
             depth = int(min(depth, left))
+
+    def survey(self, solved: int) -> tuple[Ints, Floats]:
+        """The states near the root that one sweep settles, and their advantages. `solved` is the
+        depth that settled the root."""
+        settings, width = self._settings, 2 * len(self._model.arms)
+        depth = solved
+        if solved != settings.horizon:
+            cheap = self._within(max(3 * sweep_size(self._problem, solved, True)[1], _PROBE_WORK))
+            most = settings.horizon or 10**6
+            depth = max(solved, limits.largest(lambda n: cheap(n) and self._fits(n, True), most))
+        room = min(_SURVEYED_COUNTS, settings.max_memory / (4 * _COUNT_BYTES)) / width
+        draws = limits.largest(lambda n: math.comb(n + width, width) <= room, depth - 1)
+        bars = np.array(list(itertools.combinations(range(draws + width), width)), dtype=np.int64)
+        counts = (np.diff(bars, prepend=-1) - 1).reshape(len(bars), -1, 2)
+        _, lower, upper = self._sweep(
+            counts[0], counts, depth, depth != settings.horizon, False, None
+        )
+        gap = max(self._tolerance * (settings.horizon is None), float(self._model.rounding(depth)))
+        settled = (upper - lower).max(axis=1) <= gap
+        return counts[settled], lower[settled]
 
     def _within(self, work: float) -> Callable[[int], bool]:
         return lambda depth: sweep_size(self._problem, depth, True)[1] <= max(work, 3e6)

@@ -1,5 +1,7 @@
 """The optimal policy for three or more options that can be drawn from."""
 
+from functools import cached_property
+
 import numpy as np
 
 from meu import _core
@@ -14,6 +16,8 @@ from meu.problems.choice import Choice
 from meu.settings import Settings
 
 _STATE_BYTES = 120  # for each option, in a forward pass
+_ASKED_SINGLY = 3  # a survey costs about as much as solving for this many states
+_ANSWERS_KEPT = 10_000
 
 
 class WideChoicePolicy(ChoicePolicy):
@@ -23,6 +27,7 @@ class WideChoicePolicy(ChoicePolicy):
     _sweeper: Sweeper
     _table: _core.ChoiceTable
     _opening: Floats  # the advantages before any draw
+    _answers: dict[bytes, Floats]  # at the states asked for one at a time
     _max_memory: float
 
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
@@ -34,7 +39,7 @@ class WideChoicePolicy(ChoicePolicy):
                 f"got {arms}; use MyopicSolver(batch=True)"
             )
         sweeper = Sweeper(problem, self._schedule, settings._replace(horizon=self.horizon))
-        self._set(_sweeper=sweeper, _max_memory=settings.max_memory)
+        self._set(_sweeper=sweeper, _answers={}, _max_memory=settings.max_memory)
         if self.horizon == 0:
             self._conclude(0.0, 0.0)
             return
@@ -52,8 +57,28 @@ class WideChoicePolicy(ChoicePolicy):
     def _advantages(self, counts: Ints) -> Floats:
         if not counts.any():
             return self._opening.repeat(len(counts), axis=0)
+        if len(counts) == 1:
+            return self._remembered(counts[0])[None]
         first, places = distinct_rows(counts.reshape(len(counts), -1))
         return self._shared(counts[first])[places]
+
+    @cached_property
+    def _survey(self) -> tuple[dict[bytes, int], Floats]:
+        """The places of the states near the root, and their advantages."""
+        counts, advantages = self._sweeper.survey(self._table.depth)
+        return {state.tobytes(): i for i, state in enumerate(counts)}, advantages
+
+    def _remembered(self, counts: Ints) -> Floats:
+        key = counts.tobytes()
+        if key not in self._answers:
+            if len(self._answers) >= _ASKED_SINGLY:
+                places, advantages = self._survey
+                if key in places:
+                    return np.asarray(advantages[places[key]])
+            if len(self._answers) >= _ANSWERS_KEPT:
+                self._answers.clear()
+            self._answers[key] = self._shared(counts[None])[0]
+        return self._answers[key]
 
     def _shared(self, counts: Ints) -> Floats:
         """Distinct states share a sweep, unless they lie too far apart."""

@@ -17,7 +17,12 @@ def test_the_example_file(run, root):
 
 @pytest.mark.parametrize(
     ("last_line", "message"),
-    [("cost = 1", "move it above"), ("success = 1", "option 1: unknown key 'success'")],
+    [
+        ("cost = 1", "move it above"),
+        ("risk = 'power:0.5'", "move it above"),
+        ("tol = 0.1", "move it above"),
+        ("success = 1", "option 1: unknown key 'success'"),
+    ],
 )
 def test_bad_options(tmp_path, capsys, last_line, message):
     path = tmp_path / "choice.toml"
@@ -34,3 +39,28 @@ def test_the_six_problems(root, capsys):
     assert len(rows) == 24
     assert all(float(row[3]) <= float(row[4]) for row in rows)
     assert rows[2][4] == "2.2397"
+
+
+@pytest.mark.parametrize(
+    ("text", "belief", "risk"),
+    [
+        ("beta:2,1", meu.Beta(2, 1), meu.PowerUtility(0.5)),
+        ("dirichlet:-2,1,4", meu.Dirichlet([-2, 1, 4]), meu.PowerUtility(0.5)),
+        ("normal:0,1,2", meu.Normal(0, 1, 2), None),
+    ],
+)
+def test_every_kind_of_option(run, tmp_path, text, belief, risk):
+    path = tmp_path / "choice.toml"
+    top = "cost = 0.01\nhorizon = 4\n" + ('risk = "power:0.5"\n' if risk else "")
+    path.write_text(top + f'[[options]]\nbelief = "{text}"\n' * 2)
+    report = run("solve --json", path).json
+    problem = meu.Choice([meu.Option(belief)] * 2, 0.01, risk=risk)
+    assert report["fixed"]["value"] == meu.FixedSampleSolver(horizon=4).solve(problem).value
+    assert report["sequential"]["value"] == meu.SequentialSolver(horizon=4).solve(problem).value
+
+
+def test_deciding_now_is_not_simulated(run, root):
+    report = run("solve --json", root / "examples/unseen-payoffs.toml").json
+    assert report["now"]["value"] == pytest.approx(3, abs=1e-9)
+    assert report["now"]["approximation"] is None
+    assert "simulated" in report["myopic"]["approximation"]["method"]

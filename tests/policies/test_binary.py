@@ -83,3 +83,15 @@ def test_bad_states(state, message):
     for ask in (policy.should_stop, policy.action_values, policy.decision, policy.posterior):
         with pytest.raises(ValueError, match=message):
             ask(*state)
+
+
+@pytest.mark.parametrize(
+    "question", ["should_stop", "action_values", "best_actions", "decision", "posterior"]
+)
+def test_a_state_may_be_one_argument(question):
+    problem = meu.Problem(meu.Beta(1, 1), meu.TakeOrLeave(4, 0, 3), 0.01)
+    ask = getattr(meu.SequentialSolver().solve(problem), question)
+    assert ask((3, 1)) == ask([3, 1]) == ask(np.array([3, 1])) == ask(3, 1)
+    for state in 3, (3, 1, 0), "31":
+        with pytest.raises(TypeError, match="successes, failures"):
+            ask(state)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import meu
 from meu import Beta, Choice, FixedSampleSolver, Grid, MyopicSolver, Option, SequentialSolver
 from meu.policies import choice_myopic
+from meu.policies.choice_sweeps import Sweeper
 
 FLAT = Option(Beta(1, 1))
 
@@ -116,3 +117,18 @@ def test_refusals():
     for name, value in ("batch", 3), ("runs", 1), ("rng", "x"):
         with pytest.raises((TypeError, ValueError), match=name):
             MyopicSolver(**{name: value})
+
+
+@pytest.mark.parametrize(("cost", "horizon"), [(0.005, 12), (0.03, None), (0.03, 10**9)])
+def test_questions_one_at_a_time_share_sweeps(monkeypatch, cost, horizon):
+    policy = SequentialSolver(horizon).solve(Choice([FLAT] * 3, cost, 0.002))
+    states = np.random.default_rng(0).integers(0, 2, (40, 3, 2))
+    expected = policy.batch_action_values(states, last=1)
+    sweeps, sweep = [], Sweeper._sweep
+    monkeypatch.setattr(Sweeper, "_sweep", lambda *args: sweeps.append(1) or sweep(*args))
+    found = [list(policy.action_values(*state, last=1).values()) for state in states]
+    assert np.array(found) == pytest.approx(expected, abs=2e-9)
+    assert 0 < len(sweeps) < 12
+    sweeps.clear()
+    pickle.loads(pickle.dumps(policy)).action_values(*states[0])
+    assert not sweeps

@@ -37,7 +37,8 @@ def compare(job: Job, rules: Collection[str]) -> Report:
             "value": now.value,
             **({"n": now.n} if np.any(getattr(now, "n", 0)) else {}),
             "act": act if isinstance(act, str | int | float) else str(act),
-            "approximation": _approximation(now),
+            # With unseen payoffs a rule is simulated, but making no draw leaves nothing to chance.
+            "approximation": _approximation(now) if isinstance(now, meu.Design) else None,
         },
     }
     refused: dict[str, str] = {}
