@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
+from meu._support.limits import ProblemTooLarge
 from meu.beliefs import RateBelief
 from meu.costs import Schedule
 from meu.models.choice import NO_OPTION, ChoiceModel
@@ -221,4 +222,7 @@ class ChoicePolicy(Policy):
         return self.outcomes().switches
 
     def _rows(self) -> list[tuple[str, object]]:
-        return [*super()._rows(), ("expected switches", self.expected_switches)]
+        try:
+            return [*super()._rows(), ("expected switches", self.expected_switches)]
+        except ProblemTooLarge:  # following a rule can take more memory than finding it
+            return [("value", self.value), ("expected samples", "too large")]

@@ -24,6 +24,7 @@ _DIRECT_WORK = 2e9  # a horizon this cheap is swept whole, without trying to sto
 _PROBE_WORK = 5e8
 _SURVEYED_COUNTS = 600_000  # numbers, in all the states of a survey
 _COUNT_BYTES = 100
+_STATE_BYTES = 120  # for each option, in a forward pass
 _ALONE_DEPTH = 600  # the deepest that one option is solved alone for the upper bound
 
 
@@ -106,8 +107,23 @@ class Sweeper:
     def _fits(self, depth: int, bounded: bool) -> bool:
         return limits.fits(*sweep_size(self._problem, depth, bounded), self._settings.max_memory)
 
+    @property
+    def most_followed(self) -> float:
+        """How many states of one level a forward pass can hold."""
+        return self._settings.max_memory / (_STATE_BYTES * len(self._problem.options))
+
+    def safe_horizon(self) -> int:
+        """One to which any rule can be both found and followed."""
+        arms = len(self._model.arms)
+
+        def fits(n: int) -> bool:
+            states = arms * math.comb(n + 2 * arms - 1, n)  # with the option last drawn
+            return states <= self.most_followed and self._fits(n, False)
+
+        return limits.largest(fits, 10**6)
+
     def _refusal(self, depth: int, bounded: bool) -> limits.ProblemTooLarge:
-        horizon = limits.largest(lambda n: self._fits(n, False), 10**6)
+        horizon = self.safe_horizon()
         return limits.too_large(
             f"solving {len(self._model.arms)} options to {depth:,} draws",
             *sweep_size(self._problem, depth, bounded),

@@ -15,7 +15,6 @@ from meu.policies.choice_sweeps import MAX_ARMS, Sweeper
 from meu.problems.choice import Choice
 from meu.settings import Settings
 
-_STATE_BYTES = 120  # for each option, in a forward pass
 _ASKED_SINGLY = 3  # a survey costs about as much as solving for this many states
 _ANSWERS_KEPT = 10_000
 
@@ -28,7 +27,6 @@ class WideChoicePolicy(ChoicePolicy):
     _table: _core.ChoiceTable
     _opening: Floats  # the advantages before any draw
     _answers: dict[bytes, Floats]  # at the states asked for one at a time
-    _max_memory: float
 
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
         super().__init__(problem, settings)
@@ -39,7 +37,7 @@ class WideChoicePolicy(ChoicePolicy):
                 f"got {arms}; use MyopicSolver(batch=True)"
             )
         sweeper = Sweeper(problem, self._schedule, settings._replace(horizon=self.horizon))
-        self._set(_sweeper=sweeper, _answers={}, _max_memory=settings.max_memory)
+        self._set(_sweeper=sweeper, _answers={})
         if self.horizon == 0:
             self._conclude(0.0, 0.0)
             return
@@ -106,9 +104,10 @@ class WideChoicePolicy(ChoicePolicy):
 
     def _follow(self, rates: Floats | None) -> ChoiceOutcomes:
         walk = Walk(self.problem, self._schedule, self._tabled_rule, rates)
-        ending = walk.exactly(np.inf, self._max_memory / (_STATE_BYTES * self._model.size))
+        ending = walk.exactly(np.inf, self._sweeper.most_followed)
         if ending is None:
             raise ProblemTooLarge(
-                "following the rule to its end needs more than max_memory; raise that, or the cost"
+                "following the rule to its end needs more than max_memory; raise that or the cost, "
+                f"or set a horizon of at most {self._sweeper.safe_horizon()}"
             )
         return ending.outcomes

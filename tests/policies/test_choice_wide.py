@@ -1,5 +1,6 @@
 import pickle
 import random
+import re
 
 import numpy as np
 import pytest
@@ -132,3 +133,21 @@ def test_questions_one_at_a_time_share_sweeps(monkeypatch, cost, horizon):
     sweeps.clear()
     pickle.loads(pickle.dumps(policy)).action_values(*states[0])
     assert not sweeps
+
+
+@pytest.mark.parametrize("memory", [1e5, 3e6])
+@pytest.mark.parametrize("switch_cost", [0, 1e-6])
+def test_the_advised_horizon_can_be_followed(memory, switch_cost):
+    problem = Choice([FLAT] * 3, 1e-5, switch_cost)
+    with pytest.raises(meu.ProblemTooLarge) as refusal:
+        SequentialSolver(max_memory=memory).solve(problem)
+    horizon = int(re.search(r"at most (\d+)", str(refusal.value))[1])
+    policy = SequentialSolver(horizon, max_memory=memory).solve(problem)
+    assert 1 < policy.expected_samples <= horizon
+
+
+def test_a_rule_too_large_to_follow_prints():
+    policy = SequentialSolver(13, max_memory=1e5).solve(Choice([FLAT] * 3, 1e-5))
+    assert "too large" in str(policy)
+    with pytest.raises(meu.ProblemTooLarge, match="horizon of at most"):
+        policy.outcomes()
