@@ -1,6 +1,15 @@
 """Options with normal payoffs, and sure ones."""
 
+from typing import NamedTuple
+
 from meu.beliefs import Normal
+
+
+class NormalArm(NamedTuple):
+    """An option that can be drawn from."""
+
+    option: int  # its place among the options
+    belief: Normal
 
 
 class NormalChoiceModel:
@@ -8,6 +17,7 @@ class NormalChoiceModel:
 
     def __init__(self, beliefs: dict[int, Normal], sure: dict[int, float]) -> None:
         self.beliefs = beliefs
+        self.arms = tuple(NormalArm(*entry) for entry in beliefs.items())
         self.sure = sure
         self.size = len(beliefs) + len(sure)
         if len(beliefs) > 1 and self.size > 2:

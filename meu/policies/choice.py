@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
-from meu.beliefs import RateBelief
+from meu.beliefs import Belief, Dirichlet
 from meu.costs import Schedule
 from meu.models.choice import NO_OPTION, ChoiceModel
 from meu.policies.choice_states import StateReader
@@ -182,12 +182,14 @@ class ChoicePolicy(Policy):
         """The option to choose on stopping."""
         return self.problem.labels[self._best_options(*self._reader.one(state, last))[0]]
 
-    def posterior(self, *state: Any, last: Hashable | None = None) -> tuple[RateBelief | None, ...]:
+    def posterior(self, *state: Any, last: Hashable | None = None) -> tuple[Belief | None, ...]:
         """The belief about each option; None for a sure one."""
         counts = self._reader.one(state, last)[0].tolist()
-        beliefs: list[RateBelief | None] = [None] * self._model.size
+        beliefs: list[Belief | None] = [None] * self._model.size
         for arm, seen in zip(self._model.arms, counts, strict=True):
-            beliefs[arm.option] = arm.belief.update(*seen)
+            given = self.problem.options[arm.option].belief
+            prior = given if isinstance(given, Dirichlet) else arm.belief
+            beliefs[arm.option] = prior.update(*seen)
         return tuple(beliefs)
 
     @cached_property

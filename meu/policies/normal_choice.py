@@ -111,13 +111,13 @@ class SingleNormalPolicy(Policy):
     def outcomes(self, means: Any = None) -> ChoiceOutcomes:
         """How the rule ends, under the prior or each option's true mean."""
         ends = self._policy._ends(self._own("means", means) if _is_list(means) else means)
-        sizes, (choices, draws) = ends.sum(axis=1), np.zeros((2, len(self.problem.labels)))
+        sizes, choices = ends.sum(axis=1), np.zeros(len(self.problem.labels))
         if len(sizes) == 1:
             choices[self._best_options(0, 0.0)[0]] = 1
         else:
             choices[[max(self._sure, key=self._sure.__getitem__), self._place]] = ends.sum(axis=0)
-        draws[self._place] = sizes @ np.arange(len(sizes))
-        return make_outcomes(self.problem, sizes, choices, draws, 0.0)
+        draws = [float(sizes @ np.arange(len(sizes)))]
+        return ChoiceOutcomes(self.problem, sizes, choices.tolist(), draws, 0.0)
 
     def sample_size_distribution(self, means: Any = None) -> Floats:
         return self.outcomes(means).sample_sizes
@@ -132,17 +132,3 @@ class SingleNormalPolicy(Policy):
 
 def _is_list(value: Any) -> bool:
     return isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim > 0)
-
-
-def make_outcomes(
-    problem: Choice, sizes: Floats, choices: Floats, draws: Floats, switches: float
-) -> ChoiceOutcomes:
-    """`choices` and `draws` have an entry for each option."""
-    outcomes = object.__new__(ChoiceOutcomes)
-    outcomes._set(
-        sample_sizes=sizes,
-        choices=dict(zip(problem.labels, choices.tolist(), strict=True)),
-        draws=dict(zip(problem.labels, draws.tolist(), strict=True)),
-        switches=float(switches),
-    )
-    return outcomes

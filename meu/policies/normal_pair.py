@@ -17,7 +17,6 @@ from meu._support.progress import Report
 from meu.approximation import Approximation
 from meu.beliefs import Normal
 from meu.policies.choice import ChoiceOutcomes
-from meu.policies.normal_choice import make_outcomes
 from meu.policies.normal_pair_tables import NONE, TIE, PairTables
 from meu.policy import Policy
 from meu.problems.choice import Choice
@@ -145,9 +144,10 @@ class NormalPairPolicy(Policy):
         root = 0, 0, NONE, beliefs
         if self._next(root) == NONE:
             choices = np.eye(2)[self._best_options(root)[0]]
-            return make_outcomes(self.problem, np.ones(1), choices, np.zeros(2), 0.0)
+            return ChoiceOutcomes(self.problem, np.ones(1), choices.tolist(), [0.0, 0.0], 0.0)
         exits, draws, switches = self._tables.follow(first.mean - second.mean)
-        return make_outcomes(self.problem, exits.sum(axis=1), exits.sum(axis=0), draws, switches)
+        sizes, choices = exits.sum(axis=1), exits.sum(axis=0).tolist()
+        return ChoiceOutcomes(self.problem, sizes, choices, draws.tolist(), switches)
 
     def outcomes(
         self, means: ArrayLike | None = None, *, runs: int = 100_000, rng: Any = 0
@@ -185,8 +185,12 @@ class NormalPairPolicy(Policy):
                         switches += len(going) * (last == 1 - i)
             moving = following
         ends = np.array(exits) / runs
-        outcomes = make_outcomes(
-            self.problem, ends.sum(axis=1), ends.sum(axis=0), draws / runs, switches / runs
+        outcomes = ChoiceOutcomes(
+            self.problem,
+            ends.sum(axis=1),
+            ends.sum(axis=0).tolist(),
+            (draws / runs).tolist(),
+            switches / runs,
         )
         outcomes._set(
             approximation=Approximation(f"chances from {runs:,} simulated runs", 0.5 / runs**0.5)

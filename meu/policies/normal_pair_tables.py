@@ -6,6 +6,11 @@ best, so the quadrature's panels end where the pieces do.
 
 A draw of step s raises no value by more than s / sqrt(2 pi). While costs never fall, an option is
 finished with once that is below the cost, which leaves a finite rectangle of counts.
+
+With no switch cost, the larger step is always the better draw. The lead is a Brownian motion seen
+at the sums of the squared steps, and each option's steps shrink, so taking the larger has seen most
+after any number of draws. Brownian bridges then let it imitate any other rule at the same cost.
+Only the counts along that path are solved.
 """
 
 import math
@@ -38,6 +43,7 @@ class PairTables:
         self.beliefs = tuple(problem.model.beliefs.values())
         self.schedule, self.horizon = problem.schedule.within(settings.horizon)
         self.switch_cost = problem.switch_cost
+        self.is_greedy = not self.switch_cost
         self.cap = checks.MAX_COUNT if self.horizon is None else self.horizon
         self.ends = tuple(self._end(option) for option in (0, 1))
         ahead = settings.lookahead
@@ -74,12 +80,28 @@ class PairTables:
         total = float(np.mean(sum(nodes), where=inside)) if inside.any() else 0.0
         memory = states * (1000 + 16 * total) * max(sweeps - 2, 1)
         work = states * sweeps * (4e4 + 300 * total)
+        if self.is_greedy:
+            states, total = self._path_size(cost)
+            memory = states * (1000 + 16 * total) * max(sweeps - 2, 1)
+            work = states * sweeps * (4e4 + 300 * total)
         if not limits.fits(memory, work, max_memory):
             job, advice = (
                 f"a table of {states:,.0f} pairs of counts",
                 "raise the cost, or set a smaller horizon",
             )
             raise limits.too_large(job, memory, work, max_memory, advice)
+
+    def _path_size(self, cost: float) -> tuple[float, float]:
+        """The counts along the path of larger steps, with its ties, and their mean nodes."""
+        nodes = 0.0
+        for belief, end in zip(self.beliefs, self.ends, strict=True):
+            n = np.geomspace(1, end + 1, 64) - 1
+            widths = np.minimum(
+                belief.sd * belief.step(n) / (4 * cost), 3 * np.sqrt(n + 1 + belief.prior_draws)
+            )
+            nodes += float(np.diff(n) @ widths[1:]) * 2 * ORDER / WIDTH
+        states = 1.5 * min(sum(self.ends), self.cap) + 1
+        return states, 2 * ORDER + nodes / (sum(self.ends) + 1)
 
     def steps(self, a: int, b: int) -> tuple[float, float]:
         return self.step(0, a), self.step(1, b)
@@ -88,10 +110,20 @@ class PairTables:
         cost = self.schedule.constant or float(self.schedule.between(a + b, a + b + 1)[0])
         return cost + self.switch_cost * (last == 1), cost + self.switch_cost * (last == 0)
 
+    def _candidates(self, a: int, b: int) -> tuple[bool, bool]:
+        """Whether each option's draw can be the best at some lead."""
+        first, second = a < self.ends[0], b < self.ends[1]
+        if not (self.is_greedy and first and second):
+            return first, second
+        steps = self.steps(a, b)
+        least = max(steps) * (1 - TIE)
+        return steps[0] >= least, steps[1] >= least
+
     def _later(self, table: Table, a: int, b: int) -> tuple[Floats | None, Floats | None]:
+        first, second = self._candidates(a, b)
         return (
-            table.get((a + 1, b, 0), _EMPTY) if a < self.ends[0] else None,
-            table.get((a, b + 1, 1), _EMPTY) if b < self.ends[1] else None,
+            table.get((a + 1, b, 0), _EMPTY) if first else None,
+            table.get((a, b + 1, 1), _EMPTY) if second else None,
         )
 
     def _pieces(self, table: Table, a: int, b: int, last: int) -> Pieces:
@@ -113,13 +145,20 @@ class PairTables:
     def solve(self, first: int = 0, second: int = 0, report: Report | None = None) -> Table:
         """Solve the counts that can follow these. Returns what the rule really adds at each."""
         earned: Table = self._levels[0] if self.ahead is None else {}
-        top = max(first, self.ends[0])
-        for a in range(top, first - 1, -1):
-            for b in range(min(max(second, self.ends[1]), self.cap - a - 1), second - 1, -1):
-                if (a, b) not in self._solved:
-                    self._solve_counts(earned, a, b)
-            if report is not None:
-                report((top - a) / (top + 1))
+        order: list[tuple[int, int]] = []
+        row = {(first, second)}
+        while row := {x for x in row if sum(x) < self.cap and x not in self._solved}:
+            order += row
+            row = {
+                (a + 1 - i, b + i)
+                for a, b in row
+                for i, x in enumerate(self._candidates(a, b))
+                if x
+            }
+        for done, (a, b) in enumerate(reversed(order)):
+            self._solve_counts(earned, a, b)
+            if report is not None and not done % 64:
+                report(done / len(order))
         return earned
 
     def _solve_counts(self, earned: Table, a: int, b: int) -> None:

@@ -23,6 +23,8 @@ from meu.models.normal import PayoffModel, option_value
 from meu.settings import Settings
 
 ORDER, WIDTH = 24, 8.0  # the nodes in a panel, and its greatest width in steps
+SWEEP_WIDTH = 11.0  # enough for a backward sweep, unless `tol` is below FINE_TOL
+FINE_TOL = 1e-10
 STAGE_ERROR = 1e-13  # of one stage's quadrature, relative to the most that drawing adds there
 FADED = 36.0  # a chance that has decayed by e to this power is below rounding
 _OVERSHOOT = 0.6  # steps by which a walk passes a boundary that it crosses
@@ -51,6 +53,9 @@ class Strips:
         self.schedule, self.horizon = schedule.within(settings.horizon)
         self.lookahead = settings.lookahead
         self.max_memory = settings.max_memory
+        is_fine = settings.tol < FINE_TOL
+        self._width = WIDTH if is_fine else SWEEP_WIDTH
+        self._cut_faded = FADED if is_fine else -math.log(FINE_TOL)
         cap = checks.MAX_COUNT if self.horizon is None else self.horizon
         # From `end` on, no draw pays at any lead.
         self.end = limits.largest(lambda n: self._may_pay(n - 1), cap)
@@ -81,16 +86,16 @@ class Strips:
             advice = "raise the cost, or set a smaller horizon or lookahead"
             raise limits.too_large(job, memory, work, self.max_memory, advice)
 
-    def _fade(self, start: int, last: int) -> int:
+    def _fade(self, start: int, last: int, faded: float = FADED) -> int:
         """The stage by which a walk from `start` has all but surely stopped, or else `last`."""
         n, decayed, work = start, 0.0, 0.0
-        while n < last and decayed < FADED:
+        while n < last and decayed < faded:
             stop = min(n + min(n - start + 64, 2**18), last)
             steps, costs = self.stages(n, stop)
             least = np.minimum(np.minimum.accumulate(costs[::-1])[::-1], self._least_cost(stop - 1))
             half_widths = steps / (4 * np.maximum(least, 1e-16 * steps))
             decays = decayed + np.cumsum(_decay(half_widths))
-            used = min(int(np.searchsorted(decays, FADED)) + 1, stop - n)
+            used = min(int(np.searchsorted(decays, faded)) + 1, stop - n)
             unlearned = np.minimum(self.model.belief.prior_draws + stop, last - np.arange(n, stop))
             sizes = np.minimum(half_widths, 4 * np.sqrt(unlearned + 1))[:used] * ORDER / WIDTH
             n, decayed, work = n + used, decays[used - 1], work + 100 * (sizes + ORDER).sum()
@@ -102,10 +107,10 @@ class Strips:
     ) -> Sweep:
         """The best rule for stages `start` to `stop`, were there no draws from `last` on."""
         last = max(min(last, self.end), stop)
-        depth = last if last - stop < 16 else self._fade(stop, last)
+        depth = last if last - stop < 16 else self._fade(stop, last, self._cut_faded)
         steps, costs = self.stages(start, depth)
         bounds, heights, strips = _core.strip_sweep(
-            steps, costs, None, panel_rule(ORDER), WIDTH, keep, report
+            steps, costs, None, panel_rule(ORDER), self._width, keep, report
         )
         return Sweep(bounds[: stop - start], STAGE_ERROR * heights, strips)
 

@@ -18,6 +18,7 @@ from meu.settings import Settings
 
 _BATCH_COUNTS = 4e6  # in the last row of a look-ahead from one batch of states
 _EXACT_WORK = 3e8  # counts visited, beyond which a look-ahead rule is simulated
+_PILOT_RUNS = 16  # they forecast the work of a simulation
 _NEGLIGIBLE = 1e-18  # a state with a smaller chance is not followed
 
 
@@ -135,12 +136,26 @@ class UrnRule:
         """Exactly where that is within reach, and otherwise by simulation."""
         is_binned = self.model.has_unseen and truth is None
         course = None if is_binned else self._walk(truth, None, report)
-        course = course or self._walk(truth, np.random.default_rng(self.settings.seed), report)
+        if course is None:
+            if self.settings.runs > 10 * _PILOT_RUNS:
+                self._walk(truth, np.random.default_rng(self.settings.seed), None, is_pilot=True)
+            course = self._walk(truth, np.random.default_rng(self.settings.seed), report)
         assert course is not None
         return course
 
+    def _states_foreseen(self, n: int, states: int, walkers: int) -> float:
+        """How many states all the runs will be at after n draws, to judge by the pilot's."""
+        if states < walkers or walkers < _PILOT_RUNS / 4:
+            return states
+        widest = max(len(urn.worths) for urn in self.model.arms)
+        return min(self.settings.runs * walkers / _PILOT_RUNS, math.comb(widest + n - 1, n))
+
     def _walk(
-        self, truth: Floats | None, rng: np.random.Generator | None, report: Report | None
+        self,
+        truth: Floats | None,
+        rng: np.random.Generator | None,
+        report: Report | None,
+        is_pilot: bool = False,
     ) -> Course | None:
         """Each walker has a state, the urn last drawn and a mass. Exact ones split and merge.
 
@@ -148,6 +163,7 @@ class UrnRule:
         model, urns = self.model, len(self.model.arms)
         runs = 1 if rng is None else self.settings.runs
         limits.require_memory(f"{runs:,} runs", 80.0 * runs * model.width, self.settings.max_memory)
+        runs = _PILOT_RUNS if is_pilot else runs
         states, places, last = model.root, np.zeros(runs, np.int64), np.full(runs, NO_OPTION)
         mass, walkers, earned = np.full(runs, 1 / runs), np.arange(runs), np.zeros(runs)
         stopped: list[float] = []
@@ -156,13 +172,17 @@ class UrnRule:
         while len(places):
             n = len(stopped)
             if self.settings.lookahead is not None and n != self.horizon:
-                work += states.size * (10 + self._look_ahead_work(n))
+                count = (
+                    self._states_foreseen(n, len(states), len(places)) if is_pilot else len(states)
+                )
+                work += count * model.width * (10 + self._look_ahead_work(n))
                 if rng is None and work > _EXACT_WORK:
                     return None
                 if rng is not None and 100 * work > limits.MAX_WORK:
                     raise limits.ProblemTooLarge(
-                        f"simulating {runs:,} runs of this rule takes too long; lower runs or "
-                        f"lookahead, raise the cost, or set a horizon of at most {n:,}"
+                        f"simulating {self.settings.runs:,} runs of this rule takes too long; "
+                        f"lower runs or lookahead, raise the cost, or set a horizon of at most "
+                        f"{n:,}"
                     )
             means, taken = model.means(states), self._walkers_urns(states, n, places, last, mass)
             ends = taken == NO_OPTION

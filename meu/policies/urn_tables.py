@@ -14,6 +14,7 @@ from meu.costs import Schedule
 from meu.models.urns import UrnModel
 
 _MOST_MOVES = 1e8  # counts, over all the states of one table
+_TELLING_SIZE = 1e5  # a smaller table says little about how the tables grow
 
 
 class Row(NamedTuple):
@@ -40,6 +41,12 @@ class _Stage(NamedTuple):
     chances: Floats
     targets: Any  # the place of each child in the next stage; None after the last draw
     known: Floats | None  # the bounds of the draws not followed, and NaN for the others
+
+
+class _Trial(NamedTuple):
+    depth: int
+    size: int  # counts, over all the states
+    gap: float  # between the bounds at the roots
 
 
 def keys(states: Ints) -> Any:
@@ -156,11 +163,30 @@ class Inducer(NamedTuple):
         self, roots: Ints, n: int, room: float, gap: float, report: Report | None = None
     ) -> list[Row]:
         """Rows deep enough for the bounds at the roots to be within `gap`."""
-        depth, rows = 4, list[Row]()
+        depth, rows, trials = 4, list[Row](), list[_Trial]()
         while True:
             depth = int(min(depth, room))
             rows = self.rows(roots, n, depth, depth == room, rows, report)
             lower, upper = rows[0].advantages
             if depth == room or (upper - lower).max() <= gap:
                 return rows
+            size = sum(row.states.size for row in rows)
+            trials.append(_Trial(depth, size, float((upper - lower).max())))
+            self._forecast(trials, n, room)
             depth = max(next_depth(rows), depth + 1)
+
+    def _forecast(self, trials: Sequence[_Trial], n: int, room: float) -> None:
+        """Refuse now if the small tables so far show that the last one would be far too large.
+
+        The gap closes ever more slowly, so a straight line understates the depth needed."""
+        if len(trials) < 2 or trials[-1].size < _TELLING_SIZE:
+            return
+        before, now = trials[-2:]
+        if now.gap >= before.gap or now.size <= before.size:
+            return
+        more = (now.depth - before.depth) * now.gap / (before.gap - now.gap)
+        needed = min(now.depth + more, room)
+        power = math.log(now.size / before.size) / math.log(now.depth / before.depth)
+        if power * math.log(needed / now.depth) > math.log(2 * _MOST_MOVES / now.size):
+            within = now.depth * (_MOST_MOVES / 4 / now.size) ** (1 / power)
+            raise self._refusal(n + int(needed), n + int(within), 0)

@@ -73,6 +73,20 @@ def test_outcomes_agree_with_the_value():
 
 def test_too_large():
     with pytest.raises(meu.ProblemTooLarge, match="smaller horizon"):
-        meu.SequentialSolver().solve(choice(1e-6))
+        meu.SequentialSolver().solve(choice(1e-6, 0.01))
+    with pytest.raises(meu.ProblemTooLarge, match="smaller horizon"):
+        meu.SequentialSolver().solve(choice(1e-9))
     with pytest.raises(meu.ProblemTooLarge, match="raise the cost"):
         meu.FixedSampleSolver().solve(choice(1e-20))
+
+
+@pytest.mark.parametrize("solver", [meu.SequentialSolver(), meu.MyopicSolver(3)])
+@pytest.mark.parametrize("first", [FIRST, SECOND, (1, 3, 0.5)])
+def test_the_path_of_larger_steps_equals_the_whole_table(solver, first):
+    path, whole = (solver.solve(choice(0.02, x, first)) for x in (0, 1e-300))
+    assert path.value == pytest.approx(whole.value, abs=1e-10)
+    assert path.expected_switches == pytest.approx(whole.expected_switches, abs=1e-7)
+    for a, b in itertools.product((0, 1, 7, 60), repeat=2):
+        state = (a, 0.1), (b, 0.2)
+        assert path.action_values(*state) == pytest.approx(whole.action_values(*state), abs=1e-10)
+        assert path.next_option(*state) == whole.next_option(*state)

@@ -199,7 +199,7 @@ def test_too_large_a_choice_is_refused():
         (lambda: meu.Dirichlet([1, 2], unseen=1), "go together"),
         (lambda: meu.Dirichlet(unseen=1, unseen_payoffs=stats.cauchy()), "finite mean"),
         (lambda: meu.Dirichlet([1, 2]).update({3: 1}), "payoff must be one of"),
-        (lambda: meu.Option(meu.Dirichlet([1, 2]), success=3), "no success or failure"),
+        (lambda: meu.Option(meu.Dirichlet([1, 2]), success=3), "must not be given"),
     ],
 )
 def test_bad_input(make, message):
@@ -223,3 +223,31 @@ def test_risk_applies_to_unseen_payoffs():
     problem = meu.Problem(belief, meu.MeanPayoff(risk=meu.ExponentialUtility(0.3)), 0.1)
     take = meu.MyopicSolver(runs=100).solve(problem).action_values()["take"]
     assert take == approx((1 - np.exp(-0.3 + 0.6**2 / 2)) / 0.3, abs=1e-7)
+
+
+@pytest.mark.parametrize("other", [meu.Option.sure(2), meu.Option(meu.Beta(1, 2), 4, 0)])
+def test_two_payoffs_keep_their_kind_in_a_choice(other):
+    choice = meu.Choice([meu.Option(meu.Dirichlet([4, 0], [1.5, 1])), other], 0.05)
+    for solver in (meu.SequentialSolver(), meu.MyopicSolver()):
+        assert solver.solve(choice).posterior((3, 1), (0, 0))[0] == meu.Dirichlet([4, 0], [4.5, 2])
+
+
+@pytest.mark.parametrize(
+    ("belief", "solver"),
+    [
+        (meu.Dirichlet(range(5)), meu.SequentialSolver()),
+        (meu.Dirichlet(range(8)), meu.SequentialSolver(40)),
+        (meu.Dirichlet(unseen=1, unseen_payoffs=stats.norm(3, 2)), meu.MyopicSolver(3)),
+    ],
+)
+def test_a_refusal_comes_before_the_work(belief, solver, monkeypatch):
+    merge, sizes = meu._core.merge_children, []
+
+    def counted(states, *rest):
+        sizes.append(states.size)
+        assert sum(sizes) < 2e6
+        return merge(states, *rest)
+
+    monkeypatch.setattr(meu._core, "merge_children", counted)
+    with pytest.raises(meu.ProblemTooLarge):
+        solver.solve(meu.Choice([meu.Option(belief)] * 2, 0.004))

@@ -87,7 +87,7 @@ def test_stated_error_covers_a_finer_and_deeper_solve(cost, noise_sd, monkeypatc
     rows = policy.boundaries()
     monkeypatch.setattr(normal_strips, "WIDTH", 4.0)
     monkeypatch.setattr(normal_strips, "FADED", 100.0)
-    finer = SEQUENTIAL.solve(problem)
+    finer = meu.SequentialSolver(tol=1e-12).solve(problem)
     assert abs(policy.value - finer.value) <= policy.approximation.error < 1e-9
     assert rows == pytest.approx(finer.boundaries()[: len(rows)], abs=1e-9)
 
