@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meu import _core
 from meu._support.arrays import EPSILON, Floats, Ints
 from meu.beliefs import Dirichlet
 from meu.beliefs.unseen import as_points
@@ -59,6 +60,14 @@ class UrnModel:
             self._lows[option] = self._highs[option] = x
         for urn in self.arms:
             self._lows[urn.option], self._highs[urn.option] = urn.worths.min(), urn.worths.max()
+        self.layout = (
+            np.array([*(urn.columns.start for urn in urns), self.width], np.int64),
+            np.array(list(beliefs), np.int64),
+            np.concatenate([urn.worths for urn in self.arms]),
+            np.concatenate([urn.shapes for urn in self.arms]),
+            self._lows,
+            self._highs,
+        )
         self.scale = float((self._highs - self._lows).max())
         inherited = min(8 * EPSILON * abs(self.offset), 1e-11 * self.scale)
         self.noise = 32 * EPSILON * self.scale + inherited + 1e-290
@@ -69,50 +78,15 @@ class UrnModel:
 
     def means(self, states: Ints) -> Floats:
         """States x options."""
-        means = np.empty((len(states), self.size))
-        for option, worth in self.sure.items():
-            means[:, option] = worth
-        for urn in self.arms:
-            shapes = states[:, urn.columns] + urn.shapes
-            means[:, urn.option] = (shapes @ urn.worths) / (shapes @ np.ones(len(urn.shapes)))
-        return means
-
-    def totals(self, states: Ints, urn: Urn) -> Floats:
-        return np.asarray(states[:, urn.columns].sum(axis=1) + urn.shapes.sum())
+        return _core.urn_means(self.layout, np.ascontiguousarray(states))
 
     def steps(self, states: Ints, means: Floats) -> tuple[Floats, Floats]:
         """The chances of each urn's next payoff, as `states` is shaped, and each urn's gain."""
-        chances, gains = np.empty(states.shape), np.empty((len(states), len(self.arms)))
-        for i, urn in enumerate(self.arms):
-            total, mean = self.totals(states, urn)[:, None], means[:, urn.option, None]
-            lead = mean - np.delete(means, urn.option, axis=1).max(axis=1, keepdims=True)
-            later = lead + (urn.worths - mean) / (total + 1)
-            later *= np.where(lead > 0, -1, 1)
-            own = chances[:, urn.columns] = (states[:, urn.columns] + urn.shapes) / total
-            gains[:, i] = np.einsum("ij,ij->i", own, np.maximum(later, 0))
-        return chances, gains
+        return _core.urn_steps(self.layout, np.ascontiguousarray(states), means)
 
     def ceilings(self, states: Ints, means: Floats, least_cost: float) -> Floats:
         """Drawing on adds at most this less the next draw's cost; see docs/dirichlet.md."""
-        variances, steps = np.zeros(means.shape), np.zeros(means.shape)
-        for urn in self.arms:
-            total, place = self.totals(states, urn), urn.option
-            squares = (urn.worths - means[:, place, None]) ** 2
-            weighted = np.einsum("ij,ij->i", states[:, urn.columns] + urn.shapes, squares)
-            variances[:, place] = weighted / (total * (total + 1))
-            steps[:, place] = ((self._highs[place] - self._lows[place]) / (2 * (total + 1))) ** 2
-        rows, leader = np.arange(len(states)), means.argmax(axis=1)
-        leads = means[rows, leader, None] - means
-        rivals = self._highs > self._lows[leader, None]
-        rivals[rows, leader] = False
-        both = variances + variances[rows, leader, None]
-        ceilings = ((np.sqrt(both + leads**2) - leads) * rivals).sum(axis=1) / 2
-        if not 0 < least_cost < np.inf:
-            return np.asarray(ceilings)
-        steps = np.maximum(steps, (steps[rows, leader] * rivals.sum(axis=1))[:, None])
-        widths = np.maximum(steps / (4 * least_cost), leads) + 1e-300
-        excess = ((widths - leads) * (1 - leads / widths) * rivals).sum(axis=1) / 4
-        return np.asarray(np.minimum(ceilings, least_cost + excess))
+        return _core.urn_ceilings(self.layout, np.ascontiguousarray(states), means, least_cost)
 
 
 class UnseenModel(Model):

@@ -1,5 +1,6 @@
 """Backward induction over the counts of several urns, from many roots at once."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from meu.costs import Schedule
 from meu.models.urns import UrnModel
 
 _MOST_MOVES = 1e8  # counts, over all the states of one table
+_TAIL = 1.5  # closing the last digits of a gap deepens a table at least about this much
 _TELLING_SIZE = 1e5  # a smaller table says little about how the tables grow
 
 
@@ -60,6 +62,11 @@ def distinct(states: Ints) -> tuple[Ints, Ints]:
     return states[firsts], places
 
 
+def _best(values: Floats) -> Floats:
+    """The greatest over the urns. NumPy's `max` is slow along so short an axis."""
+    return np.asarray(functools.reduce(np.maximum, np.moveaxis(values, -1, 0))[..., None])
+
+
 def next_depth(rows: Sequence[Row]) -> int:
     """The states grow about as a power of the depth; aim at no more than twice as many."""
     depth = len(rows)
@@ -103,7 +110,7 @@ class Inducer(NamedTuple):
             known = None
             if 0 < step < len(earlier):
                 known = earlier[step].find(states)
-                rival = known[0].max(axis=1, keepdims=True) - self.switch_cost - 4 * model.noise
+                rival = _best(known[0]) - self.switch_cost - 4 * model.noise
                 followed = known[1] >= np.maximum(rival, 0)
                 known[:, followed] = np.nan
                 chances *= followed[:, model.owners]
@@ -136,15 +143,11 @@ class Inducer(NamedTuple):
             states, opened, nets, chances, targets, known = stages.pop()
             advantages = np.stack((nets, nets))
             if targets is not None and added.size:
-                for i, urn in enumerate(self.model.arms):
-                    for side in range(2):
-                        later = added[side, :, i][targets[:, urn.columns]]
-                        advantages[side, :, i] += np.einsum(
-                            "ij,ij->i", chances[:, urn.columns], later
-                        )
+                for later, sums in zip(added, advantages, strict=True):
+                    _core.urn_add_expected(self.model.layout, chances, targets, later, sums)
             if known is not None:
                 advantages = np.where(np.isnan(known), advantages, known)
-            switched = np.maximum(advantages.max(axis=2, keepdims=True) - self.switch_cost, 0)
+            switched = np.maximum(_best(advantages) - self.switch_cost, 0)
             added = np.zeros((2, len(opened), len(self.model.arms)))
             added[:, opened] = np.maximum(advantages, switched)
             rows.append(Row(states, advantages))
@@ -172,10 +175,10 @@ class Inducer(NamedTuple):
                 return rows
             size = sum(row.states.size for row in rows)
             trials.append(_Trial(depth, size, float((upper - lower).max())))
-            self._forecast(trials, n, room)
+            self._forecast(trials, n, room, gap)
             depth = max(next_depth(rows), depth + 1)
 
-    def _forecast(self, trials: Sequence[_Trial], n: int, room: float) -> None:
+    def _forecast(self, trials: Sequence[_Trial], n: int, room: float, gap: float) -> None:
         """Refuse now if the small tables so far show that the last one would be far too large.
 
         The gap closes ever more slowly, so a straight line understates the depth needed."""
@@ -184,8 +187,9 @@ class Inducer(NamedTuple):
         before, now = trials[-2:]
         if now.gap >= before.gap or now.size <= before.size:
             return
-        more = (now.depth - before.depth) * now.gap / (before.gap - now.gap)
-        needed = min(now.depth + more, room)
+        more = (now.depth - before.depth) * (now.gap - gap) / (before.gap - now.gap)
+        stretch = _TAIL if gap < 1e-5 * now.gap else 1
+        needed = min(stretch * (now.depth + more), room)
         power = math.log(now.size / before.size) / math.log(now.depth / before.depth)
         if power * math.log(needed / now.depth) > math.log(2 * _MOST_MOVES / now.size):
             within = now.depth * (_MOST_MOVES / 4 / now.size) ** (1 / power)
