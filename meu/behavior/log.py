@@ -1,0 +1,80 @@
+"""Participants' trials, in the one form that scoring and fitting read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from meu.behavior.tasks import Task
+from meu.result import Result
+
+
+class Log(Result):
+    """`trials` has a row for each trial, numbered from 0, with the columns
+
+    - `subject` and `problem`, as the file has them;
+    - `sample_size`, the draws from all options together;
+    - `choice`, the option chosen, numbered from 0, or missing;
+    - `task`, a place in `tasks`, or -1 where nothing says what the problem was;
+    - and the file's other columns that do not change within a trial.
+
+    `draws` has a row for each draw, in order: its `trial` (a row of `trials`), `option` and
+    `outcome`. It is None where the log has only sample sizes. `person` names the columns of
+    `trials` that together identify a participant. `left_out` counts dropped rows by reason.
+    """
+
+    trials: pd.DataFrame
+    draws: pd.DataFrame | None
+    tasks: tuple[Task, ...]
+    person: tuple[str, ...]
+    left_out: dict[str, int]
+
+    def __init__(
+        self,
+        trials: pd.DataFrame,
+        draws: pd.DataFrame | None,
+        tasks: Sequence[Task],
+        person: Sequence[str] = ("subject",),
+        left_out: dict[str, int] | None = None,
+    ) -> None:
+        self._set(
+            trials=trials,
+            draws=draws,
+            tasks=tuple(tasks),
+            person=tuple(person),
+            left_out=dict(left_out or {}),
+        )
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    def where(self, keep: Any = None, **values: Any) -> "Log":
+        """The trials that a mask keeps, and whose columns have these values, or one of a list."""
+        mask = np.ones(len(self), dtype=bool) if keep is None else np.array(keep, dtype=bool)
+        if mask.shape != (len(self),):
+            raise ValueError(f"keep must have one entry for each of {len(self)} trials")
+        for column, value in values.items():
+            if column not in self.trials:
+                raise ValueError(f"the log has no column {column!r}")
+            wanted = value if isinstance(value, list | tuple | set) else [value]
+            mask &= self.trials[column].isin(wanted).to_numpy()
+        draws = self.draws
+        if draws is not None:
+            draws = draws[mask[draws["trial"].to_numpy()]].reset_index(drop=True)
+            draws["trial"] = (np.cumsum(mask) - 1)[draws["trial"].to_numpy()]
+        trials = self.trials[mask].reset_index(drop=True)
+        return Log(trials, draws, self.tasks, self.person, self.left_out)
+
+    def _title(self) -> str:
+        return "Log"
+
+    def _rows(self) -> list[tuple[str, object]]:
+        sizes = self.trials["sample_size"]
+        return [
+            ("people", len(self.trials[list(self.person)].drop_duplicates())),
+            ("trials", len(sizes)),
+            ("draws", int(sizes.sum())),
+            ("median sample size", float(sizes.median()) if len(sizes) else None),
+            *((f"rows left out: {reason}", rows) for reason, rows in self.left_out.items()),
+        ]
