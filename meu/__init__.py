@@ -4,31 +4,21 @@ State a belief, a utility and a cost, and get the best sample size fixed in adva
 for stopping as you go, and what each is worth.
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from meu import special
 from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
 from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal
 from meu.costs import LinearCost, RisingCost
-from meu.decisions import (
-    Admissibility,
-    DecisionTable,
-    Experiment,
-    ExperimentChoice,
-    ExperimentValue,
-    Lottery,
-)
 from meu.design import Design
-from meu.designs.choice_surface import ChoiceSurface
-from meu.designs.surface import DesignSurface
-from meu.monotone import MonotoneReport, check_monotone
 from meu.policy import Policy
 from meu.problems import HypothesisTest, Problem
 from meu.problems.choice import Choice, Option
 from meu.problems.stopping import StoppingProblem
 from meu.risk import ExponentialUtility, LossAverse, PowerUtility
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
-from meu.solvers.bounded import BoundedValues, bounded_values
-from meu.solvers.sprt import SPRTSolver, wald_sprt
 from meu.utilities import (
     AbsoluteLoss,
     CustomUtility,
@@ -40,6 +30,59 @@ from meu.utilities import (
     UtilityMatrix,
     Window,
 )
+
+# These load on first use, to keep `import meu` quick. List each under TYPE_CHECKING too.
+_LAZY_MODULES = ("decisions", "monotone")
+_LAZY_NAMES = {
+    "Admissibility": "meu.decisions",
+    "BoundedValues": "meu.solvers.bounded",
+    "ChoiceSurface": "meu.designs.choice_surface",
+    "DecisionTable": "meu.decisions",
+    "DesignSurface": "meu.designs.surface",
+    "DiscreteDPArrays": "meu.discrete_dp",
+    "Experiment": "meu.decisions",
+    "ExperimentChoice": "meu.decisions",
+    "ExperimentValue": "meu.decisions",
+    "Lottery": "meu.decisions",
+    "MonotoneReport": "meu.monotone",
+    "SPRTSolver": "meu.solvers.sprt",
+    "bounded_values": "meu.solvers.bounded",
+    "check_monotone": "meu.monotone",
+    "to_discrete_dp": "meu.discrete_dp",
+    "wald_sprt": "meu.solvers.sprt",
+}
+
+if _typing.TYPE_CHECKING:
+    from meu import decisions as decisions
+    from meu import monotone as monotone
+    from meu.decisions import (
+        Admissibility,
+        DecisionTable,
+        Experiment,
+        ExperimentChoice,
+        ExperimentValue,
+        Lottery,
+    )
+    from meu.designs.choice_surface import ChoiceSurface
+    from meu.designs.surface import DesignSurface
+    from meu.discrete_dp import DiscreteDPArrays, to_discrete_dp
+    from meu.monotone import MonotoneReport, check_monotone
+    from meu.solvers.bounded import BoundedValues, bounded_values
+    from meu.solvers.sprt import SPRTSolver, wald_sprt
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
+    def __getattr__(name: str) -> object:
+        if name in _LAZY_MODULES:
+            return _importlib.import_module(f"meu.{name}")
+        if name not in _LAZY_NAMES:
+            raise AttributeError(f"module 'meu' has no attribute {name!r}")
+        value = globals()[name] = getattr(_importlib.import_module(_LAZY_NAMES[name]), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY_MODULES, *_LAZY_NAMES})
+
 
 __version__ = "0.1.0"
 
@@ -56,6 +99,7 @@ __all__ = [
     "Design",
     "DesignSurface",
     "Dirichlet",
+    "DiscreteDPArrays",
     "Experiment",
     "ExperimentChoice",
     "ExperimentValue",
@@ -89,5 +133,6 @@ __all__ = [
     "bounded_values",
     "check_monotone",
     "special",
+    "to_discrete_dp",
     "wald_sprt",
 ]

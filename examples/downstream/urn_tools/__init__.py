@@ -1,0 +1,1 @@
+"""An example of a library that calls meu without the GIL."""
