@@ -9,43 +9,57 @@ import typing as _typing
 
 from meu import special
 from meu._support.limits import ProblemTooLarge
-from meu.approximation import Approximation
 from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal
 from meu.costs import LinearCost, RisingCost
-from meu.design import Design
-from meu.policy import Policy
-from meu.problems import HypothesisTest, Problem
-from meu.problems.choice import Choice, Option
-from meu.problems.stopping import StoppingProblem
-from meu.risk import ExponentialUtility, LossAverse, PowerUtility
-from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
-from meu.utilities import (
-    AbsoluteLoss,
-    CustomUtility,
-    LogScore,
-    MeanPayoff,
-    QuadraticLoss,
-    TakeOrLeave,
-    Utility,
-    UtilityMatrix,
-    Window,
-)
 
 # These load on first use, to keep `import meu` quick. List each under TYPE_CHECKING too.
-_LAZY_MODULES = ("decisions", "monotone")
+_LAZY_MODULES = (
+    "approximation",
+    "decisions",
+    "design",
+    "monotone",
+    "policy",
+    "problems",
+    "risk",
+    "solvers",
+    "utilities",
+)
 _LAZY_NAMES = {
+    "AbsoluteLoss": "meu.utilities",
     "Admissibility": "meu.decisions",
+    "Approximation": "meu.approximation",
     "BoundedValues": "meu.solvers.bounded",
+    "Choice": "meu.problems.choice",
     "ChoiceSurface": "meu.designs.choice_surface",
+    "CustomUtility": "meu.utilities",
     "DecisionTable": "meu.decisions",
+    "Design": "meu.design",
     "DesignSurface": "meu.designs.surface",
     "DiscreteDPArrays": "meu.discrete_dp",
     "Experiment": "meu.decisions",
     "ExperimentChoice": "meu.decisions",
     "ExperimentValue": "meu.decisions",
+    "ExponentialUtility": "meu.risk",
+    "FixedSampleSolver": "meu.solvers",
+    "HypothesisTest": "meu.problems",
+    "LogScore": "meu.utilities",
+    "LossAverse": "meu.risk",
     "Lottery": "meu.decisions",
+    "MeanPayoff": "meu.utilities",
     "MonotoneReport": "meu.monotone",
+    "MyopicSolver": "meu.solvers",
+    "Option": "meu.problems.choice",
+    "Policy": "meu.policy",
+    "PowerUtility": "meu.risk",
+    "Problem": "meu.problems",
+    "QuadraticLoss": "meu.utilities",
     "SPRTSolver": "meu.solvers.sprt",
+    "SequentialSolver": "meu.solvers",
+    "StoppingProblem": "meu.problems.stopping",
+    "TakeOrLeave": "meu.utilities",
+    "Utility": "meu.utilities",
+    "UtilityMatrix": "meu.utilities",
+    "Window": "meu.utilities",
     "bounded_values": "meu.solvers.bounded",
     "check_monotone": "meu.monotone",
     "to_discrete_dp": "meu.discrete_dp",
@@ -53,8 +67,16 @@ _LAZY_NAMES = {
 }
 
 if _typing.TYPE_CHECKING:
+    from meu import approximation as approximation
     from meu import decisions as decisions
+    from meu import design as design
     from meu import monotone as monotone
+    from meu import policy as policy
+    from meu import problems as problems
+    from meu import risk as risk
+    from meu import solvers as solvers
+    from meu import utilities as utilities
+    from meu.approximation import Approximation
     from meu.decisions import (
         Admissibility,
         DecisionTable,
@@ -63,12 +85,30 @@ if _typing.TYPE_CHECKING:
         ExperimentValue,
         Lottery,
     )
+    from meu.design import Design
     from meu.designs.choice_surface import ChoiceSurface
     from meu.designs.surface import DesignSurface
     from meu.discrete_dp import DiscreteDPArrays, to_discrete_dp
     from meu.monotone import MonotoneReport, check_monotone
+    from meu.policy import Policy
+    from meu.problems import HypothesisTest, Problem
+    from meu.problems.choice import Choice, Option
+    from meu.problems.stopping import StoppingProblem
+    from meu.risk import ExponentialUtility, LossAverse, PowerUtility
+    from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
     from meu.solvers.bounded import BoundedValues, bounded_values
     from meu.solvers.sprt import SPRTSolver, wald_sprt
+    from meu.utilities import (
+        AbsoluteLoss,
+        CustomUtility,
+        LogScore,
+        MeanPayoff,
+        QuadraticLoss,
+        TakeOrLeave,
+        Utility,
+        UtilityMatrix,
+        Window,
+    )
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     def __getattr__(name: str) -> object:
