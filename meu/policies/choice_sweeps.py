@@ -1,5 +1,6 @@
 """Plans and runs backward induction over any number of options; see choice_sweep.pxd."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,6 +22,9 @@ MAX_ARMS = 63
 _RIVALS = 128
 _DIRECT_WORK = 2e9  # a horizon this cheap is swept whole, without trying to stop short of it
 _PROBE_WORK = 5e8
+_SURVEYED_COUNTS = 600_000  # numbers, in all the states of a survey
+_COUNT_BYTES = 100
+_STATE_BYTES = 120  # for each option, in a forward pass
 _ALONE_DEPTH = 600  # the deepest that one option is solved alone for the upper bound
 
 
@@ -103,8 +107,23 @@ class Sweeper:
     def _fits(self, depth: int, bounded: bool) -> bool:
         return limits.fits(*sweep_size(self._problem, depth, bounded), self._settings.max_memory)
 
+    @property
+    def most_followed(self) -> float:
+        """How many states of one level a forward pass can hold."""
+        return self._settings.max_memory / (_STATE_BYTES * len(self._problem.options))
+
+    def safe_horizon(self) -> int:
+        """One to which any rule can be both found and followed."""
+        arms = len(self._model.arms)
+
+        def fits(n: int) -> bool:
+            states = arms * math.comb(n + 2 * arms - 1, n)  # with the option last drawn
+            return states <= self.most_followed and self._fits(n, False)
+
+        return limits.largest(fits, 10**6)
+
     def _refusal(self, depth: int, bounded: bool) -> limits.ProblemTooLarge:
-        horizon = limits.largest(lambda n: self._fits(n, False), 10**6)
+        horizon = self.safe_horizon()
         return limits.too_large(
             f"solving {len(self._model.arms)} options to {depth:,} draws",
             *sweep_size(self._problem, depth, bounded),
@@ -142,6 +161,26 @@ class Sweeper:
                 longer = limits.largest(self._within(3 * work), 2 * depth + 4)
                 depth = max(depth + 1, min(longer, deepest))
             depth = int(min(depth, left))
+
+    def survey(self, solved: int) -> tuple[Ints, Floats]:
+        """The states near the root that one sweep settles, and their advantages. `solved` is the
+        depth that settled the root."""
+        settings, width = self._settings, 2 * len(self._model.arms)
+        depth = solved
+        if solved != settings.horizon:
+            cheap = self._within(max(3 * sweep_size(self._problem, solved, True)[1], _PROBE_WORK))
+            most = settings.horizon or 10**6
+            depth = max(solved, limits.largest(lambda n: cheap(n) and self._fits(n, True), most))
+        room = min(_SURVEYED_COUNTS, settings.max_memory / (4 * _COUNT_BYTES)) / width
+        draws = limits.largest(lambda n: math.comb(n + width, width) <= room, depth - 1)
+        bars = np.array(list(itertools.combinations(range(draws + width), width)), dtype=np.int64)
+        counts = (np.diff(bars, prepend=-1) - 1).reshape(len(bars), -1, 2)
+        _, lower, upper = self._sweep(
+            counts[0], counts, depth, depth != settings.horizon, False, None
+        )
+        gap = max(self._tolerance * (settings.horizon is None), float(self._model.rounding(depth)))
+        settled = (upper - lower).max(axis=1) <= gap
+        return counts[settled], lower[settled]
 
     def _within(self, work: float) -> Callable[[int], bool]:
         return lambda depth: sweep_size(self._problem, depth, True)[1] <= max(work, 3e6)
