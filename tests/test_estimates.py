@@ -65,7 +65,7 @@ def test_tails_and_quantiles_match_scipy():
     assert_allclose(slope, np.exp(log_slope), rtol=1e-10)
     assert_allclose(_core.beta_quantiles(p, a, b), x, rtol=1e-10)
     assert_allclose(lower, special.betainc(a, b, x), rtol=1e-10)
-    assert_allclose(upper, special.betaincc(a, b, x), rtol=1e-10)
+    assert_allclose(upper, stats.beta.sf(x, a, b), rtol=1e-10)
 
 
 def test_ends_of_the_support():

@@ -199,7 +199,7 @@ def test_too_large_a_choice_is_refused():
         (lambda: meu.Dirichlet([1, 2], unseen=1), "go together"),
         (lambda: meu.Dirichlet(unseen=1, unseen_payoffs=stats.cauchy()), "finite mean"),
         (lambda: meu.Dirichlet([1, 2]).update({3: 1}), "payoff must be one of"),
-        (lambda: meu.Option(meu.Dirichlet([1, 2]), success=3), "no success or failure"),
+        (lambda: meu.Option(meu.Dirichlet([1, 2]), success=3), "must not be given"),
     ],
 )
 def test_bad_input(make, message):
