@@ -1,0 +1,150 @@
+# Episodes whose state is how often each outcome was drawn, from one option or several.
+
+
+@cython.final
+cdef class Outcomes:
+    """What one option can show. `columns` gives the place of each outcome among `names`.
+
+    Each row of `supports` flags outcomes that the prior allows together; None allows all.
+    """
+
+    cdef tuple names
+    cdef dict columns
+    cdef cnp.ndarray supports
+    cdef bint is_binary
+
+    def __cinit__(self, tuple names not None, dict columns not None, cnp.ndarray supports=None):
+        if not all([0 <= column < len(names) for column in columns.values()]):
+            raise ValueError("an outcome has no column")
+        if supports is not None:
+            checked_data(supports, cnp.NPY_BOOL, len(supports) * len(names))
+        self.names, self.columns, self.supports = names, dict(columns), supports
+        self.is_binary = columns == {1: 0, 0: 1}
+
+    cdef inline Py_ssize_t column(self, outcome, int64_t draw) except -1:
+        if self.is_binary:
+            if outcome is ONE or outcome is True:
+                return 0
+            if outcome is ZERO or outcome is False:
+                return 1
+        cdef PyObject* found = entry_of(self.columns, outcome)
+        if found == NULL:
+            raise self.refusal(outcome, draw)
+        return <object> found
+
+    cdef object refusal(self, outcome, int64_t draw):
+        from numbers import Real
+
+        is_named = isinstance(outcome, str) and any([isinstance(x, str) for x in self.names])
+        wanted = "1 or 0" if self.is_binary else f"one of {shown(self.names)}"
+        return (ValueError if is_named or isinstance(outcome, Real) else TypeError)(
+            f"the outcome of draw {draw} must be {wanted}, got {shown(outcome)}"
+        )
+
+    cdef bint allows(self, const int64_t* counts, Py_ssize_t column) noexcept:
+        cdef Py_ssize_t _row, i, width = len(self.names)
+        cdef const char* flags = <const char*> cnp.PyArray_DATA(self.supports)
+        for _row in range(cnp.PyArray_DIM(self.supports, 0)):
+            i = 0
+            while flags[column] and i < width and (flags[i] or not counts[i]):
+                i += 1
+            if i == width:
+                return True
+            flags += width
+        return False
+
+
+cdef object ONE = 1, ZERO = 0
+
+
+@cython.final
+cdef class CountEpisode(Episode):
+    """Each arm has its `Outcomes` or, if some payoffs are unseen, a function that reads one."""
+
+    cdef tuple readers
+    cdef Lookup lookup
+    cdef tuple arrays
+    cdef int64_t* counts
+    cdef int64_t* starts  # of each arm's counts
+    cdef list payoffs     # drawn from each arm that has unseen ones
+    cdef dict accepted    # the payoffs that each such arm's function has read
+
+    def __cinit__(self, policy, tuple readers not None, Lookup lookup not None, *, options=None):
+        cdef Py_ssize_t arm, arms = len(self.labels)
+        if len(readers) != arms:
+            raise ValueError(f"expected the outcomes of {arms} options, got {len(readers)}")
+        starts = zeros(arms + 1, cnp.NPY_INT64)
+        self.starts, self.accepted = longs(starts, 0), {}
+        for arm in range(arms):
+            self.starts[arm + 1] = self.starts[arm]
+            if isinstance(readers[arm], Outcomes):
+                self.starts[arm + 1] += len((<Outcomes> readers[arm]).names)
+            else:
+                self.accepted[arm] = {}
+        if lookup.width and (
+            self.accepted or lookup.width != self.starts[arms] or lookup.arms != arms
+        ):
+            raise ValueError("the table is for other options")
+        self.arrays = starts, zeros(self.starts[arms], cnp.NPY_INT64)
+        self.counts, self.readers, self.lookup = longs(self.arrays[1], 0), readers, lookup
+        self.payoffs = [[] for _ in readers]
+
+    cdef int take(self, outcome, int arm) except -1:
+        reader = self.readers[arm]
+        if type(reader) is not Outcomes:
+            return self.take_payoff(outcome, arm)
+        cdef Outcomes outcomes = <Outcomes> reader
+        cdef Py_ssize_t column = outcomes.column(outcome, self.n + 1)
+        cdef int64_t* counts = self.counts + self.starts[arm]
+        if not (counts[column] or outcomes.supports is None or outcomes.allows(counts, column)):
+            raise ValueError(
+                f"the prior rules out {shown(outcome)} as draw {self.n + 1}: nothing with a "
+                f"positive chance gives it along with the counts {shown(self.arm_state(arm))}"
+            )
+        counts[column] += 1
+        return 0
+
+    cdef int take_payoff(self, outcome, int arm) except -1:
+        cdef dict accepted = self.accepted[arm]
+        cdef PyObject* found = entry_of(accepted, outcome)
+        if found != NULL:
+            payoff = <object> found
+        else:
+            payoff = checked_number(outcome, self.n + 1)
+            self.readers[arm](payoff, self.n + 1)
+            accepted[payoff] = payoff
+        (<list> self.payoffs[arm]).append(payoff)
+        return 0
+
+    cdef int clear(self) except -1:
+        memset(self.counts, 0, self.starts[len(self.readers)] * sizeof(int64_t))
+        for arm, accepted in self.accepted.items():
+            self.payoffs[arm].clear()
+            if len(accepted) > 1000:
+                accepted.clear()
+        return 0
+
+    cdef int look_up(self) except -3:
+        if not self.readers:
+            return NO_ARM
+        return self.lookup.next_arm(self.counts, self.n, self.last_arm)
+
+    cdef tuple arm_state(self, int arm):
+        if arm in self.accepted:
+            return tuple(self.payoffs[arm])
+        return tuple([self.counts[i] for i in range(self.starts[arm], self.starts[arm + 1])])
+
+    cdef object snapshot(self):
+        return self.arrays[1].tolist(), [tuple(drawn) for drawn in self.payoffs]
+
+    cdef int restore(self, snapshot, int64_t n) except -1:
+        counts, payoffs = snapshot
+        if (
+            (len(counts), len(payoffs)) != (len(self.arrays[1]), len(self.readers))
+            or not all([type(count) is int and count >= 0 for count in counts])
+            or sum(counts) + sum([len(payoffs[arm]) for arm in self.accepted]) != n
+        ):
+            raise ValueError("the saved episode does not fit its policy")
+        self.arrays[1][:] = counts
+        self.payoffs = [list(drawn) for drawn in payoffs]
+        return 0
