@@ -5,6 +5,7 @@ for stopping as you go, and what each is worth.
 """
 
 from meu import special
+from meu._core import Episode
 from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
 from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal
@@ -56,6 +57,7 @@ __all__ = [
     "Design",
     "DesignSurface",
     "Dirichlet",
+    "Episode",
     "Experiment",
     "ExperimentChoice",
     "ExperimentValue",

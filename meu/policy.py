@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from meu._core import Episode
 from meu._support.arrays import Floats
 from meu.result import Result
 
@@ -22,6 +23,10 @@ class Policy(Result):
     lookahead: int | None
     value: float
     bounds: tuple[float, float]
+
+    def start(self) -> Episode:
+        """A run of this policy that takes one draw at a time."""
+        raise NotImplementedError
 
     def should_stop(self, *state: Any, **where: Any) -> bool:
         """Whether to stop at this state. Ties go to stopping."""

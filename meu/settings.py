@@ -12,3 +12,4 @@ class Settings(NamedTuple):
     batch: bool = False
     runs: int = 20_000
     seed: int = 0
+    cover: int | None = None

@@ -124,6 +124,10 @@ class ChainGraph(Graph):
     def locate(self, n: int, state: Hashable) -> int:
         return self.number("state", state)
 
+    def lookups(self) -> tuple[list[Any], list[_core.Moves]]:
+        """As an explored graph's, for one stage. None stands for states that are their numbers."""
+        return [self._numbers or None], [self.step]
+
     def moves(self, n: int) -> _core.Moves:
         return self.step
 

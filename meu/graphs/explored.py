@@ -1,6 +1,7 @@
 """The states that a user's functions lead to, found a stage at a time."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,9 @@ class ExploredGraph(Graph):
     @property
     def depth(self) -> int:
         """The last stage that has been found to hold states."""
-        return self.first + len(self._moves) - self.has_ended
+        # One reading, because another thread may be adding a stage.
+        last = len(self._numbers) - 1
+        return self.first + last - (not self._numbers[last])
 
     @property
     def has_ended(self) -> bool:
@@ -98,6 +101,10 @@ class ExploredGraph(Graph):
         )
         self._numbers.append(numbers)
         self.memory = memory
+
+    def lookups(self) -> tuple[list[Any], list[_core.Moves]]:
+        """By stage, the number of each state and the moves. Both lists grow with the graph."""
+        return self._numbers, self._moves
 
     def states(self, n: int) -> Sequence[Hashable]:
         return list(self._numbers[n - self.first])

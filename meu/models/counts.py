@@ -45,6 +45,10 @@ class CountModel(Model):
         """The state at the user's counts, which lie along the last axis."""
         raise NotImplementedError
 
+    def classes(self) -> Ints:
+        """The class of each of the user's outcomes. One that cannot be drawn may have any."""
+        return np.arange(self.outcomes, dtype=np.int64)
+
     def possible_counts(self, n: int, max_memory: float) -> Ints:
         """All the user's counts that n draws can give."""
         raise NotImplementedError

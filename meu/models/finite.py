@@ -130,6 +130,9 @@ class FiniteModel(CountModel):
     def merge(self, counts: Ints) -> Ints:
         return counts @ self._members
 
+    def classes(self) -> Ints:
+        return np.asarray(self._members.argmax(axis=1), np.int64)
+
     def possible_counts(self, n: int, max_memory: float) -> Ints:
         supports = np.unique(self.belief.likelihood[self.belief.allowed] > 0, axis=0)
         widest = [row for row in supports if (supports >= row).all(axis=1).sum() == 1]

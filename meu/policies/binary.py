@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from meu.policies.episodes import count_episode
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
@@ -43,7 +44,7 @@ class BinaryPolicy(Policy):
         model = problem.model
         assert isinstance(model, BinaryModel)
         tabulator = Tabulator(model, problem.schedule, settings)
-        table = tabulator.solve(report=report)
+        table = tabulator.solve(keep=tabulator.covered_rows, report=report)
         now = model.value_now
         self._set(
             problem=problem,
@@ -73,7 +74,9 @@ class BinaryPolicy(Policy):
 
     def _branch(self, successes: int, failures: int) -> tuple[Table, int, int]:
         """A table with advantages that holds this state, and the state's place in it."""
-        n = successes + failures
+        n, main = successes + failures, self._table
+        if main.has_advantages(n):
+            return main, successes, failures
         if n < _SHALLOW_ROWS:
             key = 0, 0, 64 if n < 64 else 256 if n < 256 else _SHALLOW_ROWS
         else:
@@ -89,6 +92,13 @@ class BinaryPolicy(Policy):
     def _advantage(self, successes: int, failures: int) -> float:
         table, successes, failures = self._branch(successes, failures)
         return table.advantage(successes, failures)
+
+    def _lookup(self) -> _core.Lookup:
+        table = self._table
+        return _core.BinaryLookup(table.boundaries, table.trusted_rows, table.complete)
+
+    def start(self) -> _core.Episode:
+        return count_episode(self, self._lookup())
 
     def should_stop(self, successes: Any, failures: Any = None) -> bool:
         successes, failures = self._state(successes, failures)
@@ -162,7 +172,8 @@ class BinaryPolicy(Policy):
             if table.complete or chances[n == rows].sum() <= _UNFINISHED:
                 kept = (chances > 0) & (table.complete | (n < rows))
                 return n[kept], successes[kept], chances[kept]
-            table = self._tabulator.solve(rows=max(2 * rows, table.boundaries.rows))
+            rows = max(2 * rows, table.boundaries.rows)
+            table = self._tabulator.solve(rows=rows, keep=self._tabulator.covered_rows)
             self._set(_table=table)
 
     def sample_size_distribution(self, rate: float | None = None) -> Floats:

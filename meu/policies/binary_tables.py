@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from meu.policies.cover import covered_rows
 from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats
@@ -28,6 +29,10 @@ class Table(NamedTuple):
     trusted_rows: int
     complete: bool  # every row is right, and the rule stops at all later states
 
+    def has_advantages(self, n: int) -> bool:
+        is_kept = (n + 1) * (n + 2) // 2 <= len(self.advantages)
+        return is_kept and (self.complete or n < self.trusted_rows)
+
     def advantage(self, successes: int, failures: int) -> float:
         n = successes + failures
         return float(self.advantages[n * (n + 1) // 2 + successes])
@@ -39,6 +44,11 @@ class Tabulator:
         self.schedule, self.horizon = schedule.within(settings.horizon)
         self.settings = settings
         self.last_draw = model.last_useful_draw(self.schedule, self.horizon)
+
+    @property
+    def covered_rows(self) -> int:
+        """Those whose advantages a policy's main table keeps."""
+        return covered_rows(self.settings, self.horizon)
 
     def solve(
         self,

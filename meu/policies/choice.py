@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meu import _core
+from meu.policies import cover
+from meu.policies.episodes import choice_episode
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
@@ -96,6 +99,25 @@ class ChoicePolicy(Policy):
         now = float(self._model.means(root).max())
         bounds = self._model.offset + (now + lower), self._model.offset + (now + upper)
         self._set(value=bounds[0], bounds=bounds)
+
+    def _lookup(self) -> _core.Lookup | None:
+        """What an episode reads before it asks `next_option`."""
+        return None
+
+    def start(self) -> _core.Episode:
+        return choice_episode(self, self._lookup())
+
+    def _states_to_cover(self, settings: Settings, work: float) -> list[Ints]:
+        """For each number of draws, the possible states in order, as rows of all their counts."""
+        rows, arms = cover.covered_rows(settings, self.horizon), self._model.arms
+        if not rows:
+            return []
+        cover.require_states(2 * len(arms), rows, work, settings.max_memory)
+        levels = cover.states_by_draws(2 * len(arms), rows)
+        for i, arm in enumerate(arms):
+            allowed = np.array([[arm.belief.allows(s, f) for f in (0, 1)] for s in (0, 1)])
+            levels = [x[allowed[x[:, 2 * i].clip(0, 1), x[:, 2 * i + 1].clip(0, 1)]] for x in levels]
+        return levels
 
     def _next(self, counts: Ints, last: int) -> int:
         """The arm to draw from at one state before the horizon, or NO_OPTION."""

@@ -4,6 +4,9 @@ import math
 
 import numpy as np
 
+from meu import _core
+from meu.policies.cover import Covered
+from meu.policies.episodes import shared, sorted_lookup
 from meu._support import checks, limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
@@ -27,6 +30,7 @@ class MyopicChoicePolicy(ChoicePolicy):
 
     batch: bool
     _settings: Settings
+    _covered: Covered | None = None
 
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
         super().__init__(problem, settings)
@@ -41,6 +45,9 @@ class MyopicChoicePolicy(ChoicePolicy):
                 settings.max_memory,
                 f"set lookahead to at most {allowed}, lower runs, or use batch=True",
             )
+        if levels := self._states_to_cover(settings, self._look_work()):
+            seen = [self._seen(x.reshape(len(x), -1, 2), n) for n, x in enumerate(levels)]
+            self._set(_covered=Covered.of(levels, np.concatenate(seen)))
         outcomes, gain, error = self._walk(None, report)
         self._conclude(gain, gain)
         self._set(_prior_outcomes=outcomes)
@@ -61,7 +68,23 @@ class MyopicChoicePolicy(ChoicePolicy):
     def _depth(self, n: int) -> int:
         return min(self.lookahead or 1, self._left(n))
 
+    @shared
+    def _lookup(self) -> _core.Lookup | None:
+        if self._covered is None:
+            return None
+        rows, states, answers = self._covered.counts, [], []
+        for n in range(rows[-1, 0] + 1):
+            level = slice(*np.searchsorted(rows[:, 0], [n, n + 1]))
+            advantages = self._covered.advantages[level]
+            lasts = range(advantages.shape[1]) if n else [NO_OPTION] * advantages.shape[1]
+            draws = [self._first_draws(advantages, n, np.full(len(advantages), x)) for x in lasts]
+            states.append(rows[level, 1:])
+            answers.append(np.column_stack(draws))
+        return sorted_lookup(states, answers)
+
     def _advantages(self, counts: Ints) -> Floats:
+        if self._covered is not None and (known := self._covered.find(counts)) is not None:
+            return known
         totals, advantages = counts.sum(axis=(1, 2)), np.empty(counts.shape[:2])
         for n in np.unique(totals).tolist():
             advantages[totals == n] = self._seen(np.ascontiguousarray(counts[totals == n]), n)
@@ -99,13 +122,16 @@ class MyopicChoicePolicy(ChoicePolicy):
         cost = max(self._schedule.least_after(0), 1e-100)
         return 500 + 100 * min(math.sqrt(self._model.scale / cost), self._left(0))
 
+    def _look_work(self) -> float:
+        """The steps that one decision takes."""
+        if self.batch:
+            return self._model.size * self._batch_work()
+        return sweep_size(self.problem, self._depth(0))[1]
+
     def _walk(self, rates: Floats | None, report: Report | None) -> Ending:
         settings, size = self._settings, self._model.size
         room = settings.max_memory / (_RUN_BYTES * size)
-        look = (
-            size * self._batch_work() if self.batch else sweep_size(self.problem, self._depth(0))[1]
-        )
-        states = min(_EXACT_ENTRIES / size, _EXACT_WORK / look)
+        states = min(_EXACT_ENTRIES / size, _EXACT_WORK / self._look_work())
         ending = Walk(self.problem, self._schedule, self._rule, rates).exactly(states, room)
         if ending is not None:
             return ending

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from meu.policies.cover import Covered
 from meu import _core
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
@@ -27,6 +28,7 @@ class WideChoicePolicy(ChoicePolicy):
     _table: _core.ChoiceTable
     _opening: Floats  # the advantages before any draw
     _answers: dict[bytes, Floats]  # at the states asked for one at a time
+    _covered: Covered | None = None
 
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
         super().__init__(problem, settings)
@@ -41,9 +43,19 @@ class WideChoicePolicy(ChoicePolicy):
         if self.horizon == 0:
             self._conclude(0.0, 0.0)
             return
-        table, lower, upper = sweeper.solve(np.zeros((1, arms, 2), dtype=np.int64), True, report)
-        self._set(_table=table, _opening=lower)
-        self._conclude(float(lower.max(initial=0)), float(upper.max(initial=0)))
+        levels = self._states_to_cover(settings, 100.0 * arms)
+        counts = np.concatenate(levels) if levels else np.zeros(2 * arms, dtype=np.int64)
+        table, lower, upper = sweeper.solve(counts.reshape(-1, arms, 2), True, report)
+        self._set(_table=table, _opening=lower[:1])
+        if levels:
+            self._set(_covered=Covered.of(levels, np.ascontiguousarray(lower)))
+        self._conclude(float(lower[0].max(initial=0)), float(upper[0].max(initial=0)))
+
+    def _lookup(self) -> _core.Lookup | None:
+        if self.horizon == 0:
+            return None
+        root = np.zeros((len(self._model.arms), 2), dtype=np.int64)
+        return _core.WideLookup(self._table, self._next(root, NO_OPTION))
 
     def _next(self, counts: Ints, last: int) -> int:
         if counts.sum() < self._table.depth and (last != NO_OPTION or not self.problem.switch_cost):
@@ -55,6 +67,8 @@ class WideChoicePolicy(ChoicePolicy):
     def _advantages(self, counts: Ints) -> Floats:
         if not counts.any():
             return self._opening.repeat(len(counts), axis=0)
+        if self._covered is not None and (known := self._covered.find(counts)) is not None:
+            return known
         if len(counts) == 1:
             return self._remembered(counts[0])[None]
         first, places = distinct_rows(counts.reshape(len(counts), -1))
@@ -68,15 +82,16 @@ class WideChoicePolicy(ChoicePolicy):
 
     def _remembered(self, counts: Ints) -> Floats:
         key = counts.tobytes()
-        if key not in self._answers:
+        answer = self._answers.get(key)
+        if answer is None:
             if len(self._answers) >= _ASKED_SINGLY:
                 places, advantages = self._survey
                 if key in places:
                     return np.asarray(advantages[places[key]])
             if len(self._answers) >= _ANSWERS_KEPT:
                 self._answers.clear()
-            self._answers[key] = self._shared(counts[None])[0]
-        return self._answers[key]
+            self._answers[key] = answer = self._shared(counts[None])[0]
+        return answer
 
     def _shared(self, counts: Ints) -> Floats:
         """Distinct states share a sweep, unless they lie too far apart."""

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from meu.policies.cover import covered_rows, require_states
 from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
@@ -68,8 +69,25 @@ class Tabulator:
 
     def solve(self, report: Report | None) -> Table:
         gap = self._value_gap(0)
+        if self.covered_rows:
+            outcomes = self.model.outcomes
+            require_states(outcomes, self.covered_rows, 100.0 * outcomes, self.settings.max_memory)
         tables = self.tables(self.model.root, report=report)
-        return next(table for table in tables if table.is_within(table.value, gap))
+        return next(t for t in tables if t.is_within(t.value, gap) and self.covers(t))
+
+    @property
+    def covered_rows(self) -> int:
+        return covered_rows(self.settings, self.horizon)
+
+    def covers(self, table: Table) -> bool:
+        """Whether it has the advantage at every possible state that `cover` asks for."""
+        start, outcomes = 0, self.model.outcomes
+        for n in range(self.covered_rows):
+            row = table.advantages[start : (start := math.comb(n + outcomes, outcomes))]
+            low, high = row[row[:, 0] > -math.inf].T
+            if not table.is_within((0.0, (high - low).max(initial=0)), self._decision_gap(n)):
+                return False
+        return True
 
     def decide(self, state: Ints) -> Table:
         """A table that settles whether to stop at this state, which is before the horizon."""
@@ -109,7 +127,8 @@ class Tabulator:
     ) -> Iterator[Table]:
         """Ever better tables of the rule, until one leaves nothing out or the next is refused."""
         room, steps = self._room(root), self.settings.lookahead or 0
-        return self._tables(root, room, steps if steps < room else 0, after, report)
+        whole_rows = 1 if root.any() else max(self.covered_rows, 1)
+        return self._tables(root, room, steps if steps < room else 0, after, report, whole_rows)
 
     def _room(self, state: Ints) -> float:
         return math.inf if self.horizon is None else self.horizon - int(state.sum())
@@ -144,6 +163,8 @@ class Tabulator:
         if like is not None:
             growth = growth.after(like.depth, like.extent)
             depth, negligible = like.depth, like.negligible
+        elif whole_rows > 1 and self.covered_rows:
+            depth = int(min(max(depth, whole_rows + steps), room))
         earlier: Table | None = None
         while True:
             if table is not None and table.extent.open_end:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from meu import _core
+from meu.policies.episodes import count_episode
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
@@ -105,6 +107,10 @@ class CountPolicy(Policy):
 
     def _from_survey(self, state: Ints) -> float | None:
         tabulator, survey = self._tabulator, self._survey
+        if state.sum() < tabulator.covered_rows:
+            covered = tabulator.surveyed_advantage(self._table, state)
+            if covered is not None:
+                return covered
         known = None if survey is None else tabulator.surveyed_advantage(survey, state)
         if known is not None or not self._can_survey or len(self._advantages) < _ASKED_SINGLY:
             return known
@@ -117,6 +123,12 @@ class CountPolicy(Policy):
             return None
         self._set(_survey=survey)
         return tabulator.surveyed_advantage(survey, state)
+
+    def _lookup(self) -> _core.Lookup:
+        return _core.CountLookup(self._table.rule, self._model.classes())
+
+    def start(self) -> _core.Episode:
+        return count_episode(self, self._lookup())
 
     def should_stop(self, *counts: Any) -> bool:
         return self._stops(self._state(counts))
@@ -157,7 +169,8 @@ class CountPolicy(Policy):
         root, settings = self._model.root, self._tabulator.settings
         source = self._model.source(root)
         for table in itertools.chain([self._table], self._tabulator.tables(root, self._table)):
-            self._set(_table=table)
+            if self._tabulator.covers(table):
+                self._set(_table=table)
             try:
                 stopped, exits, unfinished = table.rule.follow(
                     source, chances, keep_exits, int(settings.max_memory)

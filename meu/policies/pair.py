@@ -4,6 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
+from meu import _core
+from meu.policies.cover import covered_rows
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
 from meu._support.progress import Report
@@ -25,6 +27,12 @@ _SWEEP_OVERHEAD = 3e6  # steps
 _UNSURE = 1e-9  # the chance of meeting an untrusted state, at which a distribution is complete
 
 
+def _main_request(settings: Settings, effort: int = 0) -> Request:
+    """Action values rest on the values one level further on."""
+    levels = max(covered_rows(settings, settings.horizon) + 1, 2)
+    return Request(_ROOT, levels, max(levels, _KEPT_LEVELS), effort=effort)
+
+
 class PairPolicy(ChoicePolicy):
     """The solve leaves a table of decisions. A state that it does not settle, or action values
     that it did not keep, are solved for when asked, so every answer is to the problem as posed."""
@@ -42,7 +50,7 @@ class PairPolicy(ChoicePolicy):
             problem.switch_cost,
             settings._replace(horizon=self.horizon),
         )
-        table, _ = tabulator.solve(Request(_ROOT, levels=2, keep=_KEPT_LEVELS), report)
+        table, _ = tabulator.solve(_main_request(tabulator.settings), report)
         self._set(_tabulator=tabulator, _table=table, _branches={}, _opening=NO_OPTION)
         if self.horizon == 0:
             self._conclude(0.0, 0.0)
@@ -67,13 +75,17 @@ class PairPolicy(ChoicePolicy):
         states[:, 4] = last
         return states
 
+    def _lookup(self) -> _core.Lookup:
+        rises = tuple(map(pair_arms.rises, self._model.arms))
+        return _core.PairLookup(self._table.decisions, self._opening, rises)
+
     def _next(self, counts: Ints, last: int) -> int:
-        n = int(counts.sum())
+        n, decisions = int(counts.sum()), self._table.decisions
         if n == 0 and last == NO_OPTION:
             return self._opening
-        if n < self._table.decisions.depth and (last != NO_OPTION or not self.problem.switch_cost):
+        if n < decisions.depth and (last != NO_OPTION or not self.problem.switch_cost):
             state = self._kernel_states(counts[None], last)[0].tolist()
-            arm, unsure = self._table.decisions.next_draw(*state)
+            arm, unsure = decisions.next_draw(*state)
             if not unsure:
                 return arm
         return super()._next(counts, last)
@@ -101,9 +113,9 @@ class PairPolicy(ChoicePolicy):
 
     def _table_around(self, counts: Ints) -> Table:
         """One that has the values of this state's children."""
-        n = int(counts.sum())
-        if n + 1 < self._table.valued_levels:
-            return self._table
+        n, main = int(counts.sum()), self._table
+        if n + 1 < main.valued_levels:
+            return main
         request = Request(counts - counts % _BLOCK, 4 * _BLOCK, 4 * _BLOCK)
         if n + 1 < _SHALLOW_LEVELS and self._shallow_table_fits:
             request = _SHALLOW
@@ -118,9 +130,9 @@ class PairPolicy(ChoicePolicy):
 
     def _gather(self, counts: Ints, last: Ints) -> Floats:
         """W at many states. They share one sweep, unless sweeps from deeper roots are cheaper."""
-        n = counts.sum(axis=(1, 2))
-        if n.max() < self._table.valued_levels:
-            return self._table.decisions.values(self._kernel_states(counts, last))
+        n, main = counts.sum(axis=(1, 2)), self._table
+        if n.max() < main.valued_levels:
+            return main.decisions.values(self._kernel_states(counts, last))
         values = np.empty(len(counts))
         for members in self._groups(counts, np.argsort(n, kind="stable"))[1]:
             values[members] = self._tabulator.solve(self._request(counts[members], last[members]))[
@@ -169,7 +181,7 @@ class PairPolicy(ChoicePolicy):
             if table.exact or unsure + stops[-1] <= _UNSURE:
                 break
             try:
-                table, _ = tabulator.solve(Request(_ROOT, 2, _KEPT_LEVELS, effort=table.effort + 1))
+                table, _ = tabulator.solve(_main_request(tabulator.settings, table.effort + 1))
             except ProblemTooLarge:
                 break
             self._set(_table=table)

@@ -1,4 +1,4 @@
-"""What every test with cut-offs on the likelihood ratio can tell, and a run of one."""
+"""What every test with cut-offs on the likelihood ratio can tell."""
 
 import math
 from collections.abc import Hashable, Iterable
@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from meu import _core
+from meu.policies.episodes import shared
+from meu.ratios.formulas import LogRatio, log_ratio_formula
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
@@ -126,15 +129,25 @@ class RatioTest(Result):
         run = self.start()
         for observation in observations:
             run.observe(observation)
-        return run.posterior
+        return float(run.posterior)
 
     def boundaries(self) -> Floats:
         """Row n holds the cut-offs on P(H0) after n draws. With no horizon there is one row."""
         return np.asarray(np.exp(-np.logaddexp(0, -np.column_stack(self._cut))))
 
-    def start(self) -> "Run":
+    @shared
+    def _formula(self) -> LogRatio:
+        return log_ratio_formula(*self.hypotheses)
+
+    def _log_ratio(self, observation: float, draw: int) -> float:
+        """For the draws that the formula leaves out."""
+        return log_ratio(*self.hypotheses, observation, draw)
+
+    def start(self) -> _core.Episode:
         """Run the test on observations, one at a time."""
-        return Run(self)
+        lower, upper = (np.ascontiguousarray(x, np.float64) for x in self._cut)
+        start = log_odds(self.prior)
+        return _core.RatioEpisode(self, self._formula(), lower, upper, self._tie, start)
 
     def _true_law(self, truth: Any, tol: float | None = None) -> Law:
         source = Hypothesis("truth", truth)
@@ -203,48 +216,3 @@ class RatioTest(Result):
             ("expected samples under H1", self.expected_samples_h1),
             ("horizon", "none" if self.horizon is None else self.horizon),
         ]
-
-
-class Run:
-    """One run of a test. It takes draws after the test would have stopped, up to the horizon."""
-
-    def __init__(self, test: RatioTest) -> None:
-        self._test = test
-        self.reset()
-
-    def reset(self) -> None:
-        self._odds = log_odds(self._test.prior)
-        self._n = 0
-
-    def observe(self, observation: float) -> None:
-        """Take one draw. An error leaves the state as it was."""
-        draw = self._n + 1
-        if self._n == self._test.horizon:
-            raise ValueError(f"draw {draw} is past the horizon of {self._n}")
-        odds = self._odds + log_ratio(*self._test.hypotheses, observation, draw)
-        if math.isnan(odds):
-            raise ValueError(
-                f"draw {draw}, {brief(observation)}, rules out {self.decision}, "
-                "and the other hypothesis is already ruled out"
-            )
-        self._odds, self._n = odds, draw
-
-    def should_stop(self) -> bool:
-        return self._test._stops(self._odds, self._n)
-
-    @property
-    def decision(self) -> str:
-        """The hypothesis to accept on stopping now: "H0" or "H1"."""
-        return self._test._decide(self._odds)
-
-    @property
-    def posterior(self) -> float:
-        """P(H0)."""
-        return probability(self._odds)
-
-    @property
-    def n(self) -> int:
-        return self._n
-
-    def __repr__(self) -> str:
-        return f"Run(n={self.n}, posterior={self.posterior:.6g}, stop={self.should_stop()})"

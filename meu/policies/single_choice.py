@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from meu import _core
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.models.choice import NO_OPTION
@@ -41,6 +42,9 @@ class SingleChoicePolicy(ChoicePolicy):
         utility = TakeOrLeave(option.success, option.failure, outside)
         policy = BinaryPolicy(Problem(arm.belief, utility, problem.schedule), settings, report)
         self._set(_policy=policy, value=policy.value, bounds=policy.bounds)
+
+    def _lookup(self) -> _core.Lookup:
+        return self._policy._lookup()
 
     def _next(self, counts: Ints, last: int) -> int:
         return NO_OPTION if self._policy.should_stop(*counts[0].tolist()) else 0

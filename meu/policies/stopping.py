@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from meu.policies.cover import covered_rows
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu._support.limits import ProblemTooLarge
+from meu._support.limits import ProblemTooLarge, require_memory
 from meu._support.progress import Report
 from meu.graphs.base import Flow, Graph, flow, unpack
-from meu.graphs.calls import check_hashable
+from meu.graphs.calls import check_hashable, show
 from meu.graphs.chain import ChainGraph
 from meu.graphs.explored import ExploredGraph
 from meu.models.base import DRAW
@@ -26,6 +27,7 @@ from meu.settings import Settings
 
 STOP = "stop"
 
+_IN_N: Any = object()  # for a state left out, since None can be one
 _BRANCHES_KEPT = 8
 _KEPT_BYTES = 2**25  # of a chain's action values
 _UNFINISHED = 1e-15  # the chance of stopping later, at which a distribution is complete
@@ -34,7 +36,10 @@ _EXPLORING = threading.RLock()  # graphs grow in place, and threads may share a 
 
 
 class StoppingPolicy(Policy):
-    """A state is `(n, state)`. One outside the solved table is solved for when asked about."""
+    """A state is `(n, state)`, as two arguments or one.
+
+    One outside the solved table is solved for when asked about.
+    """
 
     problem: StoppingProblem
     _settings: Settings
@@ -47,6 +52,13 @@ class StoppingPolicy(Policy):
         self._set(problem=problem, horizon=horizon, lookahead=settings.lookahead)
         self._set(_settings=settings, _branches=(), _kept={})
         table = self._solve(problem.graph(settings.max_memory), "value", report)
+        if isinstance(table.graph, ChainGraph):
+            # An explored graph's table has the value of every draw already.
+            stages = min(covered_rows(settings, horizon), table.depth)
+            memory = stages * (8.0 * table.graph.size + 200)
+            require_memory(f"covering {stages:,} stages", memory, settings.max_memory)
+            covered = {n: x for n in range(stages) if (x := self._draws(table, n)) is not None}
+            table = table._replace(draws=table.draws | covered)
         self._set(_table=table, value=table.lower, bounds=(table.lower, table.upper))
 
     def _solve(self, graph: Graph, need: Need, report: Report | None = None) -> Table:
@@ -61,12 +73,14 @@ class StoppingPolicy(Policy):
             return tabulate(graph, find_end(graph), self._settings, report)
         return solve_open(graph, self._settings, need)
 
-    def _stage(self, n: int, state: Hashable) -> int:
+    def _stage(self, n: Any, state: Any) -> tuple[int, Hashable]:
+        if state is _IN_N:
+            n, state = checks.pair("(n, state)", n)
         n = checks.count("n", n)
         if self.horizon is not None and n > self.horizon:
             raise ValueError(f"n must be at most the horizon of {self.horizon}, got {n}")
         check_hashable("state", state)
-        return n
+        return n, state
 
     def _find(self, n: int, state: Hashable, need: Need) -> tuple[Table, int]:
         """A table that answers for this state, and the state's number in it."""
@@ -92,7 +106,7 @@ class StoppingPolicy(Policy):
         graph, last = table.graph, table.last_values
         if last is not None and n >= table.depth:
             return table.draws[table.depth]
-        if n == table.depth or not isinstance(graph, ChainGraph):
+        if n == table.depth or n in table.draws or not isinstance(graph, ChainGraph):
             return table.draws.get(n)
         kept = self._kept
         if n not in kept:
@@ -114,16 +128,50 @@ class StoppingPolicy(Policy):
             self._set(_kept=kept)
         return kept[n]
 
-    def should_stop(self, n: int, state: Hashable) -> bool:
-        n = self._stage(n, state)
+    def start(self) -> _core.Episode:
+        table = self._table
+        graph = table.graph
+        assert isinstance(graph, ChainGraph | ExploredGraph)
+        is_chain, start = isinstance(graph, ChainGraph), graph.states(0)[graph.root]
+        return _core.StoppingEpisode(self, table.rule, *graph.lookups(), is_chain, start, graph.root)
+
+    def _move(self, n: int, state: Hashable, outcome: Any) -> tuple[Hashable, int]:
+        """The state that an episode's observation names, and its number in the graph or -1."""
+        graph, name = self._table.graph, f"the state after draw {n + 1}"
+        check_hashable(name, outcome)
+        if isinstance(graph, ChainGraph):
+            number, source = graph.number(name, outcome), graph.number("state", state)
+            names, starts = graph.states(n), graph.step.starts
+            targets = graph.step.targets[starts[source] : starts[source + 1]]
+            if number in targets:
+                return names[number], number
+            following = [names[i] for i in targets.tolist()]
+        else:
+            assert isinstance(graph, ExploredGraph)
+            following = list(graph.calls.moves(n, state)[1::2])
+            if outcome in set(following):
+                found = graph.locate(n + 1, outcome)
+                return outcome, -1 if found is None else found
+        if not following:
+            raise ValueError(
+                f"the process ends in state {show(state)} at n={n}, "
+                f"so {show(outcome)} cannot follow"
+            )
+        raise ValueError(
+            f"{name} must be one that can follow {show(state)}, which are {show(following)}, "
+            f"got {show(outcome)}"
+        )
+
+    def should_stop(self, n: Any, state: Any = _IN_N) -> bool:
+        n, state = self._stage(n, state)
         table, number = self._find(n, state, "decision")
         return not table.rule.draws_on(n - table.graph.first, number)
 
-    def action_values(self, n: int, state: Hashable) -> dict[Hashable, float]:
+    def action_values(self, n: Any, state: Any = _IN_N) -> dict[Hashable, float]:
         """The values of "stop" and "draw" as seen from stage n, so not discounted for the draws
         already taken. An action that is not allowed is left out. A look-ahead policy values "draw"
         as far as it looks."""
-        n = self._stage(n, state)
+        n, state = self._stage(n, state)
         table, number = self._find(n, state, "draw")
         values: dict[Hashable, float] = {}
         if n >= self.problem.min_samples:
@@ -133,14 +181,14 @@ class StoppingPolicy(Policy):
             values[DRAW] = float(draws[number])
         return values
 
-    def best_actions(self, n: int, state: Hashable) -> tuple[Hashable, ...]:
+    def best_actions(self, n: Any, state: Any = _IN_N) -> tuple[Hashable, ...]:
         if not self.should_stop(n, state):
             return (DRAW,)
         values = self.action_values(n, state)
         if DRAW not in values:
             return (STOP,)
         # The next rewards show the size of what was summed, even where the sum is near 0.
-        n = self._stage(n, state)
+        n, state = self._stage(n, state)
         table, number = self._find(n, state, "draw")
         moves = table.graph.moves(n)
         span = slice(moves.starts[number], moves.starts[number + 1])
@@ -149,7 +197,7 @@ class StoppingPolicy(Policy):
         is_tie = values[STOP] - values[DRAW] <= 2 * _core.STOPPING_TIE * size
         return (STOP, DRAW) if is_tie else (STOP,)
 
-    def decision(self, n: int, state: Hashable) -> str:
+    def decision(self, n: Any, state: Any = _IN_N) -> str:
         """Stopping is the only act."""
         self._stage(n, state)
         return STOP

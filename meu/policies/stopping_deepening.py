@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
+from meu.policies.cover import covered_rows
 from meu import _core
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
@@ -81,6 +82,11 @@ def first_cut(graph: ExploredGraph) -> int:
     return max(graph.first, graph.min_samples) + 4
 
 
+def _covered(settings: Settings, need: Need) -> int:
+    """The stages at all of whose states a policy's main table must be settled."""
+    return covered_rows(settings, None) if need in ("value", "paths") else 0
+
+
 def solve_open(graph: ExploredGraph, settings: Settings, need: Need) -> Table:
     """A table deep enough for the root's value, decision or value of drawing, or for all paths."""
 
@@ -95,7 +101,7 @@ def solve_open(graph: ExploredGraph, settings: Settings, need: Need) -> Table:
         return table, gap, allowed
 
     what = f"the bounds on the {'stopping time' if need == 'paths' else 'value'}"
-    return deepen(graph, first_cut(graph) + (settings.lookahead or 0), what, attempt)
+    return deepen(graph, max(first_cut(graph), _covered(settings, need) + 1) + (settings.lookahead or 0), what, attempt)
 
 
 def _unsettled_chance(table: Table) -> float:
@@ -126,6 +132,7 @@ def _bracket(
     settled: dict[int, Bits] = {}
     optimists = sweep(graph, cut, upper, None, stages)
     gap = allowed = 0.0
+    uncovered = None  # the gap at a state that must be settled and is not, and the gap allowed
     for n in range(cut - 1, graph.first - 1, -1):
         moves, rewards, row = graph.moves(n), graph.rewards(n), table.row(n)
         lower = moves.follow(lower, rewards, row)
@@ -144,6 +151,9 @@ def _bracket(
             # Where stopping pays 0, the value of drawing is the only scale.
             tolerance = np.maximum(tolerance, settings.tol * np.minimum(_size(draws), spread))
             settled[n] = pack(gaps <= tolerance)
+            if n < _covered(settings, need) and (gaps > tolerance).any():
+                worst = np.argmax(gaps - tolerance)
+                uncovered = float(gaps[worst]), float(tolerance[worst])
             known[n] = settled[n] | row | pack(~unpack(optimist.row, len(rewards)))
         else:
             upper = moves.follow(upper, rewards, row)
@@ -157,6 +167,8 @@ def _bracket(
         gap = float(upper[0] - lower[0])
     if need == "decision" and known[graph.first][0] & 1:
         gap = 0.0
+    if uncovered is not None and gap <= allowed:
+        gap, allowed = uncovered
     rule = _core.StoppingRule(table.rule.sizes, table.rule.draws, np.concatenate([*known.values()]))
     bounds = float(lower[0]), float(max(lower[0], upper[0]))
     return Table(graph, rule, *bounds, table.draws, settled), gap, allowed

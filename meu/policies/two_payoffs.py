@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from meu import _core
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.designs.two_payoffs import as_beta
@@ -28,6 +29,9 @@ class TwoPayoffPolicy(CountPolicy):
             _model=problem.model,
             _binary=binary,
         )
+
+    def _lookup(self) -> _core.Lookup:
+        return self._binary._lookup()
 
     def _stops(self, state: Ints) -> bool:
         return self._binary.should_stop(*state.tolist())

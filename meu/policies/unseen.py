@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from meu import _core
+from meu.policies.episodes import count_episode
 from meu._support.arrays import Floats
 from meu._support.progress import Report
 from meu.beliefs import Dirichlet
@@ -45,6 +47,9 @@ class UnseenPolicy(Policy):
         for payoff, times in zip(*self._belief.read_payoffs(*seen), strict=True):
             counts[payoff] = counts.get(payoff, 0) + times
         return None, counts
+
+    def start(self) -> _core.Episode:
+        return count_episode(self)
 
     def should_stop(self, *seen: Any) -> bool:
         return self._choice.should_stop(*self._state(seen))

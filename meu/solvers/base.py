@@ -1,10 +1,11 @@
 """The settings that all solvers take."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from meu._support import checks
 from meu._support.frozen import Frozen
-from meu._support.limits import default_memory
+from meu._support.limits import ProblemTooLarge, default_memory
 from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu._support.threads import default_threads
 from meu.problems import SamplingProblem
@@ -20,6 +21,7 @@ class Solver(Frozen):
     progress: ProgressSetting
     lookahead: int | None = None
     threads: int | None = None
+    cover: int | None = None
 
     def __init__(
         self, horizon: int | None, tol: float, max_memory: float | None, progress: ProgressSetting
@@ -35,9 +37,16 @@ class Solver(Frozen):
 
     def _settings(self) -> Settings:
         memory, threads = self.max_memory or default_memory(), self.threads or default_threads()
-        return Settings(self.horizon, self.tol, memory, self.lookahead, threads)
+        return Settings(self.horizon, self.tol, memory, self.lookahead, threads, cover=self.cover)
 
     def _solve(self, problem: SamplingProblem) -> Any:
-        solve = method_for(problem, self._method)
-        with Progress(self.progress, self._method) as report:
-            return solve(problem, self._settings(), report)
+        return self._run(method_for(problem, self._method), problem)
+
+    def _run(self, solve: Callable[..., Any], problem: SamplingProblem) -> Any:
+        try:
+            with Progress(self.progress, self._method) as report:
+                return solve(problem, self._settings(), report)
+        except ProblemTooLarge as refusal:
+            if self.cover is None:
+                raise
+            raise ProblemTooLarge(f"{refusal}; or lower cover={self.cover:,}") from None

@@ -6,7 +6,7 @@ import numpy as np
 
 from meu._support import checks
 from meu._support.frozen import brief
-from meu._support.progress import Progress, ProgressSetting
+from meu._support.progress import ProgressSetting
 from meu.policy import Policy
 from meu.problems import SamplingProblem
 from meu.settings import Settings
@@ -22,7 +22,8 @@ class SequentialSolver(Solver):
     more than `max_memory` bytes, by default half the machine's, raises `ProblemTooLarge`. Long
     solves show a bar on a terminal; `progress` may also be True, False, or a function to call
     with the share done. Large solves use up to `threads` threads, by default the cores at hand,
-    and give the same result for any number.
+    and give the same result for any number. With `cover`, the policy holds its decisions and action
+    values at every state of up to that many draws, so that none of them waits for a later solve.
 
     >>> from meu import Beta, Problem, TakeOrLeave
     >>> policy = SequentialSolver().solve(Problem(Beta(1, 1), TakeOrLeave(4, 0, 3), cost=0.01))
@@ -31,7 +32,7 @@ class SequentialSolver(Solver):
     """
 
     _method = "sequential"
-    _fields = ("horizon", "tol", "max_memory")
+    _fields = ("horizon", "tol", "max_memory", "cover")
 
     def __init__(
         self,
@@ -41,9 +42,11 @@ class SequentialSolver(Solver):
         *,
         progress: ProgressSetting = None,
         threads: int | None = None,
+        cover: int | None = None,
     ) -> None:
         super().__init__(horizon, tol, max_memory, progress)
         self._set(threads=None if threads is None else checks.count("threads", threads, 1, 1024))
+        self._set(cover=None if cover is None else checks.count("cover", cover))
 
     def solve(self, problem: SamplingProblem) -> Policy:
         policy: Policy = self._solve(problem)
@@ -60,7 +63,7 @@ class MyopicSolver(Solver):
     """
 
     _method = "myopic"
-    _fields = ("lookahead", "horizon", "tol", "max_memory", "batch", "runs", "seed")
+    _fields = ("lookahead", "horizon", "tol", "max_memory", "batch", "runs", "seed", "cover")
     batch: bool
     runs: int
     seed: int
@@ -76,6 +79,7 @@ class MyopicSolver(Solver):
         runs: int = 20_000,
         rng: Any = 0,
         progress: ProgressSetting = None,
+        cover: int | None = None,
     ) -> None:
         super().__init__(horizon, tol, max_memory, progress)
         if not isinstance(batch, bool | np.bool_):
@@ -85,6 +89,7 @@ class MyopicSolver(Solver):
             batch=bool(batch),
             runs=checks.count("runs", runs, 2),
             seed=_seed(rng),
+            cover=None if cover is None else checks.count("cover", cover),
         )
         if batch and lookahead != 1:
             raise ValueError(f"batch=True tries every size, so leave out lookahead={lookahead}")
@@ -101,8 +106,7 @@ class MyopicSolver(Solver):
                     f"meu.Option.sure(x) as the outside), got {brief(problem)}"
                 )
             solve = method_for(problem, "batch")
-        with Progress(self.progress, self._method) as report:
-            policy: Policy = solve(problem, self._settings(), report)
+        policy: Policy = self._run(solve, problem)
         return policy
 
 
