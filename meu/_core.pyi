@@ -457,20 +457,44 @@ class SortedLookup(Lookup):
 # episode_counts.pxi
 
 class Outcomes:
-    def __init__(self, names: tuple[Hashable, ...], columns: dict[Any, int], supports: NDArray[np.bool_] | None = None) -> None: ...
+    def __init__(
+        self,
+        names: tuple[Hashable, ...],
+        columns: dict[Any, int],
+        supports: NDArray[np.bool_] | None = None,
+    ) -> None: ...
 
 class CountEpisode(Episode):
-    def __init__(self, policy: Any, readers: tuple[Any, ...], lookup: Lookup, *, options: Any = None) -> None: ...
+    def __init__(
+        self, policy: Any, readers: tuple[Any, ...], lookup: Lookup, *, options: Any = None
+    ) -> None: ...
 
 # episode_stopping.pxi
 
 class StoppingEpisode(Episode):
-    def __init__(self, policy: Any, rule: StoppingRule, numbers: list[Any], moves: list[Moves], is_chain: bool, start: Hashable, root: int) -> None: ...
+    def __init__(
+        self,
+        policy: Any,
+        rule: StoppingRule,
+        numbers: list[Any],
+        moves: list[Moves],
+        is_chain: bool,
+        start: Hashable,
+        root: int,
+    ) -> None: ...
 
 # episode_ratio.pxi
 
 class RatioEpisode(Episode):
-    def __init__(self, policy: Any, ratio: tuple[Any, ...], lower: Floats, upper: Floats, tie: float, start: float) -> None: ...
+    def __init__(
+        self,
+        policy: Any,
+        ratio: tuple[Any, ...],
+        lower: Floats,
+        upper: Floats,
+        tie: float,
+        start: float,
+    ) -> None: ...
 
 # episode_normal.pxi
 
@@ -481,6 +505,11 @@ class SizeLookup(NormalLookup):
 
 class StripLookup(NormalLookup):
     def __init__(self, model: Any, bounds: Floats, end: int) -> None: ...
+
+class PiecesLookup(NormalLookup):
+    def __init__(
+        self, beliefs: Any, keys: Ints, starts: Ints, highs: Floats, options: NDArray[np.int32]
+    ) -> None: ...
 
 class NormalEpisode(Episode):
     def __init__(self, policy: Any, lookup: NormalLookup, *, options: Any = None) -> None: ...

@@ -1,8 +1,6 @@
 # Reads a solved table at an episode's counts. Each look-up keeps its table alive, so a policy may
 # replace its own at any time.
 
-from libc.stdint cimport int8_t
-
 
 cdef class Lookup:
     """This one has no table, and settles nothing."""
@@ -107,6 +105,27 @@ cdef class WideLookup(Lookup):
         return UNSETTLED if unsure else arm
 
 
+cdef inline int64_t find_row(
+    const int64_t* rows, Py_ssize_t width, int64_t low, int64_t high, const int64_t* wanted
+) noexcept nogil:
+    """Its place among the rows from `low` to `high`, which are in lexicographic order; or -1."""
+    cdef int64_t middle
+    cdef const int64_t* row
+    cdef Py_ssize_t i
+    while low < high:
+        middle = low + (high - low) // 2
+        row, i = rows + middle * width, 0
+        while i < width and row[i] == wanted[i]:
+            i += 1
+        if i == width:
+            return middle
+        if row[i] < wanted[i]:
+            low = middle + 1
+        else:
+            high = middle
+    return -1
+
+
 cdef class SortedLookup(Lookup):
     """The rows of `states` from `ends[n]` to `ends[n + 1]` have n draws, in lexicographic order.
 
@@ -135,18 +154,5 @@ cdef class SortedLookup(Lookup):
     cdef int next_arm(self, const int64_t* counts, int64_t n, int last) noexcept:
         if n >= self.levels or last >= self.arms:
             return UNSETTLED
-        cdef int64_t middle, low = self.ends[n], high = self.ends[n + 1]
-        cdef const int64_t* row
-        cdef Py_ssize_t i
-        while low < high:
-            middle = low + (high - low) // 2
-            row, i = self.states + middle * self.width, 0
-            while i < self.width and row[i] == counts[i]:
-                i += 1
-            if i == self.width:
-                return self.answers[middle * self.arms + max(last, 0)]
-            if row[i] < counts[i]:
-                low = middle + 1
-            else:
-                high = middle
-        return UNSETTLED
+        cdef int64_t row = find_row(self.states, self.width, self.ends[n], self.ends[n + 1], counts)
+        return UNSETTLED if row < 0 else self.answers[row * self.arms + max(last, 0)]

@@ -57,6 +57,50 @@ cdef class StripLookup(NormalLookup):
         return 0 if fabs(lead) < self.bounds[seen.n] else NO_ARM
 
 
+cdef class PiecesLookup(NormalLookup):
+    """Two options. `keys` has ordered rows of both counts and the option last drawn. Row i has the
+    pieces from `starts[i]` to `starts[i + 1]`, each an option to draw from below a size of lead."""
+
+    cdef tuple arrays
+    cdef int64_t rows
+    cdef const int64_t* keys
+    cdef const int64_t* starts
+    cdef const double* highs
+    cdef const int32_t* options
+    cdef double prior_means[2]
+    cdef double prior_draws[2]
+
+    def __cinit__(
+        self, beliefs, cnp.ndarray keys, cnp.ndarray starts, cnp.ndarray highs, cnp.ndarray options
+    ):
+        self.rows = size_of(keys) // 3
+        self.keys, self.starts = longs(keys, 0), longs(starts, self.rows + 1)
+        self.highs, self.options = doubles(highs, starts.max()), ints(options, starts.max())
+        if starts.min() < 0 or options.min(initial=0) < NO_ARM:
+            raise ValueError("the table's pieces are out of range")
+        self.arrays = keys, starts, highs, options
+        for array in self.arrays:
+            cnp.PyArray_CLEARFLAGS(array, cnp.NPY_ARRAY_WRITEABLE)
+        for i in range(2):
+            self.prior_means[i], self.prior_draws[i] = beliefs[i].mean, beliefs[i].prior_draws
+
+    cdef inline double centre(self, const Payoffs* seen, int arm) noexcept:
+        cdef double total = self.prior_draws[arm] + seen[arm].n
+        cdef double prior = self.prior_draws[arm] / total * self.prior_means[arm]
+        return prior + seen[arm].n / total * mean_payoff(&seen[arm])
+
+    cdef int next_arm(self, const Payoffs* seen, int last) noexcept:
+        cdef int64_t[3] key = [seen[0].n, seen[1].n, last]
+        cdef int64_t i, row = find_row(self.keys, 3, 0, self.rows, key)
+        if row < 0:
+            return UNSETTLED
+        cdef double lead = fabs(self.centre(seen, 0) - self.centre(seen, 1))
+        for i in range(self.starts[row], self.starts[row + 1]):
+            if lead < self.highs[i]:
+                return self.options[i]
+        return NO_ARM
+
+
 @cython.final
 cdef class NormalEpisode(Episode):
     cdef Payoffs seen[2]

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from meu.policies.episodes import count_episode
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
@@ -16,6 +15,7 @@ from meu.beliefs import RateBelief
 from meu.models.base import DRAW
 from meu.models.binary import BinaryModel
 from meu.policies.binary_tables import COST_TIE, Table, Tabulator
+from meu.policies.episodes import count_episode
 from meu.policy import Policy
 from meu.problems import Problem
 from meu.settings import Settings

@@ -3,13 +3,13 @@
 import math
 from typing import NamedTuple
 
-from meu.policies.cover import covered_rows
 from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats
 from meu._support.progress import Report
 from meu.costs import Schedule
 from meu.models.binary import BinaryModel
+from meu.policies.cover import covered_rows
 from meu.settings import Settings
 
 COST_TIE = 1e-13  # an advantage within this share of the cost is rounding

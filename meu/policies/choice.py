@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meu import _core
-from meu.policies import cover
-from meu.policies.episodes import choice_episode
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
@@ -17,7 +15,9 @@ from meu._support.limits import ProblemTooLarge
 from meu.beliefs import RateBelief
 from meu.costs import Schedule
 from meu.models.choice import NO_OPTION, ChoiceModel
+from meu.policies import cover
 from meu.policies.choice_states import StateReader
+from meu.policies.episodes import choice_episode
 from meu.policy import Policy
 from meu.problems.choice import Choice
 from meu.result import Result
@@ -116,7 +116,9 @@ class ChoicePolicy(Policy):
         levels = cover.states_by_draws(2 * len(arms), rows)
         for i, arm in enumerate(arms):
             allowed = np.array([[arm.belief.allows(s, f) for f in (0, 1)] for s in (0, 1)])
-            levels = [x[allowed[x[:, 2 * i].clip(0, 1), x[:, 2 * i + 1].clip(0, 1)]] for x in levels]
+            levels = [
+                x[allowed[x[:, 2 * i].clip(0, 1), x[:, 2 * i + 1].clip(0, 1)]] for x in levels
+            ]
         return levels
 
     def _next(self, counts: Ints, last: int) -> int:

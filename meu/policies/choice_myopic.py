@@ -5,8 +5,6 @@ import math
 import numpy as np
 
 from meu import _core
-from meu.policies.cover import Covered
-from meu.policies.episodes import shared, sorted_lookup
 from meu._support import checks, limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
@@ -15,6 +13,8 @@ from meu.models.choice import NO_OPTION
 from meu.policies.choice import ChoiceOutcomes, ChoicePolicy
 from meu.policies.choice_paths import Ending, Walk
 from meu.policies.choice_sweeps import kernel, sweep_size
+from meu.policies.cover import Covered
+from meu.policies.episodes import shared, sorted_lookup
 from meu.problems.choice import Choice
 from meu.settings import Settings
 

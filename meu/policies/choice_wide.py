@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from meu.policies.cover import Covered
 from meu import _core
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
@@ -13,6 +12,7 @@ from meu.models.choice import NO_OPTION
 from meu.policies.choice import ChoiceOutcomes, ChoicePolicy
 from meu.policies.choice_paths import Walk, distinct_rows
 from meu.policies.choice_sweeps import MAX_ARMS, Sweeper
+from meu.policies.cover import Covered
 from meu.problems.choice import Choice
 from meu.settings import Settings
 

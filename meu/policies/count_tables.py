@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from meu.policies.cover import covered_rows, require_states
 from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
@@ -14,6 +13,7 @@ from meu.costs import Schedule
 from meu.models.count_growth import Extent, Growth
 from meu.models.counts import CountModel
 from meu.policies.binary_tables import COST_TIE
+from meu.policies.cover import covered_rows, require_states
 from meu.settings import Settings
 
 # Decisions turn on amounts of the order of the cost, so their bounds must meet well within it.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from meu import _core
-from meu.policies.episodes import count_episode
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
@@ -16,6 +15,7 @@ from meu.models.base import DRAW
 from meu.models.counts import CountModel
 from meu.policies.binary_tables import COST_TIE
 from meu.policies.count_tables import Table, Tabulator
+from meu.policies.episodes import count_episode
 from meu.policy import Policy
 from meu.problems import Problem
 from meu.settings import Settings

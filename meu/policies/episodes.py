@@ -60,7 +60,9 @@ def sorted_lookup(states: Sequence[Ints], answers: Sequence[Ints]) -> _core.Look
 
 def _reader(belief: Any, risk: Risk | None) -> _core.Outcomes | Callable[[float, int], None]:
     if isinstance(belief, RateBelief):
-        supports = None if belief.allows(1, 1) else np.diag([belief.allows(1, 0), belief.allows(0, 1)])
+        supports = (
+            None if belief.allows(1, 1) else np.diag([belief.allows(1, 0), belief.allows(0, 1)])
+        )
         return _core.Outcomes((1, 0), {1: 0, 0: 1}, supports)
     if isinstance(belief, Dirichlet) and belief.unseen:
         return _payoff_check(belief, risk)

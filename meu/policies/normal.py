@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from meu import _core
 from meu._support import checks
 from meu._support.arrays import EPSILON, Floats
 from meu._support.limits import require_memory
@@ -18,6 +19,7 @@ from meu.designs.binary import too_many_draws
 from meu.designs.normal import TIE, first_peak
 from meu.models.base import DRAW
 from meu.models.normal import NormalModel, PayoffModel
+from meu.policies.cover import covered_rows
 from meu.policies.normal_strips import Strips, Sweep
 from meu.policy import Policy
 from meu.problems import Problem
@@ -29,7 +31,8 @@ _BLOCKS_KEPT = 64
 
 class NormalPolicy(Policy):
     """A state is `(n, mean)`: the number of payoffs seen, and their mean, which is not the
-    posterior mean. At n = 0 the mean is ignored, and may be left out."""
+    posterior mean. At n = 0 the mean is ignored, and may be left out. The two may also
+    be given as one tuple."""
 
     problem: Problem
     _model: NormalModel
@@ -47,7 +50,9 @@ class NormalPolicy(Policy):
             _max_memory=settings.max_memory,
         )
 
-    def _state(self, n: int, mean: float | None) -> tuple[int, float]:
+    def _state(self, n: Any, mean: float | None) -> tuple[int, float]:
+        if mean is None and np.ndim(n) > 0:
+            n, mean = checks.pair("(n, mean)", n)
         n = checks.count("n", n)
         if self.horizon is not None and n > self.horizon:
             raise ValueError(f"n must be at most the horizon of {self.horizon}, got {n}")
@@ -64,11 +69,18 @@ class NormalPolicy(Policy):
     def _best_acts(self, n: int, mean: float) -> tuple[Hashable, ...]:
         return self._model.acts
 
-    def should_stop(self, n: int, mean: float | None = None) -> bool:
+    def _lookup(self) -> _core.NormalLookup:
+        """What an episode reads before it asks `should_stop`."""
+        raise NotImplementedError
+
+    def start(self) -> _core.Episode:
+        return _core.NormalEpisode(self, self._lookup())
+
+    def should_stop(self, n: Any, mean: float | None = None) -> bool:
         n, mean = self._state(n, mean)
         return n == self.horizon or not self._draws(n, mean)
 
-    def action_values(self, n: int, mean: float | None = None) -> dict[Hashable, float]:
+    def action_values(self, n: Any, mean: float | None = None) -> dict[Hashable, float]:
         """A look-ahead policy values "draw" as far as it looks. At the horizon there is none."""
         n, mean = self._state(n, mean)
         values = dict(zip(self._model.acts, self._model.act_values(n, mean), strict=True))
@@ -76,7 +88,7 @@ class NormalPolicy(Policy):
             values[DRAW] = max(values.values()) + self._advantage(n, mean)
         return values
 
-    def best_actions(self, n: int, mean: float | None = None) -> tuple[Hashable, ...]:
+    def best_actions(self, n: Any, mean: float | None = None) -> tuple[Hashable, ...]:
         n, mean = self._state(n, mean)
         if not self.should_stop(n, mean):
             return (DRAW,)
@@ -86,10 +98,10 @@ class NormalPolicy(Policy):
         tied = self._advantage(n, mean) >= -TIE * self._schedule.between(n, n + 1)[0]
         return (*acts, DRAW) if tied else acts
 
-    def decision(self, n: int, mean: float | None = None) -> Any:
+    def decision(self, n: Any, mean: float | None = None) -> Any:
         return self._model.decision(*self._state(n, mean))
 
-    def posterior(self, n: int, mean: float | None = None) -> Normal:
+    def posterior(self, n: Any, mean: float | None = None) -> Normal:
         return self._model.belief.update(*self._state(n, mean))
 
 
@@ -111,6 +123,9 @@ class EstimatePolicy(NormalPolicy):
                 n += self._plan(n)[0]
         value = self._model.value_now + float(self._model.evsi(n) - self._schedule.total(n))
         self._set(_size=n, value=value, bounds=(value, value), expected_samples=float(n))
+
+    def _lookup(self) -> _core.NormalLookup:
+        return _core.SizeLookup(self._size) if self._schedule.never_falls else _core.NormalLookup()
 
     def _plan(self, n: int) -> tuple[int, float, float]:
         """The best number of further draws in sight, at least one, their gain and their cost."""
@@ -170,6 +185,7 @@ class PayoffPolicy(NormalPolicy):
     _bounds: Floats  # draw on while the size of the model's lead is below entry n
     _later_bounds: dict[int, Floats]
     _sweeps: dict[int, Sweep]
+    _covered: tuple[Floats, ...] = ()  # the strip that follows each of the first stages
 
     def __init__(self, problem: Problem, settings: Settings, report: Report | None) -> None:
         super().__init__(problem, settings)
@@ -191,6 +207,23 @@ class PayoffPolicy(NormalPolicy):
             _later_bounds={},
             _sweeps={},
         )
+        if rows := min(covered_rows(settings, self.horizon), strips.end):
+            self._cover(rows)
+
+    def _cover(self, rows: int) -> None:
+        strips, bounds, ahead = self._strips, self._bounds, self.lookahead
+        if ahead != 1:
+            require_memory(f"covering {rows:,} draws", strips.memory(rows), self._max_memory)
+        if len(bounds) < rows:
+            self._set(_bounds=np.append(bounds, strips.bounds(len(bounds), rows)))
+        if ahead is None:
+            self._set(_covered=tuple(strips.optimal(0, rows, strips.end, rows).strips))
+        elif ahead > 1:
+            sweeps = (strips.optimal(n, n + 1, n + ahead, 1) for n in range(rows))
+            self._set(_covered=tuple(sweep.strips[0] for sweep in sweeps))
+
+    def _lookup(self) -> _core.NormalLookup:
+        return _core.StripLookup(self._model, np.ascontiguousarray(self._bounds), self._strips.end)
 
     def _block(self, n: int) -> tuple[int, int]:
         start = n - n % _BLOCK
@@ -217,6 +250,8 @@ class PayoffPolicy(NormalPolicy):
         strips, lead = self._strips, self._model.lead(n, mean)
         if n + 1 >= strips.end or self.lookahead == 1:
             return strips.advantage(n, lead, np.zeros(0))
+        if n < len(self._covered):
+            return strips.advantage(n, lead, self._covered[n])
         (start, stop), last = self._block(n), strips.end
         if self.lookahead is not None:
             start, stop, last = n, n + 1, n + self.lookahead

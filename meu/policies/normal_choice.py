@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
@@ -68,6 +69,10 @@ class SingleNormalPolicy(Policy):
         places = [i for i, x in self._sure.items() if x == best and "leave" in acts]
         places += [self._place] * ("take" in acts)
         return sorted(places, key=lambda i: -1 if n and i == self._place else i)
+
+    def start(self) -> _core.Episode:
+        options = self.problem.labels, (self._place,)
+        return _core.NormalEpisode(self, self._policy._lookup(), options=options)
 
     def next_option(self, *state: Any, last: Hashable | None = None) -> Hashable | None:
         """The option to draw from, or None to stop."""

@@ -17,6 +17,8 @@ from meu._support.progress import Report
 from meu.approximation import Approximation
 from meu.beliefs import Normal
 from meu.policies.choice import ChoiceOutcomes
+from meu.policies.cover import covered_rows
+from meu.policies.episodes import shared
 from meu.policies.normal_choice import make_outcomes
 from meu.policies.normal_pair_tables import NONE, TIE, PairTables
 from meu.policy import Policy
@@ -36,6 +38,7 @@ class NormalPairPolicy(Policy):
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
         tables = PairTables(problem, settings)
         earned = tables.solve(report=report)
+        tables.cover(covered_rows(settings, tables.horizon), settings.max_memory)
         first, second = tables.beliefs
         value, lead = max(first.mean, second.mean), first.mean - second.mean
         option = tables.next_option(0, 0, NONE, lead)
@@ -93,6 +96,13 @@ class NormalPairPolicy(Policy):
         means = [belief.mean for belief in state[3]]
         least = max(means) - 8 * EPSILON * abs(max(means))
         return sorted((i for i in (0, 1) if means[i] >= least), key=lambda i: i != state[2])
+
+    @shared
+    def _lookup(self) -> _core.NormalLookup:
+        return self._tables.lookup()
+
+    def start(self) -> _core.Episode:
+        return _core.NormalEpisode(self, self._lookup(), options=(self.problem.labels, (0, 1)))
 
     def next_option(self, *state: Any, last: Hashable | None = None) -> Hashable | None:
         """The option to draw from, or None to stop."""

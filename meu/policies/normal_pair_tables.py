@@ -147,6 +147,36 @@ class PairTables:
             return self._pieces(self._source(len(self._levels)), a, b, last)
         return self._rules.get((a, b, last), ())
 
+    def cover(self, rows: int, max_memory: float) -> None:
+        """Solve all the counts of fewer than `rows` draws, and those one draw further on."""
+        if not rows:
+            return
+        # Each has about as much to keep as those solved so far, which lie where the strips are wide.
+        strips = [strip for level in self._levels for strip in level.values()]
+        size = 1000 + sum(strip.nbytes for strip in strips) / max(len(self._solved), 1)
+        states = (rows + 1.0) * (rows + 2) / 2
+        memory, work = states * size, states * 1e5
+        if not limits.fits(memory, work, max_memory):
+            job = f"covering {states:,.0f} pairs of counts"
+            raise limits.too_large(job, memory, work, max_memory, "set a smaller horizon")
+        for n in range(min(rows, self.cap - 1), -1, -1):
+            for a in range(n + 1):
+                if (a, n - a) not in self._solved:
+                    self.solve(a, n - a)
+
+    def lookup(self) -> _core.NormalLookup:
+        """The rule at the counts solved so far, for an episode."""
+        solved = sorted(self._solved.copy())
+        keys = [(0, 0, NONE), *((*x, last) for x in solved for last in (0, 1) if x[last])]
+        rules = [self.rule(*key) for key in keys]
+        return _core.PiecesLookup(
+            self.beliefs,
+            np.array(keys, np.int64),
+            np.cumsum([0, *map(len, rules)], dtype=np.int64),
+            np.array([high for rule in rules for _, high, _ in rule], np.float64),
+            np.array([option for rule in rules for _, _, option in rule], np.int32),
+        )
+
     def next_option(self, a: int, b: int, last: int, lead: float) -> int:
         return next((x for _, high, x in self.rule(a, b, last) if abs(lead) < high), NONE)
 

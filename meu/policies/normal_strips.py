@@ -81,6 +81,13 @@ class Strips:
             advice = "raise the cost, or set a smaller horizon or lookahead"
             raise limits.too_large(job, memory, work, self.max_memory, advice)
 
+    def memory(self, stages: int) -> float:
+        """About how many bytes the strips of the first stages take."""
+        belief = self.model.belief
+        reach = 4 * math.sqrt(belief.prior_draws + stages + 1)
+        half_width = min(float(belief.step(0)) / (4 * max(self._least_cost(0), 1e-100)), reach)
+        return stages * (200 + 16 * ORDER * (2 + half_width / WIDTH))
+
     def _fade(self, start: int, last: int) -> int:
         """The stage by which a walk from `start` has all but surely stopped, or else `last`."""
         n, decayed, work = start, 0.0, 0.0

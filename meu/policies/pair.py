@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from meu import _core
-from meu.policies.cover import covered_rows
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
 from meu._support.progress import Report
@@ -13,6 +12,7 @@ from meu.approximation import Approximation
 from meu.models.choice import NO_OPTION
 from meu.policies import pair_arms
 from meu.policies.choice import ChoiceOutcomes, ChoicePolicy
+from meu.policies.cover import covered_rows
 from meu.policies.pair_tables import Request, Table, Tabulator
 from meu.problems.choice import Choice
 from meu.settings import Settings

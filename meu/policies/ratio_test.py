@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meu import _core
-from meu.policies.episodes import shared
-from meu.ratios.formulas import LogRatio, log_ratio_formula
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu.approximation import Approximation
+from meu.policies.episodes import shared
 from meu.ratios import walk
+from meu.ratios.formulas import LogRatio, log_ratio_formula
 from meu.ratios.hypothesis import Hypothesis, log_ratio
 from meu.ratios.law import Law, law_of
 from meu.ratios.optimum import log_odds, probability

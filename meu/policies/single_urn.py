@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from meu import _core
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.models.choice import NO_OPTION
@@ -20,6 +21,12 @@ class SingleUrnRule(UrnRule):
         problem = Problem(self.model.arms[0].belief, utility, self.inducer.schedule)
         self._policy = CountPolicy(problem, self.settings, report)
         return self._policy._table.value
+
+    def cover(self) -> None:
+        """The one option's policy has done so."""
+
+    def lookup(self) -> _core.Lookup:
+        return self._policy._lookup()
 
     def advantages(self, states: Ints, n: int) -> Floats:
         return np.array([[self._policy._advantage(state)] for state in states])

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from meu.policies.cover import covered_rows
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
@@ -19,6 +18,7 @@ from meu.graphs.calls import check_hashable, show
 from meu.graphs.chain import ChainGraph
 from meu.graphs.explored import ExploredGraph
 from meu.models.base import DRAW
+from meu.policies.cover import covered_rows
 from meu.policies.stopping_deepening import Need, find_end, solve_open
 from meu.policies.stopping_tables import STAGE_WORK, Table, sweep, tabulate
 from meu.policy import Policy
@@ -133,7 +133,9 @@ class StoppingPolicy(Policy):
         graph = table.graph
         assert isinstance(graph, ChainGraph | ExploredGraph)
         is_chain, start = isinstance(graph, ChainGraph), graph.states(0)[graph.root]
-        return _core.StoppingEpisode(self, table.rule, *graph.lookups(), is_chain, start, graph.root)
+        return _core.StoppingEpisode(
+            self, table.rule, *graph.lookups(), is_chain, start, graph.root
+        )
 
     def _move(self, n: int, state: Hashable, outcome: Any) -> tuple[Hashable, int]:
         """The state that an episode's observation names, and its number in the graph or -1."""

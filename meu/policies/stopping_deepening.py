@@ -8,7 +8,6 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from meu.policies.cover import covered_rows
 from meu import _core
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
@@ -16,6 +15,7 @@ from meu._support.limits import ProblemTooLarge
 from meu.graphs.base import Bits, flow, pack, unpack
 from meu.graphs.calls import PayoffOverflow, show
 from meu.graphs.explored import ExploredGraph
+from meu.policies.cover import covered_rows
 from meu.policies.stopping_tables import Table, empty_row, sweep, tabulate
 from meu.settings import Settings
 
@@ -101,7 +101,12 @@ def solve_open(graph: ExploredGraph, settings: Settings, need: Need) -> Table:
         return table, gap, allowed
 
     what = f"the bounds on the {'stopping time' if need == 'paths' else 'value'}"
-    return deepen(graph, max(first_cut(graph), _covered(settings, need) + 1) + (settings.lookahead or 0), what, attempt)
+    return deepen(
+        graph,
+        max(first_cut(graph), _covered(settings, need) + 1) + (settings.lookahead or 0),
+        what,
+        attempt,
+    )
 
 
 def _unsettled_chance(table: Table) -> float:

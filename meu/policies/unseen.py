@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from meu import _core
-from meu.policies.episodes import count_episode
 from meu._support.arrays import Floats
 from meu._support.progress import Report
 from meu.beliefs import Dirichlet
 from meu.models.base import DRAW
 from meu.models.urns import UnseenModel
+from meu.policies.episodes import count_episode
 from meu.policies.urn_choice import UrnChoicePolicy
 from meu.policy import Policy
 from meu.problems import Problem

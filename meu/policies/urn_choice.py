@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
@@ -17,6 +18,7 @@ from meu.models.choice import NO_OPTION
 from meu.models.urns import UrnModel
 from meu.policies.choice import ChoiceOutcomes
 from meu.policies.choice_states import StateReader
+from meu.policies.episodes import choice_episode, shared
 from meu.policies.single_urn import SingleUrnRule
 from meu.policies.urn_rule import Course, UrnRule
 from meu.policies.urn_states import by_urn, read_state, read_truth
@@ -62,8 +64,10 @@ class UrnChoicePolicy(Policy):
         )
         if is_single or settings.lookahead is None:
             lower, upper = rule.solve(report)
+            rule.cover()
             self._set(value=now + lower, bounds=(now + lower, now + upper))
             return
+        rule.cover()
         course = rule.follow(None, report)
         outcomes, value = self._describe(course), now + course.gain
         reach = _ERRORS_IN_BOUNDS * outcomes.approximation.error if outcomes.approximation else 0
@@ -117,6 +121,14 @@ class UrnChoicePolicy(Policy):
 
     def _next(self, rule: UrnRule, counts: Ints, last: Ints) -> int:
         return int(rule.next_urns(counts, int(counts.sum()), np.zeros(1, np.int64), last)[0])
+
+    @shared
+    def _lookup(self) -> _core.Lookup | None:
+        return self._rule.lookup()
+
+    def start(self) -> _core.Episode:
+        is_single = isinstance(self._rule, SingleUrnRule)  # its look-up serves one episode only
+        return choice_episode(self, self._rule.lookup() if is_single else self._lookup())
 
     def next_option(self, *state: Any, last: Hashable | None = None) -> Hashable | None:
         """The option to draw from, or None to stop."""

@@ -13,9 +13,12 @@ from meu.costs import Schedule
 from meu.models.choice import NO_OPTION
 from meu.models.urns import UrnModel
 from meu.policies.binary_tables import COST_TIE
+from meu.policies.cover import covered_rows, require_states, states_by_draws
+from meu.policies.episodes import UNSETTLED, sorted_lookup
 from meu.policies.urn_tables import Inducer, Row, distinct, next_depth
 from meu.settings import Settings
 
+_LOOKUP_COUNTS = 2e7  # the most that an episode's look-up copies, beyond what is covered
 _BATCH_COUNTS = 4e6  # in the last row of a look-ahead from one batch of states
 _EXACT_WORK = 3e8  # counts visited, beyond which a look-ahead rule is simulated
 _NEGLIGIBLE = 1e-18  # a state with a smaller chance is not followed
@@ -41,6 +44,7 @@ class UrnRule:
         self.inducer = Inducer(model, schedule, switch_cost, settings.max_memory)
         self.gap = model.noise if self.horizon is not None else settings.tol * model.scale
         self._rows: list[Row] = []
+        self._covered: list[Row] = []  # whole rows; those of an optimal rule also begin `_rows`
 
     def room(self, n: int) -> float:
         room = math.inf if self.horizon is None else self.horizon - n
@@ -54,12 +58,65 @@ class UrnRule:
         lower, upper = self._rows[0].advantages.max(axis=(1, 2), initial=0).tolist()
         return lower, upper
 
+    def cover(self) -> None:
+        """Settle the advantages at every state that the settings' `cover` asks for."""
+        model, rows = self.model, covered_rows(self.settings, self.horizon)
+        if not rows:
+            return
+        if model.has_unseen:
+            raise ValueError(
+                "cover needs known payoffs, because unseen ones give states without end, "
+                f"got cover={self.settings.cover}"
+            )
+        is_optimal = self.settings.lookahead is None
+        work = 100.0 * model.width * (1 if is_optimal else self._look_ahead_work(0))
+        require_states(model.width, rows, work, self.settings.max_memory)
+        covered: list[Row] = []
+        for n, states in reversed(list(enumerate(states_by_draws(model.width, rows)))):
+            if is_optimal and covered:
+                advantages = self._backed_up(states, n, covered[-1])
+            else:
+                advantages = self.advantages(states, n)
+            covered.append(Row(states, np.stack((advantages, advantages))))
+        self._covered = covered[::-1]
+        if is_optimal:
+            self._rows = self._covered + self._rows[rows:]
+
+    def _backed_up(self, states: Ints, n: int, later: Row) -> Floats:
+        chances, gains = self.model.steps(states, self.model.means(states))
+        advantages = gains - self.inducer.cost(n)
+        for column, step in enumerate(np.eye(self.model.width, dtype=np.int64)):
+            urn = self.model.owners[column]
+            net = later.find(states + step)[0] - self.switch_costs(np.array([urn]))
+            advantages[:, urn] += chances[:, column] * net.max(axis=1, initial=0)
+        return advantages
+
+    def lookup(self) -> _core.Lookup | None:
+        """The draws that the table settles, for an episode."""
+        levels, answers, size, urns = [], [], 0, len(self.model.arms)
+        for n, (states, _) in enumerate(self._rows or self._covered):
+            size += states.size
+            if not len(states) or (size > _LOOKUP_COUNTS and n >= len(self._covered)):
+                break
+            places = np.arange(len(states)).repeat(urns)
+            last = np.tile(np.arange(urns) if n else np.full(urns, NO_OPTION), len(states))
+            if n < len(self._covered):
+                draws = self.next_urns(states, n, places, last)
+            else:
+                draws, doubtful = self._tabled(states, n, places, last)
+                draws = np.where(doubtful, UNSETTLED, draws)
+            levels.append(states)
+            answers.append(draws.reshape(-1, urns))
+        return sorted_lookup(levels, answers) if levels else None
+
     def _look_ahead_work(self, n: int) -> float:
         steps = int(self.room(n))
         return float(min(math.comb(self.model.width + steps - 1, steps - 1), 10**100))
 
     def advantages(self, states: Ints, n: int) -> Floats:
         """States x urns, for ordered states after n draws, before the horizon."""
+        if n < len(self._covered):
+            return np.asarray(self._covered[n].find(states)[0])
         room = self.room(n)
         if self.settings.lookahead is not None:
             size = max(int(_BATCH_COUNTS / (self.model.width * self._look_ahead_work(n))), 1)
@@ -74,7 +131,8 @@ class UrnRule:
 
     def _known(self, states: Ints, n: int) -> Floats:
         empty = Row(states[:0], np.zeros((2, 0, len(self.model.arms))))
-        return (self._rows[n] if n < len(self._rows) else empty).find(states)
+        rows = self._rows  # another thread may replace them
+        return (rows[n] if n < len(rows) else empty).find(states)
 
     def tie(self, n: int) -> float:
         return self.model.noise + COST_TIE * self.inducer.cost(n)
@@ -112,7 +170,8 @@ class UrnRule:
             depth = next_depth(self._rows)
             if not len(self._rows[-1].states):  # the table is complete
                 break
-            self._rows = self.inducer.rows(self.model.root, 0, depth, False, self._rows)
+            rows = self.inducer.rows(self.model.root, 0, depth, False, self._rows)
+            self._rows = self._covered + rows[len(self._covered) :]
         return self.next_urns(states, n, places, last)
 
     def next_urns(self, states: Ints, n: int, places: Ints, last: Ints) -> Ints:

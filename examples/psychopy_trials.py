@@ -1,0 +1,76 @@
+"""A sampling task shaped like a PsychoPy script, which logs each draw with the optimal action.
+
+    python examples/psychopy_trials.py draws.csv
+
+It runs without PsychoPy, because the participant is simulated. In the lab, replace `participant`
+with `event.waitKeys`, and put your stimuli where the comments say.
+"""
+
+import argparse
+import csv
+
+import numpy as np
+
+import meu
+
+MAX_DRAWS = 30
+KEYS = {"f": "left", "j": "right"}
+STOP_KEY = "space"
+COLUMNS = ["trial", "step", "action", "outcome", "optimal_action", "points_lost"]
+
+
+def participant(episode, rng):
+    """Simulated: presses either key, and grows more likely to stop with every draw."""
+    return STOP_KEY if rng.random() < episode.n / 40 else str(rng.choice(list(KEYS)))
+
+
+def judged(episode, action):
+    """Call this before `observe`, so that it is the state in which the person acted."""
+    values = episode.action_values
+    return {
+        "step": episode.n + 1,
+        "action": action,
+        "optimal_action": episode.best_actions[0],
+        "points_lost": round(max(values.values()) - values[action], 6),
+    }
+
+
+def run(path, trials, seed):
+    # Before the window opens: solve once, for every state that a participant can reach.
+    boxes = [meu.Option(meu.Beta(1, 1), success=100, failure=0, name=x) for x in KEYS.values()]
+    policy = meu.SequentialSolver(horizon=MAX_DRAWS, cover=MAX_DRAWS).solve(meu.Choice(boxes, 0.5))
+    episode, rng = policy.start(), np.random.default_rng(seed)
+
+    with open(path, "x", newline="", encoding="utf-8") as file:
+        log = csv.DictWriter(file, COLUMNS)
+        log.writeheader()
+        for trial in range(1, trials + 1):
+            episode.reset()
+            rates = {box: rng.random() for box in KEYS.values()}
+            while episode.n < MAX_DRAWS:
+                # Draw the boxes, win.flip(), and wait for a key.
+                key = participant(episode, rng)
+                if key == STOP_KEY:
+                    break
+                box = KEYS[key]
+                success = rng.random() < rates[box]
+                row = judged(episode, f"draw {box}")
+                log.writerow({"trial": trial, "outcome": int(success), **row})
+                episode.observe(success, option=box)
+                # Show the outcome, and win.flip().
+            choice = episode.decision  # the simulated participant takes the better-looking box
+            log.writerow({"trial": trial, **judged(episode, f"choose {choice}")})
+            file.flush()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Log a simulated participant's draws.")
+    parser.add_argument("log", nargs="?", default="simulated_draws.csv", help="a new CSV file")
+    parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    try:
+        run(arguments.log, arguments.trials, arguments.seed)
+    except OSError as error:  # also keeps an earlier session's log from being overwritten
+        parser.error(f"cannot write {arguments.log}: {error.strerror}")
+    print(f"Logged {arguments.trials} simulated trials to {arguments.log}")
