@@ -59,7 +59,7 @@ def require_states(width: int, rows: int, work: float, max_memory: float) -> Non
 
 
 def states_by_draws(width: int, rows: int) -> list[Ints]:
-    """For each n below `rows`, the ways to split it among `width` counts, in lexicographic order."""
+    """For each n below `rows`, its splits among `width` counts, in lexicographic order."""
     levels = [np.array([[n]], np.int64) for n in range(rows)]
     for _ in range(width - 1):
         levels = [

@@ -151,7 +151,7 @@ class PairTables:
         """Solve all the counts of fewer than `rows` draws, and those one draw further on."""
         if not rows:
             return
-        # Each has about as much to keep as those solved so far, which lie where the strips are wide.
+        # The counts solved so far show how much each one keeps.
         strips = [strip for level in self._levels for strip in level.values()]
         size = 1000 + sum(strip.nbytes for strip in strips) / max(len(self._solved), 1)
         states = (rows + 1.0) * (rows + 2) / 2

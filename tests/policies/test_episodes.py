@@ -4,6 +4,7 @@ import math
 import pickle
 import sys
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -238,6 +239,19 @@ def test_a_cover_that_cannot_fit_is_refused(name):
         solve(name, cover=10**7)
 
 
+@pytest.mark.parametrize(("horizon", "cover"), [(0, 0), (0, 3), (1, 0), (1, 1), (3, 2), (3, 10**9)])
+def test_covers_near_the_horizon(horizon, cover, monkeypatch):
+    for name in (x for x in CASES if "unseen" not in x and "test" not in x):
+        plain, covered = solve(name, horizon=horizon), solve(name, horizon=horizon, cover=cover)
+        episode = covered.start()
+        for _ in wander(name, episode, [0, -1, 1][:cover]):
+            with monkeypatch.context() as patch:
+                forbid_solving(patch)
+                stops, values = episode.should_stop(), episode.action_values
+            assert stops == ask(plain, "should_stop", episode), name
+            assert values == approx(ask(plain, "action_values", episode), abs=1e-10), name
+
+
 def test_bad_covers():
     with pytest.raises(ValueError, match="cover must be at least 0"):
         meu.SequentialSolver(cover=-1)
@@ -274,12 +288,10 @@ def test_a_step_inside_the_table_allocates_nothing(name):
 
 def test_an_episode_keeps_a_table_that_its_policy_drops():
     policy = solve("grid")
-    episode, table = policy.start(), policy._table
-    held = sys.getrefcount(table.boundaries)
+    episode, edges = policy.start(), weakref.ref(policy._table.boundaries.edges)
     policy._set(_table=policy._tabulator.solve(rows=200))
-    assert sys.getrefcount(table.boundaries) == held > 2
-    del table
     gc.collect()
+    assert edges() is not None
     for _ in wander("grid", episode, [0, 1] * 5):
         assert episode.should_stop() == policy.should_stop(episode.state)
 
@@ -332,7 +344,7 @@ def test_threads_share_a_policy(name):
 def test_compiled_ratios_are_scipys(h0, h1, monkeypatch):
     test = meu.wald_sprt(h0, h1, 0.2, 0.2, tol=0.1)
     monkeypatch.setattr(type(test), "_log_ratio", None)
-    density = "logpmf" if hasattr(h0, "logpmf") and test.hypotheses[0].discrete else "logpdf"
+    density = "logpmf" if test.hypotheses[0].discrete else "logpdf"
     draws = h0.rvs(size=30, random_state=0)
     expected = getattr(h0, density)(draws) - getattr(h1, density)(draws)
     found = [test.posterior([x]) for x in draws]

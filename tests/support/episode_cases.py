@@ -29,11 +29,11 @@ def walk(n, x):
 
 
 def height(n, x):
-    return min(max(x, 0), 3) * 0.8**n
+    return min(max(x, 0), 3) * 0.8**n - 0.01 * n
 
 
 def ceiling(n, x):
-    return 3 * 0.8**n
+    return 3 * 0.8**n - 0.01 * n
 
 
 def chain(**more):
@@ -80,6 +80,10 @@ CASES = {
     "single": Case(Choice([Option.sure(3), Option(Beta(1, 1), 4, 0)], 0.01), BINARY),
     "pair": Case(pair(), BINARY),
     "pair, switching": Case(pair(switch_cost=0.01), BINARY, {"horizon": 9}),
+    "pair, listed costs": Case(pair([0.01, 0.2, 0.001, 0.001, 0.05, 0, 0.01]), BINARY),
+    "normal, listed costs": Case(
+        Problem(Normal(0, 1, 1), meu.QuadraticLoss(), [0.1, 0.3, 0.001, 0.2, 0.01]), REALS
+    ),
     "pair of payoffs": Case(Choice([Option(Dirichlet([0, 4]))] * 2, 0.05), (0, 4)),
     "wide": Case(wide(), BINARY),
     "wide, switching": Case(wide(switch_cost=0.01), BINARY, {"horizon": 7}),
@@ -107,9 +111,10 @@ for _name in (
 
 def solve(name, **more):
     problem, _, settings = CASES[name]
+    settings = settings | more
     if "lookahead" in settings:
-        return meu.MyopicSolver(**settings, runs=50, **more).solve(problem)
-    return meu.SequentialSolver(**settings, **more).solve(problem)
+        return meu.MyopicSolver(**settings, runs=50).solve(problem)
+    return meu.SequentialSolver(**settings).solve(problem)
 
 
 solved = functools.cache(solve)
