@@ -464,6 +464,9 @@ class Outcomes:
         supports: NDArray[np.bool_] | None = None,
     ) -> None: ...
 
+class OpenOutcomes:
+    def __init__(self, listed: Floats, low: float, high: float, check: Any) -> None: ...
+
 class CountEpisode(Episode):
     def __init__(
         self, policy: Any, readers: tuple[Any, ...], lookup: Lookup, *, options: Any = None

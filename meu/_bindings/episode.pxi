@@ -1,33 +1,36 @@
 # One run of a policy. A subclass keeps the state and reads the table; the policy does the rest.
 
 cimport cython
-from cpython.dict cimport PyDict_GetItemWithError
+from cpython.exc cimport PyErr_Clear, PyErr_ExceptionMatches, PyErr_Occurred
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.ref cimport PyObject
-from libc.math cimport NAN, fabs
+from libc.math cimport NAN, fabs, isnan
+
+cdef extern from "Python.h":
+    PyObject* find_or_flag "PyDict_GetItemWithError"(object, object) noexcept
 
 cdef enum:
     NO_ARM = -1     # as the arm last drawn, or as the next one where the rule stops
     UNSETTLED = -2  # as the next arm, where a table does not say
 
 
-cdef inline PyObject* entry_of(dict entries, key) noexcept:
+cdef inline PyObject* entry_of(dict entries, key) except? NULL:
     """A borrowed reference, or NULL if the key is missing or could not be one."""
-    try:
-        return PyDict_GetItemWithError(entries, key)
-    except (TypeError, ValueError):
-        return NULL
+    cdef PyObject* found = find_or_flag(entries, key)
+    if found == NULL and PyErr_Occurred() and PyErr_ExceptionMatches(TypeError):
+        PyErr_Clear()
+    return found
 
 
 cdef inline double plain_number(value) except? -1:
     """The value of a float, or of a small int, that `checks.number` would pass; otherwise NaN."""
     cdef double x = NAN
     cdef int overflow = 0
-    if PyFloat_Check(value):
-        x = PyFloat_AS_DOUBLE(value)
-    elif PyLong_CheckExact(value):
+    if PyLong_CheckExact(value):
         x = <double> PyLong_AsLongLongAndOverflow(value, &overflow)
+    elif PyFloat_Check(value):
+        x = PyFloat_AS_DOUBLE(value)
     return x if fabs(x) <= 1e150 and not overflow else NAN
 
 

@@ -1,6 +1,6 @@
 # Episodes of a test with cut-offs on the likelihood ratio.
 
-from libc.math cimport exp, floor, isfinite, isnan, log, log1p
+from libc.math cimport exp, floor, isfinite, log, log1p
 
 
 cdef struct RatioTerm:

@@ -58,14 +58,14 @@ def sorted_lookup(states: Sequence[Ints], answers: Sequence[Ints]) -> _core.Look
     )
 
 
-def _reader(belief: Any, risk: Risk | None) -> _core.Outcomes | Callable[[float, int], None]:
+def _reader(belief: Any, risk: Risk | None) -> _core.Outcomes | _core.OpenOutcomes:
     if isinstance(belief, RateBelief):
         supports = (
             None if belief.allows(1, 1) else np.diag([belief.allows(1, 0), belief.allows(0, 1)])
         )
         return _core.Outcomes((1, 0), {1: 0, 0: 1}, supports)
     if isinstance(belief, Dirichlet) and belief.unseen:
-        return _payoff_check(belief, risk)
+        return _open_reader(belief, risk)
     names: tuple[Hashable, ...] = belief.outcome_names
     columns = {name: j for j, name in enumerate(names)}
     if not isinstance(belief, Finite):
@@ -76,7 +76,7 @@ def _reader(belief: Any, risk: Risk | None) -> _core.Outcomes | Callable[[float,
     return _core.Outcomes(names, columns, None if supports.all(axis=1).any() else supports)
 
 
-def _payoff_check(belief: Dirichlet, risk: Risk | None) -> Callable[[float, int], None]:
+def _open_reader(belief: Dirichlet, risk: Risk | None) -> _core.OpenOutcomes:
     listed, unseen = set(belief.outcome_names), belief.unseen_payoffs
     low, high = math.inf, -math.inf
     if isinstance(unseen, tuple):
@@ -85,12 +85,12 @@ def _payoff_check(belief: Dirichlet, risk: Risk | None) -> Callable[[float, int]
         low, high = map(float, unseen.support())
 
     def check(payoff: float, draw: int) -> None:
-        if not (low <= payoff <= high or payoff in listed):
+        if not low <= payoff <= high:
             raise ValueError(
                 f"the prior rules out {brief(payoff)} as draw {draw}: "
                 "it is neither a known payoff nor among unseen_payoffs"
             )
-        if risk is not None:
-            utilities(risk, [payoff])
+        utilities(risk, [payoff])  # it may have none
 
-    return check
+    unchecked = (low, high) if risk is None else (math.inf, -math.inf)
+    return _core.OpenOutcomes(np.array(sorted(listed), np.float64), *unchecked, check)

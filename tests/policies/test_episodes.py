@@ -146,6 +146,18 @@ def test_an_outcome_that_the_prior_rules_out(belief, utility, seen, outcome):
     assert episode.n == 2 and episode.should_stop()
 
 
+@pytest.mark.parametrize("risk", [None, meu.ExponentialUtility(0.5)])
+def test_an_unseen_payoff_must_be_in_the_support(risk):
+    belief = meu.Dirichlet([9], unseen=1, unseen_payoffs=stats.uniform(0, 4))
+    problem = meu.Problem(belief, meu.MeanPayoff(3, risk), 0.1)
+    episode = meu.MyopicSolver(runs=10).solve(problem).start()
+    episode.observe(np.float32(1.25))
+    episode.observe(9)
+    with pytest.raises(ValueError, match="prior rules out 5 as draw 3"):
+        episode.observe(5)
+    assert episode.posterior == belief.update(1.25, 9)
+
+
 def test_a_state_that_cannot_follow():
     for name, state in ("chain", 2), ("named chain", "top"), ("functions", 0):
         with pytest.raises(ValueError, match="must be one that can follow"):

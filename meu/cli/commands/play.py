@@ -87,7 +87,7 @@ def _take_turns(
     episode: Episode, decks: _Decks, boxes: list[str], horizon: int
 ) -> tuple[list[tuple[object, ...]], str | None]:
     """The person's steps, and their choice unless the input ended first."""
-    steps = []
+    steps: list[tuple[object, ...]] = []
     while episode.n < horizon:
         box = _ask(f"Draw from {' or '.join(boxes)}, or {_STOP}?", [*boxes, _STOP])
         if box is None:
