@@ -1,5 +1,6 @@
 """Backward induction over the counts of several urns, from many roots at once."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from meu.costs import Schedule
 from meu.models.urns import UrnModel
 
 _MOST_MOVES = 1e8  # counts, over all the states of one table
+_TAIL = 1.5  # closing the last digits of a gap deepens a table at least about this much
+_TELLING_SIZE = 1e5  # a smaller table says little about how the tables grow
 
 
 class Row(NamedTuple):
@@ -42,6 +45,12 @@ class _Stage(NamedTuple):
     known: Floats | None  # the bounds of the draws not followed, and NaN for the others
 
 
+class _Trial(NamedTuple):
+    depth: int
+    size: int  # counts, over all the states
+    gap: float  # between the bounds at the roots
+
+
 def keys(states: Ints) -> Any:
     """Byte strings that sort as the rows do."""
     return np.ascontiguousarray(states, ">i8").view(f"S{8 * states.shape[1]}").ravel()
@@ -51,6 +60,11 @@ def distinct(states: Ints) -> tuple[Ints, Ints]:
     """The distinct rows in order, and the place of each row among them."""
     _, firsts, places = np.unique(keys(states), return_index=True, return_inverse=True)
     return states[firsts], places
+
+
+def _best(values: Floats) -> Floats:
+    """The greatest over the urns. NumPy's `max` is slow along so short an axis."""
+    return np.asarray(functools.reduce(np.maximum, np.moveaxis(values, -1, 0))[..., None])
 
 
 def next_depth(rows: Sequence[Row]) -> int:
@@ -96,7 +110,7 @@ class Inducer(NamedTuple):
             known = None
             if 0 < step < len(earlier):
                 known = earlier[step].find(states)
-                rival = known[0].max(axis=1, keepdims=True) - self.switch_cost - 4 * model.noise
+                rival = _best(known[0]) - self.switch_cost - 4 * model.noise
                 followed = known[1] >= np.maximum(rival, 0)
                 known[:, followed] = np.nan
                 chances *= followed[:, model.owners]
@@ -129,15 +143,11 @@ class Inducer(NamedTuple):
             states, opened, nets, chances, targets, known = stages.pop()
             advantages = np.stack((nets, nets))
             if targets is not None and added.size:
-                for i, urn in enumerate(self.model.arms):
-                    for side in range(2):
-                        later = added[side, :, i][targets[:, urn.columns]]
-                        advantages[side, :, i] += np.einsum(
-                            "ij,ij->i", chances[:, urn.columns], later
-                        )
+                for later, sums in zip(added, advantages, strict=True):
+                    _core.urn_add_expected(self.model.layout, chances, targets, later, sums)
             if known is not None:
                 advantages = np.where(np.isnan(known), advantages, known)
-            switched = np.maximum(advantages.max(axis=2, keepdims=True) - self.switch_cost, 0)
+            switched = np.maximum(_best(advantages) - self.switch_cost, 0)
             added = np.zeros((2, len(opened), len(self.model.arms)))
             added[:, opened] = np.maximum(advantages, switched)
             rows.append(Row(states, advantages))
@@ -156,11 +166,31 @@ class Inducer(NamedTuple):
         self, roots: Ints, n: int, room: float, gap: float, report: Report | None = None
     ) -> list[Row]:
         """Rows deep enough for the bounds at the roots to be within `gap`."""
-        depth, rows = 4, list[Row]()
+        depth, rows, trials = 4, list[Row](), list[_Trial]()
         while True:
             depth = int(min(depth, room))
             rows = self.rows(roots, n, depth, depth == room, rows, report)
             lower, upper = rows[0].advantages
             if depth == room or (upper - lower).max() <= gap:
                 return rows
+            size = sum(row.states.size for row in rows)
+            trials.append(_Trial(depth, size, float((upper - lower).max())))
+            self._forecast(trials, n, room, gap)
             depth = max(next_depth(rows), depth + 1)
+
+    def _forecast(self, trials: Sequence[_Trial], n: int, room: float, gap: float) -> None:
+        """Refuse now if the small tables so far show that the last one would be far too large.
+
+        The gap closes ever more slowly, so a straight line understates the depth needed."""
+        if len(trials) < 2 or trials[-1].size < _TELLING_SIZE:
+            return
+        before, now = trials[-2:]
+        if now.gap >= before.gap or now.size <= before.size:
+            return
+        more = (now.depth - before.depth) * (now.gap - gap) / (before.gap - now.gap)
+        stretch = _TAIL if gap < 1e-5 * now.gap else 1
+        needed = min(stretch * (now.depth + more), room)
+        power = math.log(now.size / before.size) / math.log(now.depth / before.depth)
+        if power * math.log(needed / now.depth) > math.log(2 * _MOST_MOVES / now.size):
+            within = now.depth * (_MOST_MOVES / 4 / now.size) ** (1 / power)
+            raise self._refusal(n + int(needed), n + int(within), 0)
