@@ -8,6 +8,7 @@ import importlib as _importlib
 import typing as _typing
 
 from meu import special
+from meu._core import Episode
 from meu._support.limits import ProblemTooLarge
 from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal
 from meu.costs import LinearCost, RisingCost

@@ -1,5 +1,6 @@
 # One section for each file in _bindings/.
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -408,6 +409,114 @@ def strip_arrivals(
     rule: Floats,
     width: float,
 ) -> list[Floats]: ...
+
+# episode.pxi
+
+class Episode:
+    def observe(self, outcome: Any, option: Hashable | None = None) -> None: ...
+    def reset(self) -> None: ...
+    def should_stop(self) -> bool: ...
+    @property
+    def policy(self) -> Any: ...
+    @property
+    def n(self) -> int: ...
+    @property
+    def state(self) -> tuple[Any, ...]: ...
+    @property
+    def last(self) -> Hashable | None: ...
+    @property
+    def next_option(self) -> Hashable | None: ...
+    @property
+    def decision(self) -> Any: ...
+    @property
+    def posterior(self) -> Any: ...
+    @property
+    def action_values(self) -> dict[Hashable, float]: ...
+    @property
+    def best_actions(self) -> tuple[Hashable, ...]: ...
+
+# episode_lookups.pxi
+
+class Lookup: ...
+
+class BinaryLookup(Lookup):
+    def __init__(self, boundaries: Boundaries, trusted_rows: int, complete: bool) -> None: ...
+
+class CountLookup(Lookup):
+    def __init__(self, rule: CountRule, classes: Ints) -> None: ...
+
+class PairLookup(Lookup):
+    def __init__(self, table: PairTable, opening: int, rises: tuple[bool, ...]) -> None: ...
+
+class WideLookup(Lookup):
+    def __init__(self, table: ChoiceTable, opening: int) -> None: ...
+
+class SortedLookup(Lookup):
+    def __init__(self, ends: Ints, states: Ints, answers: NDArray[np.int32]) -> None: ...
+
+# episode_counts.pxi
+
+class Outcomes:
+    def __init__(
+        self,
+        names: tuple[Hashable, ...],
+        columns: dict[Any, int],
+        supports: NDArray[np.bool_] | None = None,
+    ) -> None: ...
+
+class OpenOutcomes:
+    def __init__(self, listed: Floats, low: float, high: float, check: Any) -> None: ...
+
+class CountEpisode(Episode):
+    def __init__(
+        self, policy: Any, readers: tuple[Any, ...], lookup: Lookup, *, options: Any = None
+    ) -> None: ...
+
+# episode_stopping.pxi
+
+class StoppingEpisode(Episode):
+    def __init__(
+        self,
+        policy: Any,
+        rule: StoppingRule,
+        numbers: list[Any],
+        moves: list[Moves],
+        is_chain: bool,
+        start: Hashable,
+        root: int,
+    ) -> None: ...
+
+# episode_ratio.pxi
+
+class RatioEpisode(Episode):
+    def __init__(
+        self,
+        policy: Any,
+        ratio: tuple[Any, ...],
+        lower: Floats,
+        upper: Floats,
+        tie: float,
+        start: float,
+    ) -> None: ...
+
+# episode_normal.pxi
+
+class NormalLookup: ...
+
+class SizeLookup(NormalLookup):
+    def __init__(self, size: int) -> None: ...
+
+class StripLookup(NormalLookup):
+    def __init__(self, model: Any, bounds: Floats, end: int) -> None: ...
+
+class PiecesLookup(NormalLookup):
+    def __init__(
+        self, beliefs: Any, keys: Ints, starts: Ints, highs: Floats, options: NDArray[np.int32]
+    ) -> None: ...
+
+class NormalEpisode(Episode):
+    def __init__(self, policy: Any, lookup: NormalLookup, *, options: Any = None) -> None: ...
+
 def urn_means(layout: tuple[Any, ...], states: Ints) -> Floats: ...
 def urn_steps(layout: tuple[Any, ...], states: Ints, means: Floats) -> tuple[Floats, Floats]: ...
 def urn_ceilings(
