@@ -20,6 +20,7 @@ from meu.decisions import (
 from meu.design import Design
 from meu.designs.choice_surface import ChoiceSurface
 from meu.designs.surface import DesignSurface
+from meu.files import load
 from meu.monotone import MonotoneReport, check_monotone
 from meu.policy import Policy
 from meu.problems import HypothesisTest, Problem
@@ -88,6 +89,7 @@ __all__ = [
     "Window",
     "bounded_values",
     "check_monotone",
+    "load",
     "special",
     "wald_sprt",
 ]

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from meu._support.arrays import Floats
+from meu.files import Savable
 from meu.result import Result
 
 
-class Policy(Result):
+class Policy(Result, Savable):
     """What a sequential solver returns. Every kind of problem has its own form of state.
 
     `value` is the expected terminal utility less the expected cost of the draws. The true value

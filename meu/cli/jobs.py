@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from meu._support.frozen import brief
@@ -20,6 +20,7 @@ class Job:
     settings: Spec
     title: str | None
     file: str | None
+    solved: dict[str, Any] = field(default_factory=dict, compare=False)  # results, by rule
 
     def solver(self, make: Callable[..., S]) -> S:
         """A solver with those of the settings that it takes."""

@@ -87,6 +87,7 @@ class ChoicePolicy(Policy):
             ),
             _model=problem.model,
             _schedule=schedule,
+            _settings=settings,
             _reader=StateReader(problem, horizon),
         )
 

@@ -44,6 +44,7 @@ class NormalPolicy(Policy):
             lookahead=settings.lookahead,
             _model=problem.model,
             _schedule=schedule,
+            _settings=settings,
             _max_memory=settings.max_memory,
         )
 

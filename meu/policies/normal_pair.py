@@ -58,6 +58,7 @@ class NormalPairPolicy(Policy):
             approximation=Approximation("Gauss-Legendre quadrature", error),
             actions=tuple(f"{verb} {x}" for verb in ("choose", "draw") for x in problem.labels),
             _tables=tables,
+            _settings=settings,
         )
 
     def _state(self, state: Any, last: Hashable | None) -> _State:

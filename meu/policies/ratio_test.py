@@ -11,6 +11,7 @@ from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu.approximation import Approximation
+from meu.files import Savable
 from meu.ratios import walk
 from meu.ratios.hypothesis import Hypothesis, log_ratio
 from meu.ratios.law import Law, law_of
@@ -31,7 +32,7 @@ class Characteristic(NamedTuple):
     approximation: Approximation | None
 
 
-class RatioTest(Result):
+class RatioTest(Result, Savable):
     """A state is `(posterior, n)`: P(H0), and the draws so far, which matter only with a horizon.
 
     The test accepts H1 when P(H0) is at most `lower`, and H0 when it is at least `upper`.

@@ -9,6 +9,7 @@ from meu.cli import jobs, options, output, spec
 from meu.cli.hypotheses import OPTIMAL, WALD
 from meu.cli.reports import comparison, comparison_table, decision, sprt
 from meu.cli.reports.comparison import Report
+from meu.cli.rule_files import RuleFiles
 
 # For each kind of problem: how to make its report from a job and the rules, and how to print it.
 _Reporter = tuple[Callable[[jobs.Job, list[str]], Report], Callable[[Report], str]]
@@ -28,9 +29,18 @@ _REPORTERS: dict[str, _Reporter] = {
     metavar="RULE",
     help=f"Solve only for this rule: {' | '.join(comparison.RULES)}. May be repeated.",
 )
+@click.option("--save", metavar="FILE", help="Save the optimal rule, for meu.load.")
+@click.option("--export", metavar="FILE", help="Write the optimal rule as a .csv or .json table.")
+@click.option("--up-to", type=click.IntRange(0), metavar="N", help="Export the states to N draws.")
 @options.json_option
 def solve(
-    files: tuple[str, ...], only: tuple[str, ...], as_json: bool, **flags: str | None
+    files: tuple[str, ...],
+    only: tuple[str, ...],
+    save: str | None,
+    export: str | None,
+    up_to: int | None,
+    as_json: bool,
+    **flags: str | None,
 ) -> None:
     """Compare deciding now, the best fixed sample, the one-step rule and the optimal rule.
 
@@ -43,7 +53,10 @@ def solve(
     """
     rules = [spec.match("rule", name, comparison.RULES) for name in only] or list(comparison.RULES)
     reports, texts = [], []
-    for job in jobs.load(files, options.as_spec(flags)):
+    loaded = jobs.load(files, options.as_spec(flags))
+    wanted = RuleFiles(save, export, up_to)
+    wanted.check(loaded, rules)
+    for job in loaded:
         report, render = _REPORTERS.get(job.kind, _COMPARISON)
         with spec.within(job.file):
             reports.append(report(job, rules))
@@ -53,6 +66,8 @@ def solve(
         output.show_json(reports if len(reports) > 1 else reports[0])
     else:
         output.show("\n\n\n".join(texts))
+    if "sequential" in loaded[0].solved:
+        wanted.write(loaded[0].solved["sequential"])
     _fail_if_refused(reports)
 
 

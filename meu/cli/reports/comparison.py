@@ -46,7 +46,7 @@ def compare(job: Job, rules: Collection[str]) -> Report:
         if rule not in rules:
             continue
         try:
-            result = solver.solve(job.problem)
+            result = job.solved[rule] = solver.solve(job.problem)
             if isinstance(result, meu.Design):
                 report[rule] = _design(result, refused)
             else:

@@ -40,6 +40,7 @@ def report(job: Job, rules: Collection[str] = ("sequential",)) -> Report:
         own = {"kind": OPTIMAL, "problem": str(problem), "risk": best.risk, "value": best.value}
     else:
         raise ValueError("not a hypothesis test; use 'meu solve'")
+    job.solved["sequential"] = test
     return {
         "title": job.title,
         "file": job.file,

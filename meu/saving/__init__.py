@@ -1,0 +1,1 @@
+"""Policy files and exports; see docs/policy-format.md and docs/saving.md."""
