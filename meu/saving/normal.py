@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from meu.designs.normal_choice import against_sure
 from meu.policies.normal import EstimatePolicy, NormalPolicy, PayoffPolicy
-from meu.policies.normal_choice import SingleNormalPolicy, against_sure
+from meu.policies.normal_choice import SingleNormalPolicy
 from meu.policies.normal_pair import NormalPairPolicy
 from meu.policies.normal_pair_tables import PairTables, Table
 from meu.policies.normal_strips import Strips
