@@ -72,7 +72,7 @@ def write_counts(policy: CountPolicy) -> Tree:
 def read_counts(saved: Fields, problem: Any, settings: Settings) -> CountPolicy:
     policy, model = unsolved(CountPolicy, saved, problem, settings), problem.model
     ends, runs = saved.array("ends", "int64", None), saved.array("runs", "int64", None, 2, low=0)
-    depth = saved.count("depth", 0, len(ends) - 2)
+    depth = saved.count("depth", max(len(ends) - 2, 0), _core.MAX_DEPTH)  # the rule may end sooner
     require_within(policy.horizon, depth)
     outcomes = saved.count("outcomes", model.outcomes, model.outcomes)
     rule = _core.CountRule(outcomes, ends, runs.reshape(-1))

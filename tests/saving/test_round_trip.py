@@ -50,6 +50,24 @@ def test_files_of_format_1(name):
     assert leaves(found) == near(expected, 1e-8)
 
 
+@pytest.mark.parametrize("name", [x for x in CASES if x != "wald-test" and "open" not in x])
+def test_short_horizons_and_look_aheads(name, tmp_path):
+    solve, states = CASES[name]
+    problem = solve().problem
+    for horizon in range(getattr(problem, "min_samples", 0), 3):
+        solvers = {
+            "sequential": meu.SequentialSolver(horizon),
+            "myopic": meu.MyopicSolver(horizon + 1, 2 * horizon, runs=20),
+        }
+        for method in solvers.keys() & _METHODS[problem.family].keys():
+            policy = solvers[method].solve(problem)
+            loaded = reloaded(policy, tmp_path)
+            assert leaves(answers(loaded, states[:1])) == near(answers(policy, states[:1]), 1e-12)
+            if "unseen" not in name:
+                loaded.export(tmp_path / "rule.json")
+                assert json.loads((tmp_path / "rule.json").read_text())["rows"][0]["n"] == 0
+
+
 def test_every_family_has_a_kind_and_a_kept_file():
     assert {family for kind in KINDS.values() for family in kind.families} == set(_METHODS)
     kept = b"".join(path.read_bytes() for path in KEPT.glob("*.meu"))
@@ -60,11 +78,7 @@ def test_every_family_has_a_kind_and_a_kept_file():
 def test_loading_does_not_solve(name, monkeypatch):
     for kernel in ("induce", "induce_counts", "PairSweep", "ChoiceKernel", "strip_sweep"):
         monkeypatch.setattr(meu._core, kernel, None)
-    assert not meu.load(KEPT / f"{name}.meu").should_stop(*_start(name))
-
-
-def _start(name):
-    return ((0, 0),) * 3 if name == "wide-choice" else CASES[name][1][0]
+    assert not meu.load(KEPT / f"{name}.meu").should_stop(*CASES[name][1][0])
 
 
 @pytest.mark.parametrize(
