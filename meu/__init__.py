@@ -16,6 +16,7 @@ from meu.costs import LinearCost, RisingCost
 # These load on first use, to keep `import meu` quick. List each under TYPE_CHECKING too.
 _LAZY_MODULES = (
     "approximation",
+    "behavior",
     "decisions",
     "design",
     "monotone",
@@ -63,12 +64,14 @@ _LAZY_NAMES = {
     "Window": "meu.utilities",
     "bounded_values": "meu.solvers.bounded",
     "check_monotone": "meu.monotone",
+    "load": "meu.files",
     "to_discrete_dp": "meu.discrete_dp",
     "wald_sprt": "meu.solvers.sprt",
 }
 
 if _typing.TYPE_CHECKING:
     from meu import approximation as approximation
+    from meu import behavior as behavior
     from meu import decisions as decisions
     from meu import design as design
     from meu import monotone as monotone
@@ -90,6 +93,7 @@ if _typing.TYPE_CHECKING:
     from meu.designs.choice_surface import ChoiceSurface
     from meu.designs.surface import DesignSurface
     from meu.discrete_dp import DiscreteDPArrays, to_discrete_dp
+    from meu.files import load
     from meu.monotone import MonotoneReport, check_monotone
     from meu.policy import Policy
     from meu.problems import HypothesisTest, Problem
@@ -173,6 +177,7 @@ __all__ = [
     "Window",
     "bounded_values",
     "check_monotone",
+    "load",
     "special",
     "to_discrete_dp",
     "wald_sprt",

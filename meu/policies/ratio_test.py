@@ -13,6 +13,7 @@ from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu.approximation import Approximation
 from meu.policies.episodes import shared
+from meu.files import Savable
 from meu.ratios import walk
 from meu.ratios.formulas import LogRatio, log_ratio_formula
 from meu.ratios.hypothesis import Hypothesis, log_ratio
@@ -34,7 +35,7 @@ class Characteristic(NamedTuple):
     approximation: Approximation | None
 
 
-class RatioTest(Result):
+class RatioTest(Result, Savable):
     """A state is `(posterior, n)`: P(H0), and the draws so far, which matter only with a horizon.
 
     The test accepts H1 when P(H0) is at most `lower`, and H0 when it is at least `upper`.
