@@ -12,8 +12,8 @@ from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu.approximation import Approximation
-from meu.policies.episodes import shared
 from meu.files import Savable
+from meu.policies.episodes import shared
 from meu.ratios import walk
 from meu.ratios.formulas import LogRatio, log_ratio_formula
 from meu.ratios.hypothesis import Hypothesis, log_ratio

@@ -10,8 +10,10 @@ from meu.policies.choice import ChoicePolicy
 from meu.policies.choice_myopic import MyopicChoicePolicy
 from meu.policies.choice_sweeps import Sweeper
 from meu.policies.choice_wide import WideChoicePolicy
+from meu.policies.cover import Covered
 from meu.policies.pair import PairPolicy
 from meu.policies.single_choice import SingleChoicePolicy, SureChoicePolicy
+from meu.policies.urn_tables import keys
 from meu.saving import one_option
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, require
@@ -33,6 +35,25 @@ def _begin(make: type[C], saved: Fields, problem: Any, settings: Settings) -> C:
     policy = unsolved(make, saved, problem, settings)
     ChoicePolicy.__init__(policy, problem, settings)
     return policy
+
+
+def _write_covered(covered: Covered | None) -> Tree:
+    if covered is None:
+        return {}
+    return {"covered": {"states": covered.counts[:, 1:], "advantages": covered.advantages}}
+
+
+def _read_covered(policy: ChoicePolicy, saved: Fields) -> None:
+    if not saved.has("covered"):
+        return
+    arms, found = len(policy._model.arms), saved.part("covered")
+    states = found.array("states", "int64", None, 2 * arms, low=0, high=2**31)
+    covered = Covered.of([states], found.array("advantages", "float64", len(states), arms))
+    order, draws = keys(covered.counts), covered.counts[:, 0]
+    is_sound = len(draws) and not draws[0] and (np.diff(draws) <= 1).all()
+    require(is_sound and (order[:-1] < order[1:]).all(), "covered states must be in order")
+    require_within(policy.horizon, int(draws[-1]) + 1)
+    policy._set(_covered=covered)
 
 
 def write_sure(policy: SureChoicePolicy) -> Tree:
@@ -59,13 +80,14 @@ def read_single(saved: Fields, problem: Any, settings: Settings) -> SingleChoice
 
 
 def write_look_ahead(policy: MyopicChoicePolicy) -> Tree:
-    return {"outcomes": write_outcomes(policy.outcomes())}
+    return {"outcomes": write_outcomes(policy.outcomes())} | _write_covered(policy._covered)
 
 
 def read_look_ahead(saved: Fields, problem: Any, settings: Settings) -> MyopicChoicePolicy:
     policy = _begin(MyopicChoicePolicy, saved, problem, settings)
     outcomes = read_outcomes(saved.part("outcomes"), problem)
     policy._set(batch=settings.batch, _settings=settings, _prior_outcomes=outcomes)
+    _read_covered(policy, saved)
     fits = policy.lookahead is not None and policy._fits(policy._depth(0))
     require(fits, "its look-ahead is missing, or too long for this machine")
     return policy
@@ -124,7 +146,8 @@ def read_pair(saved: Fields, problem: Any, settings: Settings) -> PairPolicy:
 def write_wide(policy: WideChoicePolicy) -> Tree:
     if policy.horizon == 0:
         return {}
-    return {"depth": policy._table.depth, "words": policy._table.words, "opening": policy._opening}
+    table = {"depth": policy._table.depth, "words": policy._table.words}
+    return table | {"opening": policy._opening} | _write_covered(policy._covered)
 
 
 def read_wide(saved: Fields, problem: Any, settings: Settings) -> WideChoicePolicy:
@@ -138,4 +161,5 @@ def read_wide(saved: Fields, problem: Any, settings: Settings) -> WideChoicePoli
         table = _core.ChoiceTable(arms, depth, problem.switch_cost > 0, words)
         require(table.word_count == len(words), "words must match the table's depth")
         policy._set(_table=table, _opening=saved.array("opening", "float64", 1, arms))
+        _read_covered(policy, saved)
     return policy

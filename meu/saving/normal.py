@@ -31,7 +31,8 @@ def read_estimate(saved: Fields, problem: Any, settings: Settings) -> EstimatePo
 
 
 def write_payoff(policy: PayoffPolicy) -> Tree:
-    return {"depth": len(policy._bounds), "half_widths": policy._bounds}
+    covered = {"sizes": lengths(policy._covered), "strips": joined(policy._covered)}
+    return {"depth": len(policy._bounds), "half_widths": policy._bounds, "covered": covered}
 
 
 def read_payoff(saved: Fields, problem: Any, settings: Settings) -> PayoffPolicy:
@@ -42,6 +43,8 @@ def read_payoff(saved: Fields, problem: Any, settings: Settings) -> PayoffPolicy
     require_within(policy.horizon, len(bounds))
     strips = Strips(problem.model, policy._schedule, settings)
     policy._set(_strips=strips, _bounds=bounds, _later_bounds={}, _sweeps={})
+    if saved.has("covered"):
+        policy._set(_covered=tuple(_strips(saved.part("covered"), None)))
     return policy
 
 
@@ -92,14 +95,18 @@ def _read_states(saved: Fields) -> list[Any]:
     return list(map(tuple, states.tolist()))
 
 
-def _read_strips(saved: Fields) -> Table:
-    states = _read_states(saved)
+def _strips(saved: Fields, count: int | None) -> list[Any]:
     whole = saved.array("strips", "float64", None, low=-_FINITE, high=_FINITE)
-    strips = saved.pieces("sizes", whole, len(states))
+    strips = saved.pieces("sizes", whole, count)
     for strip in strips:
         is_sound = len(strip) % 2 == 0 and (np.diff(strip[: len(strip) // 2]) >= 0).all()
         require(is_sound, "a strip must be rising nodes, and then a mass for each")
-    return dict(zip(states, strips, strict=True))
+    return strips
+
+
+def _read_strips(saved: Fields) -> Table:
+    states = _read_states(saved)
+    return dict(zip(states, _strips(saved, len(states)), strict=True))
 
 
 def read_pair(saved: Fields, problem: Any, settings: Settings) -> NormalPairPolicy:

@@ -11,6 +11,7 @@ from meu.models.count_growth import Extent
 from meu.policies import binary_tables, count_tables
 from meu.policies.binary import BinaryPolicy
 from meu.policies.counts import CountPolicy
+from meu.policies.cover import covered_rows
 from meu.policies.two_payoffs import TwoPayoffPolicy
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, require
@@ -28,6 +29,7 @@ def write_binary(policy: BinaryPolicy) -> Tree:
         "upper_gain": table.upper,
         "trusted_rows": table.trusted_rows,
         "complete": table.complete,
+        "advantages": table.advantages,
     }
 
 
@@ -40,7 +42,7 @@ def read_binary(saved: Fields, problem: Any, settings: Settings) -> BinaryPolicy
     complete = saved.flag("complete")
     table = binary_tables.Table(
         runs,
-        np.zeros(0),
+        saved.array("advantages", "float64", None) if saved.has("advantages") else np.zeros(0),
         saved.number("lower_gain"),
         saved.number("upper_gain"),
         saved.count("trusted_rows", runs.rows if complete else 1, runs.rows),
@@ -74,6 +76,7 @@ def read_counts(saved: Fields, problem: Any, settings: Settings) -> CountPolicy:
     ends, runs = saved.array("ends", "int64", None), saved.array("runs", "int64", None, 2, low=0)
     depth = saved.count("depth", max(len(ends) - 2, 0), _core.MAX_DEPTH)  # the rule may end sooner
     require_within(policy.horizon, depth)
+    require(covered_rows(settings, policy.horizon) <= depth, "the table falls short of cover")
     outcomes = saved.count("outcomes", model.outcomes, model.outcomes)
     rule = _core.CountRule(outcomes, ends, runs.reshape(-1))
     for n in np.flatnonzero(np.diff(ends)).tolist():

@@ -104,7 +104,10 @@ def write(policy: StoppingPolicy) -> Tree:
     saved |= {"sizes": rule.sizes, "draws": rule.draws, "known": rule.known}
     if table.last_values is not None:
         saved |= {"last_values": table.last_values, "last_draws": table.draws[table.depth]}
-    if isinstance(graph, ExploredGraph):
+    if not isinstance(graph, ExploredGraph):
+        covered = [table.draws[n] for n in stages[:-1] if n in table.draws]
+        saved["covered"] = np.array(covered, np.float64).reshape(-1, len(graph.states(0)))
+    else:
         settled = None if table.settled is None else [x for _, x in sorted(table.settled.items())]
         saved |= {
             "states": [write_name(state) for n in stages for state in graph.states(n)],
@@ -146,6 +149,10 @@ def read(saved: Fields, problem: Any, settings: Settings) -> StoppingPolicy:
                 draws={depth: saved.array("last_draws", "float64", graph.size)},
                 last_values=saved.array("last_values", "float64", graph.size),
             )
+        if saved.has("covered"):
+            covered = saved.array("covered", "float64", None, graph.size)
+            require(len(covered) <= depth, "covered must end before the last stage")
+            table.draws.update(enumerate(covered))
     else:
         table = _with_stages(table, saved, problem)
     policy._set(horizon=horizon, _settings=settings, _table=table, _branches=(), _kept={})

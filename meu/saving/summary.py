@@ -15,7 +15,7 @@ P = TypeVar("P")
 
 
 def write_settings(settings: Settings) -> Tree:
-    names = "horizon", "tol", "lookahead", "batch", "runs", "seed"
+    names = "horizon", "tol", "lookahead", "batch", "runs", "seed", "cover"
     return {name: getattr(settings, name) for name in names}
 
 
@@ -30,6 +30,7 @@ def read_settings(saved: Fields) -> Settings:
         batch=saved.flag("batch"),
         runs=saved.count("runs", 2),
         seed=saved.count("seed", 0, math.inf),
+        cover=saved.count("cover") if saved.has("cover") else None,
     )
 
 

@@ -105,7 +105,7 @@ def describe(policy: BinaryPolicy) -> Tree:
         return described | {name: getattr(utility, name) for name in names}
     reach, table = len(policy.sample_size_distribution()), policy._table
     rows = table.boundaries.rows + 1 if table.complete else table.trusted_rows
-    rows = min(rows, max(_ALL_ROWS, reach))
+    rows = min(rows, max(_ALL_ROWS, reach, policy._tabulator.covered_rows))
     memory = rows**2 * (9.0 * len(model.acts) + 8)
     limits.require_memory(f"a table of action values to {rows:,} draws", memory)
     values, best, advantages = [], [], []

@@ -21,11 +21,16 @@ def write_urns(policy: UrnChoicePolicy) -> Tree:
     rule, model = policy._rule, policy._model
     if isinstance(rule, SingleUrnRule):
         return one_option.write_counts(rule._policy)
+    covered = {"covered": _write_rows(rule._covered, model)}
     if policy.lookahead is not None:
         outcomes = write_outcomes(policy.outcomes())
-        return {"standard_error": policy.standard_error, "outcomes": outcomes}
-    states = [row.states for row in rule._rows]
-    advantages = [row.advantages.swapaxes(0, 1) for row in rule._rows]
+        return {"standard_error": policy.standard_error, "outcomes": outcomes} | covered
+    return _write_rows(rule._rows, model) | covered
+
+
+def _write_rows(rows: list[Row], model: Any) -> Tree:
+    states = [row.states for row in rows]
+    advantages = [row.advantages.swapaxes(0, 1) for row in rows]
     return {
         "sizes": lengths(states),
         "states": joined(states, "int64", model.width),
@@ -55,6 +60,8 @@ def read_urns(saved: Fields, problem: Any, settings: Settings) -> UrnChoicePolic
         require(not model.has_unseen, "with unseen payoffs, a rule must have a look-ahead")
         rule._rows = _read_rows(saved, model)
         require_within(policy.horizon, len(rule._rows))
+    if saved.has("covered"):
+        rule._covered = _read_rows(saved.part("covered"), model)
     return policy
 
 

@@ -68,6 +68,26 @@ def test_short_horizons_and_look_aheads(name, tmp_path):
                 assert json.loads((tmp_path / "rule.json").read_text())["rows"][0]["n"] == 0
 
 
+@pytest.mark.parametrize("name", CASES)
+def test_episodes_and_cover(name, tmp_path, monkeypatch):
+    solve, states = CASES[name]
+    policy = solve()
+    is_covered = "test" not in name and "unseen" not in name
+    if is_covered:
+        solver = meu.SequentialSolver(policy.horizon, cover=5)
+        if policy.lookahead:
+            solver = meu.MyopicSolver(policy.lookahead, policy.horizon, runs=20, cover=5)
+        policy = solver.solve(policy.problem)
+    loaded, first = reloaded(policy, tmp_path), policy.start()
+    assert loaded.start().should_stop() == first.should_stop()
+    assert loaded.start().decision == first.decision
+    if is_covered:
+        expected = [policy.action_values(*state) for state in states[:3]]
+        for kernel in ("induce", "PairSweep", "ChoiceKernel", "strip_sweep", "merge_children"):
+            monkeypatch.setattr(meu._core, kernel, None)
+        assert leaves([loaded.action_values(*x) for x in states[:3]]) == near(expected, 1e-12)
+
+
 def test_every_family_has_a_kind_and_a_kept_file():
     assert {family for kind in KINDS.values() for family in kind.families} == set(_METHODS)
     kept = b"".join(path.read_bytes() for path in KEPT.glob("*.meu"))
