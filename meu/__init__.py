@@ -148,6 +148,7 @@ __all__ = [
     "Experiment",
     "ExperimentChoice",
     "ExperimentValue",
+    "Episode",
     "ExponentialUtility",
     "Finite",
     "FixedSampleSolver",

@@ -27,6 +27,17 @@ def test_no_public_name_needs_anything_heavy():
     assert not HEAVY & set(fresh("import sys; from meu import *; print(*sys.modules)"))
 
 
+def test_an_exact_solve_loads_no_random_numbers():
+    before, after = fresh(
+        "import sys, numpy; print('numpy.random' in sys.modules); from meu import *\n"
+        "for belief in Dirichlet([0, 1, 4]), Normal(0, 1, 1):\n"
+        "    SequentialSolver(4).solve(Problem(belief, MeanPayoff(1), 0.1))\n"
+        "SequentialSolver().solve(Problem(Beta(1, 1), TakeOrLeave(4, 0, 3), 0.01))\n"
+        "print('numpy.random' in sys.modules)"
+    )
+    assert after == before  # NumPy 1 loads it by itself
+
+
 def test_dir_lists_names_before_they_load():
     listed = set(fresh("import meu; print(*dir(meu))"))
     assert listed >= {*meu.__all__, *meu._LAZY_MODULES}

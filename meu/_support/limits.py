@@ -11,6 +11,7 @@ from pathlib import Path
 MAX_WORK = 5e11
 PROBE_WORK = 2e8  # above this, a solver checks that going deeper can succeed before doing so
 
+_MORE_MEMORY = "raise max_memory"
 _ASSUMED_MEMORY = 8 * 2**30  # where the system does not say
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -56,10 +57,18 @@ def fits(memory: float, work: float, max_memory: float) -> bool:
     return memory <= max_memory and work <= MAX_WORK
 
 
+def memory_advice(advice: str, most: int | None) -> str:
+    """`most` is the number of draws that would fit. With none, only more memory helps."""
+    return _MORE_MEMORY if most == 0 else advice
+
+
 def too_large(
-    job: str, memory: float, work: float, max_memory: float, advice: str
+    job: str, memory: float, work: float, max_memory: float, advice: str, most: int | None = None
 ) -> ProblemTooLarge:
     if memory > max_memory:
+        if most != 0 and memory <= default_memory():
+            advice += f"; or {_MORE_MEMORY}"
+        advice = memory_advice(advice, most)
         need = f"about {byte_size(memory)}, and max_memory is {byte_size(max_memory)}"
     else:
         need = f"about {work:.1e} steps, and the limit is {MAX_WORK:.0e}"

@@ -49,6 +49,7 @@ def growing_limits(
             *search_size(model, limit),
             max_memory,
             f"raise the cost, or set a horizon of at most {allowed:,}",
+            allowed,
         )
 
     tried, limit = -1, int(min(256, cap))

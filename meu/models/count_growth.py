@@ -98,17 +98,18 @@ class Growth(NamedTuple):
         memory, work = self.size(depth)
         if limits.fits(memory, work, self.max_memory):
             return self.overflow(job, MemoryError(), start)
-        return limits.too_large(job, memory, work, self.max_memory, _advice(start + self.deepest()))
+        most = self.deepest()
+        return limits.too_large(job, memory, work, self.max_memory, _advice(start + most), most)
 
     def overflow(self, job: str, error: Exception, start: int = 0) -> limits.ProblemTooLarge:
         """The refusal of a walk that outgrew the forecast."""
-        need = (
-            "more states than 64 bits can number"
-            if isinstance(error, OverflowError)
-            else f"more than max_memory, which is {limits.byte_size(self.max_memory)}"
-        )
-        return limits.ProblemTooLarge(f"{job} needs {need}; {_advice(start + self.depth)}")
+        need, advice = "more states than 64 bits can number", _advice(start + self.depth)
+        if not isinstance(error, OverflowError):
+            need = f"more than max_memory, which is {limits.byte_size(self.max_memory)}"
+            advice = limits.memory_advice(advice, self.depth)
+        return limits.ProblemTooLarge(f"{job} needs {need}; {advice}")
 
 
 def _advice(horizon: int) -> str:
-    return f"raise the cost, pool outcomes, or set a horizon of at most {horizon:,}"
+    shorter = f"a horizon of at most {horizon:,}" if horizon else "a short horizon"
+    return f"raise the cost, pool outcomes, or set {shorter}"

@@ -70,7 +70,7 @@ class CountModel(Model):
         """The chance of each class under a truth that the user names."""
         raise NotImplementedError
 
-    def simulate(self, root: Ints, n: int, size: int, rng: np.random.Generator) -> Ints:
+    def simulate(self, root: Ints, n: int, size: int, rng: "np.random.Generator") -> Ints:
         """The counts of n draws beyond the root, `size` times over."""
         raise NotImplementedError
 

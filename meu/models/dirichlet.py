@@ -60,7 +60,7 @@ class DirichletModel(CountModel):
     def true_chances(self, truth: Any) -> Floats:
         return self.belief.read_chances(truth)
 
-    def simulate(self, root: Ints, n: int, size: int, rng: np.random.Generator) -> Ints:
+    def simulate(self, root: Ints, n: int, size: int, rng: "np.random.Generator") -> Ints:
         return rng.multinomial(n, rng.dirichlet(np.maximum(self.belief.counts + root, 1e-6), size))
 
 

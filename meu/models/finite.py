@@ -151,7 +151,7 @@ class FiniteModel(CountModel):
             raise ValueError(f"state {brief(truth)} can give counts that the prior rules out")
         return np.asarray(chances @ self._members)
 
-    def simulate(self, root: Ints, n: int, size: int, rng: np.random.Generator) -> Ints:
+    def simulate(self, root: Ints, n: int, size: int, rng: "np.random.Generator") -> Ints:
         weights = np.exp(self._log_posteriors(root[None])[0])
         truths = rng.choice(len(weights), size, p=weights / weights.sum())
         return rng.multinomial(n, np.minimum(self._likelihood.T[truths], 1))

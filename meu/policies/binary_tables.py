@@ -115,11 +115,13 @@ class Tabulator:
         return limits.largest(fits, _core.MAX_DEPTH)
 
     def _refusal(self, start: int, depth: int, keep: int) -> limits.ProblemTooLarge:
+        most = self._deepest(start, keep)
         return limits.too_large(
             f"solving to {start + depth:,} draws",
             *self._size(start, depth, keep),
             self.settings.max_memory,
-            f"raise the cost, or set a horizon of at most {start + self._deepest(start, keep):,}",
+            f"raise the cost, or set a horizon of at most {start + most:,}",
+            most,
         )
 
     def _refuse_if_hopeless(self, root: tuple[int, int], keep: int, room: float) -> None:

@@ -44,6 +44,7 @@ class MyopicChoicePolicy(ChoicePolicy):
                 work * settings.runs,
                 settings.max_memory,
                 f"set lookahead to at most {allowed}, lower runs, or use batch=True",
+                allowed,
             )
         if levels := self._states_to_cover(settings, self._look_work()):
             seen = [self._seen(x.reshape(len(x), -1, 2), n) for n, x in enumerate(levels)]

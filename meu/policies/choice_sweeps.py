@@ -129,6 +129,7 @@ class Sweeper:
             *sweep_size(self._problem, depth, bounded),
             self._settings.max_memory,
             f"set a horizon of at most {horizon}, raise the cost, or use MyopicSolver(batch=True)",
+            horizon,
         )
 
     def solve(self, counts: Ints, keep: bool = False, report: Report | None = None) -> Swept:

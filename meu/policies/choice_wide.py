@@ -6,7 +6,7 @@ import numpy as np
 
 from meu import _core
 from meu._support.arrays import Floats, Ints
-from meu._support.limits import ProblemTooLarge
+from meu._support.limits import ProblemTooLarge, memory_advice
 from meu._support.progress import Report
 from meu.models.choice import NO_OPTION
 from meu.policies.choice import ChoiceOutcomes, ChoicePolicy
@@ -121,8 +121,10 @@ class WideChoicePolicy(ChoicePolicy):
         walk = Walk(self.problem, self._schedule, self._tabled_rule, rates)
         ending = walk.exactly(np.inf, self._sweeper.most_followed)
         if ending is None:
+            most = self._sweeper.safe_horizon()
+            advice = f"raise that or the cost, or set a horizon of at most {most}"
             raise ProblemTooLarge(
-                "following the rule to its end needs more than max_memory; raise that or the cost, "
-                f"or set a horizon of at most {self._sweeper.safe_horizon()}"
+                "following the rule to its end needs more than max_memory; "
+                + memory_advice(advice, most)
             )
         return ending.outcomes

@@ -172,7 +172,7 @@ class NormalPairPolicy(Policy):
         require_memory(f"{runs:,} runs", 200.0 * runs)
         return self._simulate(truth, runs, np.random.default_rng(rng))
 
-    def _simulate(self, truth: Floats, runs: int, rng: np.random.Generator) -> ChoiceOutcomes:
+    def _simulate(self, truth: Floats, runs: int, rng: "np.random.Generator") -> ChoiceOutcomes:
         tables = self._tables
         moving = {(0, 0, NONE): [np.tile([belief.mean for belief in tables.beliefs], (runs, 1))]}
         exits, draws, switches = [], np.zeros(2), 0

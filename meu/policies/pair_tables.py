@@ -191,7 +191,9 @@ class Tabulator:
             if not too_cheap(most):
                 advice += f", or a cost of at least {dearer(limits.largest(too_cheap, most) + 1):g}"
         job = f"solving two options to {start + plan.depth:,} draws"
-        return limits.too_large(job, plan.memory, plan.work, self.settings.max_memory, advice)
+        return limits.too_large(
+            job, plan.memory, plan.work, self.settings.max_memory, advice, deepest
+        )
 
     def _sweep(self, request: Request, plan: Plan, report: Report | None) -> tuple[Table, Floats]:
         root, states, depth, model = request.root, request.states, plan.depth, self.model

@@ -212,7 +212,7 @@ class UrnRule:
     def _walk(
         self,
         truth: Floats | None,
-        rng: np.random.Generator | None,
+        rng: "np.random.Generator | None",
         report: Report | None,
         is_pilot: bool = False,
     ) -> Course | None:
@@ -288,7 +288,7 @@ def _prefer(flags: Flags, favourite: Ints) -> Ints:
     return np.where(stays, favourite, flags.argmax(axis=1))
 
 
-def _draw(states: Ints, chances: Floats, rng: np.random.Generator) -> Ints:
+def _draw(states: Ints, chances: Floats, rng: "np.random.Generator") -> Ints:
     sums = chances.cumsum(axis=1)
     drawn = (sums < (1 - rng.random((len(sums), 1))) * sums[:, -1:]).sum(axis=1)
     states[np.arange(len(states)), drawn] += 1

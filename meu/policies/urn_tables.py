@@ -155,12 +155,14 @@ class Inducer(NamedTuple):
 
     def _refusal(self, wanted: int, reached: int, memory: float) -> limits.ProblemTooLarge:
         need = "more states than can be solved in minutes"
-        if memory > self.max_memory:
-            need = f"more than max_memory, which is {limits.byte_size(self.max_memory)}"
-        return limits.ProblemTooLarge(
-            f"solving to {wanted:,} draws needs {need}; raise the cost, set a horizon of at most "
-            f"{reached:,}, or use meu.MyopicSolver with a short lookahead"
+        advice = (
+            f"raise the cost, set a horizon of at most {reached:,}, "
+            "or use meu.MyopicSolver with a short lookahead"
         )
+        if memory > self.max_memory:
+            advice = limits.memory_advice(advice, reached)
+            need = f"more than max_memory, which is {limits.byte_size(self.max_memory)}"
+        return limits.ProblemTooLarge(f"solving to {wanted:,} draws needs {need}; {advice}")
 
     def settle(
         self, roots: Ints, n: int, room: float, gap: float, report: Report | None = None

@@ -1,7 +1,7 @@
 """A `CustomUtility` with a `Beta` belief, which no list of the function's values can stand for."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -73,6 +73,12 @@ class TabledModel(BinaryModel):
 
     def last_useful_draw(self, schedule: Any, horizon: int | None) -> Any:
         return self._utility.rows
+
+    def _unsaved(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        outside_table("what a new solve needs")
+
+    lattice = sweep_work = _unsaved
+    scale = property(_unsaved)
 
 
 class SpentTabulator(Tabulator):

@@ -127,6 +127,22 @@ def test_rising_cost_with_no_horizon(name, tmp_path):
     assert answers(reloaded(policy, tmp_path), states) == answers(policy, states)
 
 
+@pytest.mark.parametrize("name", ["own-utility", "own-open-utility"])
+@pytest.mark.parametrize(
+    "solve",
+    [
+        meu.SequentialSolver().solve,
+        meu.SequentialSolver(5).solve,
+        meu.MyopicSolver().solve,
+        meu.FixedSampleSolver().solve,
+        lambda problem: meu.check_monotone(problem, horizon=5),
+    ],
+)
+def test_a_new_solve_needs_the_unsaved_utility(name, solve):
+    with pytest.raises(ValueError, match="solve the original problem"):
+        solve(meu.load(KEPT / f"{name}.meu").problem)
+
+
 def test_what_cannot_be_saved(tmp_path):
     class Own(type(stats.norm)):
         pass
