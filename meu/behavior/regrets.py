@@ -1,0 +1,135 @@
+"""Scores all the trials of one problem, from one solve."""
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from meu._support.arrays import Floats, Ints
+from meu._support.limits import ProblemTooLarge
+from meu.behavior.gains import action_values
+from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+from meu.solvers import FixedSampleSolver, SequentialSolver
+
+TIE = 1e-12  # of the task's spread
+COLUMNS = (
+    "fixed_n",
+    "sequential_n",
+    "rule_stopped_at",
+    "direction",
+    "loss_sampling",
+    "loss_choosing",
+    "agrees",
+)
+_MEMORY = 2**31  # for each solve; fixed, so that every worker refuses the same ones
+_MOST_SPLITS = 200_000
+
+
+class Trials(NamedTuple):
+    """Trials that pose one problem. `options` and `outcomes` have their draws end to end."""
+
+    task: Task
+    cost: float
+    prior: Any
+    sizes: Ints
+    choices: Floats  # NaN where missing
+    options: Ints | None
+    outcomes: Floats | None
+
+
+def score_trials(trials: Trials) -> tuple[dict[str, Floats], str]:
+    """An array for each of COLUMNS, and why any was left NaN."""
+    task, sizes = trials.task, trials.sizes
+    found = {name: np.full(len(sizes), np.nan) for name in COLUMNS}
+    problem = task.problem(trials.cost, trials.prior)
+    try:
+        design = FixedSampleSolver(task.horizon, _MEMORY, progress=False).solve(problem)
+        found["fixed_n"][:] = np.sum(design.n)
+        if trials.options is None:
+            found["direction"] = np.sign(sizes - found["fixed_n"])
+            distinct, places = np.unique(sizes, return_inverse=True)
+            best = np.array([_best_split(task, design, n) for n in distinct.tolist()])
+            found["loss_sampling"] = _rounded_off(design.value - best, task)[places]
+        solver = SequentialSolver(task.horizon, max_memory=_MEMORY, progress=False, threads=1)
+        policy = solver.solve(problem)
+        found["sequential_n"][:] = policy.expected_samples
+        if trials.options is not None:
+            found.update(_along_paths(trials, policy))
+    except ProblemTooLarge as refusal:
+        return found, str(refusal)
+    return found, ""
+
+
+def _rounded_off(losses: Floats, task: Task) -> Floats:
+    return np.where(losses <= TIE * task.spread, 0.0, losses)
+
+
+def _best_split(task: Task, design: Any, total: int) -> float:
+    """The value of so many draws, shared among the options as well as they can be."""
+    if task.options == 1:
+        return float(design.curve(total if isinstance(task, Beads) else [total]))
+    bars = task.options - 1
+    if math.comb(total + bars, bars) > _MOST_SPLITS:
+        raise ProblemTooLarge(
+            f"{total} draws can be shared among {task.options} options in too many ways"
+        )
+    cuts = np.array(list(itertools.combinations_with_replacement(range(total + 1), bars)))
+    return float(design.curve(np.diff(cuts, prepend=0, append=total)).max())
+
+
+def payoff_places(task: Gambles, options: Ints, outcomes: Floats) -> Ints:
+    """Each outcome's place among its option's payoffs, or -1."""
+    places = np.full(len(options), -1)
+    for option, payoffs in enumerate(task.payoffs):
+        for place, payoff in reversed(list(enumerate(payoffs))):
+            places[(options == option) & (outcomes == payoff)] = place
+    return places
+
+
+def _states(task: Task, sizes: Ints, options: Ints, outcomes: Floats) -> Floats:
+    """Each trial's states, from before its first draw to after its last, end to end."""
+    width = max(map(len, task.payoffs)) if isinstance(task, Gambles) else 2
+    steps = np.zeros((len(options) + len(sizes), task.options, width))
+    rows = np.arange(len(options)) + np.repeat(np.arange(1, len(sizes) + 1), sizes)
+    if isinstance(task, NormalOptions):
+        steps[rows, options] = np.column_stack((np.ones(len(rows)), outcomes))
+    elif isinstance(task, Gambles):
+        steps[rows, options, payoff_places(task, options, outcomes)] = 1
+    else:
+        steps[rows, options, (outcomes == 0).astype(np.intp)] = 1
+    paths = np.split(steps, np.cumsum(sizes + 1)[:-1])
+    states = np.concatenate([path.cumsum(axis=0) for path in paths])
+    if isinstance(task, NormalOptions):
+        states[:, :, 1] /= states[:, :, 0].clip(1)
+    return states
+
+
+def _along_paths(trials: Trials, policy: Any) -> dict[str, Floats]:
+    task, sizes, options = trials.task, trials.sizes, trials.options
+    assert options is not None and trials.outcomes is not None
+    states = _states(task, sizes, options, trials.outcomes)
+    distinct, places = np.unique(states, axis=0, return_inverse=True)
+    values = action_values(task, policy, distinct)[places.ravel()]
+    choosing, drawing = values[:, : -task.options], values[:, -task.options :]
+    stopping, best = choosing.max(axis=1), values.max(axis=1)
+
+    ends = np.cumsum(sizes + 1) - 1
+    starts = ends - sizes
+    taken, going = stopping.copy(), np.delete(np.arange(len(values)), ends)
+    taken[going] = drawing[going, options]
+    stops = _rounded_off(best - stopping, task) == 0
+    first = np.minimum.reduceat(np.where(stops, np.arange(len(stops)), np.inf), starts) - starts
+
+    shortfalls = _rounded_off(stopping[ends, None] - choosing[ends], task)
+    known = np.flatnonzero(~np.isnan(trials.choices))
+    chosen = np.full(len(sizes), np.nan)
+    chosen[known] = shortfalls[known, trials.choices[known].astype(np.intp)]
+    is_decisive = shortfalls.any(axis=1) & ~np.isnan(chosen)
+    return {
+        "rule_stopped_at": np.where(np.isfinite(first), first, np.nan),
+        "direction": np.sign(sizes - first),
+        "loss_sampling": np.add.reduceat(_rounded_off(best - taken, task), starts),
+        "loss_choosing": chosen,
+        "agrees": np.where(is_decisive, chosen == 0, np.nan),
+    }
