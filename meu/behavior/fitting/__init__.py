@@ -1,0 +1,1 @@
+"""Maximum-likelihood fits of the models in `meu.behavior.models`, and their comparison."""

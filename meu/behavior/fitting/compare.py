@@ -1,0 +1,60 @@
+"""Models side by side."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from meu._support.frozen import brief
+from meu.behavior.fitting.fit import By, fit
+from meu.behavior.fitting.result import Fit
+from meu.behavior.log import Log
+from meu.behavior.models import MODELS, NEEDS_DRAWS, check_model
+
+_COLUMNS = ["model", "log_likelihood", "parameters", "aic", "bic", "cost", "identified"]
+
+
+def usable_models(log: Log) -> list[str]:
+    """Those for which the log says enough."""
+    full = log.draws is not None and bool((log.trials["task"] >= 0).all())
+    return [model for model in MODELS if full or model not in NEEDS_DRAWS]
+
+
+def compare(
+    log: Log | Sequence[Fit] | Mapping[str, Fit],
+    models: str | Sequence[str] | None = None,
+    by: By = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Log-likelihood, AIC and BIC, with a row for each group and model, the best AIC first.
+
+    Give a log, with `models` (by default all that it allows) and any settings of `fit`. Or give
+    fits of the same trials, as a list or by name.
+    """
+    if isinstance(log, Log):
+        named = [models] if isinstance(models, str) else models
+        names = usable_models(log) if named is None else [check_model(x) for x in named]
+        fits = [(name, fit(log, name, by, **settings)) for name in names]
+    else:
+        fits = _given(log)
+        if models is not None or by is not None or settings:
+            raise ValueError("models, by and the settings of fit go with a log, not with fits")
+    if not fits:
+        raise ValueError("there must be at least one model to compare")
+    first = fits[0][1]
+    if any(own._events != first._events or own.by != first.by for _, own in fits):
+        raise ValueError("the fits must be of the same trials, with the same by and min_size")
+    columns = [*first.by, *_COLUMNS, "trials", "decisions"]
+    table = pd.concat([own.table[columns].assign(model=name) for name, own in fits])
+    table = table.sort_values("aic", kind="stable").sort_index(kind="stable")
+    for name in ("bic", "aic"):
+        least = table[name].groupby(level=0).transform("min").to_numpy()
+        table.insert(columns.index("cost"), f"delta_{name}", table[name].to_numpy() - least)
+    return table.reset_index(drop=True)
+
+
+def _given(fits: Any) -> list[tuple[str, Fit]]:
+    listed = list(fits.values()) if isinstance(fits, Mapping) else fits
+    if not isinstance(listed, list | tuple) or not all(isinstance(x, Fit) for x in listed):
+        raise TypeError(f"log must be a Log, or a list or mapping of fits, got {brief(fits)}")
+    return list(fits.items()) if isinstance(fits, Mapping) else [(x.model, x) for x in listed]

@@ -1,0 +1,190 @@
+"""Fits one model to each group of a log."""
+
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from meu._support import checks
+from meu._support.arrays import Floats, Ints
+from meu._support.frozen import brief
+from meu._support.progress import Progress, ProgressSetting, check_setting
+from meu.behavior.fitting import states, stopping
+from meu.behavior.fitting.pool import Pool
+from meu.behavior.fitting.result import RESERVED, Fit
+from meu.behavior.fitting.search import Axis, Estimates, Likelihood, estimate
+from meu.behavior.fitting.sizes import Geometric, Planned, Trials, plan_edges
+from meu.behavior.gains import Rule
+from meu.behavior.log import Log
+from meu.behavior.models import NEEDS_DRAWS, PARAMETERS, check_model
+from meu.behavior.plans import Plan
+from meu.utilities import Utility
+
+_COSTS = np.geomspace(1e-4, 1, 41)
+_PLANNED_COSTS = np.geomspace(1e-10, 1e3, 53)  # times the most that any draw is worth
+_BATCH_DECISIONS = 12_000  # in the groups of one job: its arrays then stay in the cache
+
+By = str | Sequence[str] | None
+
+
+def fit(
+    log: Log,
+    model: str = "planned",
+    by: By = None,
+    *,
+    prior: Any = None,
+    utility: Utility | None = None,
+    options: int = 2,
+    lookahead: int = 1,
+    escalating: bool = False,
+    fixed: Mapping[str, float] | None = None,
+    costs: ArrayLike | None = None,
+    min_size: int | None = None,
+    level: float = 0.95,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: ProgressSetting = None,
+) -> Fit:
+    """Fit `planned`, `sequential`, `myopic` or `geometric` by maximum likelihood.
+
+    `by` is a column of `log.trials` or a list of them, in which "subject" stands for `log.person`.
+    `prior` is the belief about each option. `utility` is the planned model's, and so is `options`,
+    the number that share a trial whose problem is unknown. `lookahead` is the myopic model's.
+    `escalating` lets the cost grow from draw to draw, in the sequential and myopic models. A model
+    ignores the others' settings. `fixed` holds parameters at given values.
+
+    `costs` is the grid searched: in the utility's units for `planned`, and otherwise as shares of
+    each problem's spread. `min_size` is the fewest draws allowed: 1, unless a trial has none.
+    `workers` threads, by default the cores at hand, or `executor`, all give the same result.
+    """
+    model = check_model(model)
+    level = checks.number("level", level, 0.5, 0.999999)
+    if not isinstance(escalating, bool | np.bool_):
+        raise TypeError(f"escalating must be True or False, got {brief(escalating)}")
+    keys, trials = _read(log, by, checks.count("options", options, 1), min_size)
+    held = _held(model, fixed)
+    grid = None if costs is None else _log_costs(costs)
+    batches = list(pairwise(_batch_ends(trials)))
+    with Progress(check_setting(progress), f"fitting {model}") as report:
+        pool = Pool(workers, executor, report)
+        parts: Sequence[Likelihood]
+        if model == "geometric":
+            parts = [Geometric(trials.part(*batch)) for batch in batches]
+        elif model == "planned":
+            plan = Plan(prior, utility)
+            edges = plan_edges(plan, trials)
+            grid = np.log(_PLANNED_COSTS) + plan.edges(0)[1] if grid is None else grid
+            parts = [Planned(trials.part(*batch), edges, grid) for batch in batches]
+        else:
+            states.require_draws(log, model)
+            ahead = checks.count("lookahead", lookahead, 1) if model == "myopic" else None
+            if not escalating and held.get("growth") == 0:
+                del held["growth"]
+            problems, decisions = states.gather(log, trials, prior)
+            table = stopping.tabulate(
+                problems,
+                Rule(ahead, prior),
+                np.log(_COSTS) if grid is None else grid,
+                stopping.GROWTH.grid[: None if escalating or "growth" in held else 1],
+                pool,
+                may_shorten=grid is None,
+            )
+            parts = [stopping.Stopping(table, decisions, *batch) for batch in batches]
+        axes = parts[0].axes
+        inner = _on_axes(held, axes)
+        drops = _drops(trials, level, model == "planned" and "sigma" not in held)
+        jobs = [(part, inner, drops[slice(*x)]) for part, x in zip(parts, batches, strict=True)]
+        found = list(pool.run(estimate, jobs, 0.5 * (model in NEEDS_DRAWS), 1.0))
+    joined = Estimates(*map(np.concatenate, zip(*found, strict=True)))
+    return Fit(model, keys, trials, axes, held, level, joined)
+
+
+def _read(log: Log, by: By, options: int, min_size: int | None) -> tuple[pd.DataFrame, Trials]:
+    if not isinstance(log, Log):
+        raise TypeError(f"log must be a Log, as read_log gives, got a {type(log).__name__}")
+    if not len(log):
+        raise ValueError("the log has no trials to fit")
+    size, task = (log.trials[name].to_numpy(np.int64) for name in ("sample_size", "task"))
+    least = int(size.min())
+    min_size = min(least, 1) if min_size is None else checks.count("min_size", min_size)
+    # The last entry is for the task -1.
+    shared = np.array([*(own.options for own in log.tasks), options])[task]
+    limits = [math.inf if own.horizon is None else own.horizon for own in log.tasks]
+    horizon = np.array([*limits, math.inf])[task]
+    for wrong, cause in (
+        (size < min_size, f"fewer than min_size={min_size}"),
+        (size > horizon, "more than its task's horizon"),
+    ):
+        if wrong.any():
+            raise ValueError(f"trial {wrong.argmax()} has {size[wrong.argmax()]} draws, {cause}")
+    keys, group = _groups(log, by)
+    return keys, Trials(group, size, shared, size == horizon, min_size)
+
+
+def _groups(log: Log, by: Any) -> tuple[pd.DataFrame, Ints]:
+    listed = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
+    names = [x for name in listed for x in (log.person if name == "subject" else [name])]
+    for name in names:
+        if name not in list(log.trials.columns):
+            known = ", ".join(map(str, log.trials.columns))
+            raise ValueError(f"by must name columns of the log ({known}), got {brief(name)}")
+    names = list(dict.fromkeys(names))
+    if not names:
+        return pd.DataFrame(index=range(1)), np.zeros(len(log), np.int64)
+    group = log.trials.groupby(names, dropna=False, observed=True).ngroup().to_numpy(np.int64)
+    _, first, group = np.unique(group, return_index=True, return_inverse=True)
+    keys = log.trials[names].iloc[first].reset_index(drop=True)
+    return keys.rename(columns={x: f"{x}_group" for x in names if x in RESERVED}), group
+
+
+def _log_costs(costs: ArrayLike) -> Floats:
+    grid = np.unique(np.log(checks.array("costs", costs, above=0)))
+    if len(grid) < 3:
+        raise ValueError(f"costs must be a grid of 3 or more different costs, got {brief(costs)}")
+    return grid
+
+
+def _held(model: str, fixed: Mapping[str, float] | None) -> dict[str, float]:
+    if not isinstance(fixed, Mapping | None):
+        raise TypeError(f"fixed must map parameters to values, got {brief(fixed)}")
+    for name in fixed or {}:
+        if name not in PARAMETERS[model]:
+            known = ", ".join(PARAMETERS[model])
+            raise ValueError(f"fixed must name parameters of {model} ({known}), got {brief(name)}")
+    return dict(fixed or {})
+
+
+def _on_axes(held: dict[str, float], axes: tuple[Axis, ...]) -> dict[int, float]:
+    inner = {}
+    for i, axis in enumerate(axes):
+        if axis.name in held:
+            low, high = sorted(float(f"{x:.12g}") for x in axis.outward(axis.grid[[0, -1]]))
+            if axis.name == "lapse":
+                low, high = 0, 0.999
+            held[axis.name] = checks.number(f"fixed[{axis.name!r}]", held[axis.name], low, high)
+            inner[i] = float(axis.inward(held[axis.name]))
+    return inner
+
+
+def _batch_ends(trials: Trials) -> list[int]:
+    """They depend on the log alone, not on who does the work."""
+    work = np.cumsum(np.bincount(trials.group, trials.decisions + 1)) // _BATCH_DECISIONS
+    return [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), len(work)]
+
+
+def _drops(trials: Trials, level: float, spread_is_fitted: bool) -> Floats:
+    """How far each group's log-likelihood falls within its intervals."""
+    from scipy.special import ndtri, stdtrit
+
+    n = np.bincount(trials.group)
+    if not spread_is_fitted:
+        return np.full(len(n), ndtri((1 + level) / 2) ** 2 / 2)
+    # Student's t on the likelihood's scale: exact were each trial's log cost seen.
+    freedom = np.maximum(n - 1, 1)
+    drops = n / 2 * np.log1p(stdtrit(freedom, (1 + level) / 2) ** 2 / freedom)
+    return np.where(n > 1, drops, np.inf)

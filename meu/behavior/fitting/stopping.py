@@ -1,0 +1,191 @@
+"""The likelihood of the sequential and myopic models, from gains solved on a grid of costs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from meu._support.arrays import Floats, Ints
+from meu._support.limits import ProblemTooLarge, require_memory
+from meu.behavior.fitting.pool import Pool
+from meu.behavior.fitting.search import Axis, Likelihood, Terms, totals
+from meu.behavior.fitting.states import Decisions
+from meu.behavior.gains import Rule, drawn, gains
+from meu.behavior.models import draw_cost, relative_advantage
+from meu.behavior.tasks import Task
+
+_SLIGHT = 0.01  # growth is searched on a log scale above this, and a plain one below
+
+
+def _from_growth(growth: Any) -> Any:
+    return np.log1p(growth / _SLIGHT)
+
+
+def _to_growth(place: Any) -> Any:
+    return _SLIGHT * np.expm1(place)
+
+
+def _inverse(value: Any) -> Any:
+    return 1 / value
+
+
+GROWTH = Axis("growth", np.linspace(0, _from_growth(1.0), 9), _from_growth, _to_growth)
+
+
+class GainTable(NamedTuple):
+    log_costs: Floats
+    growths: Floats  # on the scale of `GROWTH`
+    values: Floats  # states x growths x costs
+    drawn: Ints  # at each state
+
+
+def _solve(*job: Any) -> Floats | ProblemTooLarge:
+    try:
+        return gains(*job)
+    except ProblemTooLarge as error:
+        return error
+
+
+def tabulate(
+    problems: dict[Task, Floats],
+    rule: Rule,
+    log_costs: Floats,
+    growths: Floats,
+    pool: Pool,
+    may_shorten: bool,
+) -> GainTable:
+    """With `may_shorten`, the grid loses the costs that are too low to solve some problem at."""
+    states = sum(map(len, problems.values()))
+    require_memory(f"a table of {states:,} states", 32.0 * states * len(log_costs) * len(growths))
+    # One step's gain, before its cost, is the same at every cost.
+    once = rule.lookahead == 1
+    costs = np.exp(log_costs[-1:] if once else log_costs).tolist()
+    rates = _to_growth(growths[:1] if once else growths).tolist()
+    jobs = [
+        (task, rule, cost, rate, own)
+        for cost in reversed(costs)
+        for rate in rates
+        for task, own in problems.items()
+    ]
+    found: list[Floats] = []
+    for result in pool.run(_solve, jobs, 0.0, 0.5):
+        if isinstance(result, ProblemTooLarge):
+            task, _, cost, _, _ = jobs[len(found)]
+            solved = len(found) // (len(rates) * len(problems))
+            if not may_shorten or solved < 4:
+                raise ProblemTooLarge(
+                    f"{task} cannot be solved at a cost of {cost:.2g} of its spread, so give "
+                    f"higher costs, or leave out its trials ({result})"
+                )
+            log_costs, costs = log_costs[-solved:], costs[-solved:]
+            del found[solved * len(rates) * len(problems) :]
+            break
+        found.append(result)
+    values = np.concatenate([np.zeros(0), *found]).reshape(len(costs), len(rates), states)[::-1].T
+    sizes = np.concatenate([np.zeros(0, np.int64), *(drawn(*item) for item in problems.items())])
+    shape = (states, len(growths), len(log_costs))
+    return GainTable(log_costs, growths, np.broadcast_to(values, shape), sizes)
+
+
+def _slopes(values: Floats, knots: Floats, axis: int) -> Floats:
+    """Those of a cubic through the values that rises and falls only where they do."""
+    widths, values = np.diff(knots), np.moveaxis(values, axis, -1)
+    chords = np.diff(values) / widths
+    left, right = chords[..., :-1], chords[..., 1:]
+    alike = left * right > 0
+    inner = 2 * left * right * alike / np.where(alike, left + right, 1)
+    slopes = np.concatenate((chords[..., :1], inner, chords[..., -1:]), axis=-1)
+    return np.ascontiguousarray(np.moveaxis(slopes, -1, axis))
+
+
+def _weights(knots: Floats, x: Floats, owner: Ints) -> tuple[Ints, Floats, Floats]:
+    """For each row: its cell, and the weights of (rise, left slope, right slope) in the cubic's
+    value and in its derivative."""
+    cell = (np.searchsorted(knots, x, "right") - 1).clip(0, len(knots) - 2)
+    width = knots[cell + 1] - knots[cell]
+    t = (x - knots[cell]) / width
+    value = np.array([t * t * (3 - 2 * t), width * t * (1 - t) ** 2, width * t * t * (t - 1)])
+    slope = np.array([6 * t * (1 - t) / width, (1 - t) * (1 - 3 * t), t * (3 * t - 2)])
+    return cell[owner], value.take(owner, axis=1), slope.take(owner, axis=1)
+
+
+def _mix(weights: Floats, rise: Floats, left: Any, right: Any) -> Floats:
+    return np.asarray(weights[0] * rise + weights[1] * left + weights[2] * right)
+
+
+class Stopping(Likelihood):
+    """At a given cost this is a logistic regression on 1 / noise and the baseline."""
+
+    def __init__(self, table: GainTable, decisions: Decisions, first: int, last: int) -> None:
+        self.axes = (
+            Axis("cost", table.log_costs, np.log, np.exp),
+            Axis("noise", np.array([1e-3, 25.0]), _inverse, _inverse),
+            Axis("baseline", np.array([-25.0, 25.0]), np.asarray, np.asarray),
+            *[GROWTH] * (len(table.growths) > 1),
+        )
+        rows = slice(*np.searchsorted(decisions.group, [first, last]))
+        self.counts = np.bincount(decisions.group[rows] - first, minlength=last - first)
+        self._count, self._stops = decisions.count[rows], decisions.stops[rows]
+        states, place = np.unique(decisions.state[rows], return_inverse=True)
+        self._values = np.ascontiguousarray(table.values[states])
+        self._first = place * len(table.growths) * len(table.log_costs)
+        self._drawn = table.drawn[decisions.state[rows]]
+        self._by_cost = _slopes(self._values, table.log_costs, 2)
+        if len(table.growths) > 1:
+            self._by_growth = _slopes(self._values, table.growths, 1)
+
+    def starts(self) -> list[list[float]]:
+        if len(self.axes) == 3:
+            return [[0.0, 0.5, -2.0]]
+        return [[0.0, 1.0, -2.0, place] for place in (0.5, 3.5)]
+
+    def _gains(self, points: Floats, rows: Ints, owner: Ints) -> tuple[Floats, list[Floats]]:
+        """At each row, and their derivatives in log cost and, if it is fitted, growth."""
+        cell, value, slope = _weights(self.axes[0].grid, points[:, 0], owner)
+
+        def along_cost(place: Ints) -> tuple[Floats, Floats]:
+            start = self._values.take(place)
+            rise = self._values.take(place + 1) - start
+            shape = rise, self._by_cost.take(place), self._by_cost.take(place + 1)
+            return start + _mix(value, *shape), _mix(slope, *shape)
+
+        def across(place: Ints) -> tuple[Floats, Floats]:
+            start = self._by_growth.take(place)
+            rise = self._by_growth.take(place + 1) - start
+            return start + value[0] * rise, slope[0] * rise
+
+        place = self._first[rows] + cell
+        if len(self.axes) == 3:
+            gain, by_cost = along_cost(place)
+            return gain, [by_cost]
+        row, level, tilt = _weights(GROWTH.grid, points[:, 3], owner)
+        stride = self._values.shape[2]
+        place += row * stride
+        low, high = along_cost(place), along_cost(place + stride)
+        left, right = across(place), across(place + stride)
+        gain, by_cost = (low[i] + _mix(level, high[i] - low[i], left[i], right[i]) for i in (0, 1))
+        by_growth = _mix(tilt, high[0] - low[0], left[0], right[0])
+        return gain.clip(0), [by_cost * (gain > 0), by_growth * (gain > 0)]
+
+    def terms(self, points: Floats, groups: Ints) -> Terms:
+        rows, owner = self.rows(groups)
+        gain, changes = self._gains(points, rows, owner)
+        price, precision = np.exp(points[:, 0])[owner], points[:, 1][owner]
+        if len(changes) > 1:
+            growth, n = _to_growth(points[:, 3])[owner], self._drawn[rows]
+            price = draw_cost(price, growth, n)
+        advantage = relative_advantage(gain, price)
+        logit = points[:, 2][owner] - precision * advantage
+        pull = 2 * precision * price / (gain + price) ** 2
+        moves = [pull * (gain - changes[0]), -advantage, np.ones(len(rows))]
+        if len(changes) > 1:
+            moves.append(pull * (gain * n * (growth + _SLIGHT) / (1 + growth * n) - changes[1]))
+        odds, count, stops = np.exp(logit), self._count[rows], self._stops[rows]
+        expected = count * odds / (1 + odds)
+        surprise, weighted = stops - expected, [expected / (1 + odds) * x for x in moves]
+        return totals(
+            owner,
+            len(groups),
+            stops * logit - count * np.log1p(odds),
+            [surprise * x for x in moves],
+            lambda i, j: weighted[i] * moves[j],
+        )
