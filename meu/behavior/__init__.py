@@ -7,13 +7,19 @@ except ImportError as error:
         'meu.behavior needs pandas: install the extra "data", as in pip install ".[data]"'
     ) from error
 
+from meu.behavior.fitting.compare import compare
+from meu.behavior.fitting.fit import fit
+from meu.behavior.fitting.result import Fit
 from meu.behavior.log import Log
 from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
 
 __all__ = [
     "Beads",
+    "Fit",
     "Gambles",
     "Log",
     "NormalOptions",
     "Task",
+    "compare",
+    "fit",
 ]

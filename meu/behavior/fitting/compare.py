@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from meu._support.frozen import brief
-from meu.behavior.fitting.fit import By, fit
+from meu.behavior.fitting.fit import By, check_fixed, fit
 from meu.behavior.fitting.result import Fit
 from meu.behavior.log import Log
-from meu.behavior.models import MODELS, NEEDS_DRAWS, check_model
+from meu.behavior.models import MODELS, NEEDS_DRAWS, PARAMETERS, check_model
 
 _COLUMNS = ["model", "log_likelihood", "parameters", "aic", "bic", "cost", "identified"]
 
@@ -18,6 +18,19 @@ def usable_models(log: Log) -> list[str]:
     """Those for which the log says enough."""
     full = log.draws is not None and bool((log.trials["task"] >= 0).all())
     return [model for model in MODELS if full or model not in NEEDS_DRAWS]
+
+
+def fit_each(
+    log: Log, models: str | Sequence[str] | None, by: By, fixed: Any = None, **settings: Any
+) -> list[Fit]:
+    """Each model holds those of the `fixed` parameters that it has."""
+    named = [models] if isinstance(models, str) else models
+    names = usable_models(log) if named is None else [check_model(x) for x in named]
+    held = check_fixed(names, fixed)
+    return [
+        fit(log, name, by, fixed={x: held[x] for x in PARAMETERS[name] if x in held}, **settings)
+        for name in names
+    ]
 
 
 def compare(
@@ -32,9 +45,7 @@ def compare(
     fits of the same trials, as a list or by name.
     """
     if isinstance(log, Log):
-        named = [models] if isinstance(models, str) else models
-        names = usable_models(log) if named is None else [check_model(x) for x in named]
-        fits = [(name, fit(log, name, by, **settings)) for name in names]
+        fits = [(own.model, own) for own in fit_each(log, models, by, **settings)]
     else:
         fits = _given(log)
         if models is not None or by is not None or settings:

@@ -67,7 +67,7 @@ def fit(
     if not isinstance(escalating, bool | np.bool_):
         raise TypeError(f"escalating must be True or False, got {brief(escalating)}")
     keys, trials = _read(log, by, checks.count("options", options, 1), min_size)
-    held = _held(model, fixed)
+    held = check_fixed([model], fixed)
     grid = None if costs is None else _log_costs(costs)
     batches = list(pairwise(_batch_ends(trials)))
     with Progress(check_setting(progress), f"fitting {model}") as report:
@@ -149,13 +149,13 @@ def _log_costs(costs: ArrayLike) -> Floats:
     return grid
 
 
-def _held(model: str, fixed: Mapping[str, float] | None) -> dict[str, float]:
+def check_fixed(models: Sequence[str], fixed: Mapping[str, float] | None) -> dict[str, float]:
     if not isinstance(fixed, Mapping | None):
         raise TypeError(f"fixed must map parameters to values, got {brief(fixed)}")
+    known = dict.fromkeys(name for model in models for name in PARAMETERS[model])
     for name in fixed or {}:
-        if name not in PARAMETERS[model]:
-            known = ", ".join(PARAMETERS[model])
-            raise ValueError(f"fixed must name parameters of {model} ({known}), got {brief(name)}")
+        if name not in known:
+            raise ValueError(f"fixed must name parameters ({', '.join(known)}), got {brief(name)}")
     return dict(fixed or {})
 
 
