@@ -8,6 +8,7 @@ except ImportError as error:
     ) from error
 
 from meu.behavior.log import Log
+from meu.behavior.reading import read_log
 from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "Log",
     "NormalOptions",
     "Task",
+    "read_log",
 ]

@@ -1,0 +1,193 @@
+"""Each trial's task: stated beside it, looked up in a table, or inferred from what was drawn."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from meu.behavior.reading.names import listing, parameters, require
+from meu.behavior.reading.options import number_options
+from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts, shared_groups
+from meu.behavior.tasks import Gambles, NormalOptions, Task
+
+Tasks = tuple[list[Task], Ints]  # and each trial's place among them, or -1
+
+
+def stated(table: Table) -> Tasks:
+    """The task of each row, from columns such as outA1 and probA1, or mn_A and var_A."""
+    columns = parameters(table)
+    kind = table.groups(columns.values())
+    rows = table.take(firsts(kind))
+    values = {key: rows.numbers(name, False) for key, name in columns.items()}
+    read = _gambles if any(key[0] == "out" for key in columns) else _normals
+    tasks = read(rows, columns, values, kind)
+    return distinct(tasks, kind)
+
+
+def distinct(tasks: Sequence[Task | None], place: Ints) -> Tasks:
+    """Keep one of each task that is used."""
+    kept: dict[Task, int] = {}
+    moved = np.full(len(tasks) + 1, -1)
+    for i in pd.unique(place[place >= 0]).tolist():
+        if (task := tasks[i]) is not None:
+            moved[i] = kept.setdefault(task, len(kept))
+    return list(kept), moved[place]
+
+
+def _gamble(
+    table: Table, row: int, name: str, options: Sequence[Sequence[tuple[float, float]]]
+) -> Gambles:
+    payoffs = [[amount for amount, _ in pairs] for pairs in options]
+    chances = [[chance for _, chance in pairs] for pairs in options]
+    if all(np.isnan(option).all() for option in chances):
+        return Gambles(payoffs)
+    for letter, option in zip("ABCDEFGH", chances, strict=False):
+        # Tables round: three times 0.33 is a whole.
+        if not (min(option) >= 0 and abs(sum(option) - 1) <= 0.0101):
+            message = f"option {letter} has the probabilities {option}, which must add up to 1"
+            table.fail(row, name.format(letter), message)
+    return Gambles(payoffs, [[p / round(sum(option), 12) for p in option] for option in chances])
+
+
+def _gambles(
+    rows: Table,
+    columns: dict[tuple[str, int, int], str],
+    values: dict[tuple[str, int, int], Floats],
+    kind: Ints,
+) -> list[Task | None]:
+    unknown = np.full(len(rows), np.nan)
+    slots: dict[int, list[tuple[Floats, Floats]]] = {}
+    named = {}
+    for key in sorted(columns):
+        what, option, i = key
+        if what == "out":
+            chances = values.get(("prob", option, i), unknown)
+            rows.refuse(np.isnan(values[key]) & (chances > 0), columns[key], "a payoff")
+            slots.setdefault(option, []).append((values[key], chances))
+            blamed = columns.get(("prob", option, i), columns[key])
+            named.setdefault(chr(ord("A") + option), rows[blamed])
+    tasks: list[Task | None] = []
+    rows = rows.adding(named)
+    for row in range(len(rows)):
+        options = []
+        for listed in slots.values():
+            pairs = [(float(x[row]), float(p[row])) for x, p in listed if not np.isnan(x[row])]
+            if len(listed) == len(pairs) == 1 and 0 <= pairs[0][1] < 1:  # "otherwise nothing"
+                pairs.append((0.0, 1 - pairs[0][1]))
+            options.append(pairs)
+        while options and not options[-1]:
+            options.pop()
+        if not all(options):
+            rows.fail(row, "ABCDEFGH"[options.index([])], "the option has no payoff")
+        tasks.append(_gamble(rows, row, "{}", options) if options else None)
+    return tasks
+
+
+def _normals(
+    rows: Table,
+    columns: dict[tuple[str, int, int], str],
+    values: dict[tuple[str, int, int], Floats],
+    kind: Ints,
+) -> list[Task | None]:
+    means, sds = [], []
+    for option in sorted(option for what, option, _ in columns if what == "mean"):
+        means.append(rows.numbers(columns["mean", option, 1]))
+        key = ("sd", option, 1) if ("sd", option, 1) in columns else ("var", option, 1)
+        if key not in columns:
+            raise ValueError(f"{rows.name}: option {'ABCDEFGH'[option]} has no sd or var column")
+        rows.refuse(~(values[key] > 0), columns[key], "a number above 0")
+        sds.append(values[key] ** (1 if key[0] == "sd" else 0.5))
+    study = np.array(means)[:, kind]
+    prior = float(study.mean()), float(study.std() or np.mean(sds))
+    pairs = zip(np.transpose(means).tolist(), np.transpose(sds).tolist(), strict=True)
+    return [NormalOptions(mean, sd, *prior) for mean, sd in pairs]
+
+
+def _listed(table: Table, key: list[str], options: Sequence[str] | None) -> Tasks:
+    """The task of each row of a table that has a row for each payoff."""
+    option = number_options({"option": table}, options, None)["option"]
+    table.refuse(option < 0, "option", "an option")
+    amounts = table.numbers("outcome")
+    name = "probability" if "probability" in table else "outcome"
+    chances = table.numbers(name) if name == "probability" else np.full(len(table), np.nan)
+    problem = table.groups(key)
+    found: list[dict[int, list[tuple[float, float]]]] = [{} for _ in range(count(problem))]
+    for row in range(len(table)):
+        pair = float(amounts[row]), float(chances[row])
+        found[problem[row]].setdefault(int(option[row]), []).append(pair)
+    tasks = []
+    for row, pairs in zip(firsts(problem).tolist(), found, strict=True):
+        if max(pairs) >= len(pairs):
+            table.fail(row, "option", "an option of this problem has no payoff")
+        tasks.append(_gamble(table, row, name, [pairs[i] for i in range(len(pairs))]))
+    return distinct(tasks, problem)
+
+
+def looked_up(
+    heads: Table, table: Table, studies: list[str], options: Sequence[str] | None
+) -> Tasks:
+    require(table, "problem")
+    require(heads, "problem")
+    key = [*(name for name in studies if name in table), "problem"]
+    if parameters(table):
+        tasks, task = stated(table)
+    elif "option" in table and "outcome" in table:
+        tasks, task = _listed(table, key, options)
+    else:
+        raise ValueError(
+            f"{table.name}: a table of problems needs outA1, probA1, ..., or mn_A, var_A, ..., or "
+            f"option, outcome and probability; {listing(table)}"
+        )
+    theirs, ours = shared_groups(table, heads, key)
+    first = firsts(theirs)
+    table.refuse(task != task[first][theirs], "problem", "each problem to be defined once")
+    heads.refuse(ours >= len(first), "problem", f"a problem that {table.name} lists")
+    return distinct(tasks, task[first][ours])
+
+
+def named(heads: Table, problems: Mapping[Any, Task]) -> Tasks:
+    require(heads, "problem")
+    if not all(isinstance(task, Task) for task in problems.values()):
+        raise TypeError("problems, as a mapping, must give a Task for each problem")
+    places = {str(name): i for i, name in enumerate(problems)}
+    column = heads["problem"]
+    place = np.array([places.get(label, -1) for label in column.labels])[column.codes]
+    heads.refuse(place < 0, "problem", "one of the keys of problems")
+    return distinct(list(problems.values()), place)
+
+
+def inferred(heads: Table, key: list[str], draws: pd.DataFrame, labelled: bool) -> Tasks:
+    """Each option pays what anyone drew from it. One that nobody drew leaves the task unknown."""
+    problem = heads.groups(key)
+    seen = draws.assign(trial=problem[draws["trial"].to_numpy()]).drop_duplicates()
+    size = max(count(draws["option"].to_numpy()), 1)
+    payoffs: list[list[list[float]]] = [[[] for _ in range(size)] for _ in range(count(problem))]
+    for i, option, outcome in seen.itertuples(index=False):
+        payoffs[i][option].append(outcome)
+    # Where no column names the problem, more than two payoffs may well come from several.
+    tasks = [
+        Gambles(options) if all(options) and (labelled or max(map(len, options)) <= 2) else None
+        for options in payoffs
+    ]
+    return distinct(tasks, problem)
+
+
+def check_draws(rows: Table, draws: pd.DataFrame, tasks: Sequence[Task], task: Ints) -> None:
+    """Refuse a draw that its stated problem cannot give."""
+    place = task[draws["trial"].to_numpy()]
+    option, outcome = draws["option"].to_numpy(), draws["outcome"].to_numpy()
+    for row in firsts(combine(place + 1, option, rows["outcome"].codes)).tolist():
+        if place[row] < 0:
+            continue
+        faced = tasks[place[row]]
+        if option[row] >= faced.options:
+            rows.fail(row, "option", f"the problem has only {faced.options} to draw from")
+        if isinstance(faced, Gambles):
+            amounts = np.array(faced.payoffs[option[row]])
+            if faced.probabilities is not None:
+                amounts = amounts[np.array(faced.probabilities[option[row]]) > 0]
+            if not np.isclose(amounts, outcome[row], rtol=1e-6, atol=0).any():
+                pays = " or ".join(f"{amount:g}" for amount in amounts)
+                message = f"the problem's option pays {pays}, never {rows['outcome'].text(row)}"
+                rows.fail(row, "outcome", message)

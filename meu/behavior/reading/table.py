@@ -1,0 +1,220 @@
+"""Columns of text that remember where each row came from.
+
+A column holds each distinct text once, so parsing costs little however long the log is.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "."])
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_PADDED = re.compile(r"0\d")
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    codes: Ints  # each row's place in `labels`
+    labels: list[str]  # distinct
+    decimal: str = "."
+    given: Any = None  # the labels as a DataFrame held them
+
+    @classmethod
+    def of(
+        cls, header: str, codes: Ints, texts: Iterable[str], decimal: str = ".", given: Any = None
+    ) -> "Column":
+        """Texts that differ only in the space around them become one."""
+        places: dict[str, int] = {}
+        merged = np.array([places.setdefault(text.strip(), len(places)) for text in texts], int)
+        if len(places) < len(merged):
+            codes, given = merged[codes], None
+        return cls(header, codes, list(places), decimal, given)
+
+    @classmethod
+    def constant(cls, header: str, text: str, rows: int) -> "Column":
+        return cls(header, np.zeros(rows, np.int8), [text])
+
+    def take(self, rows: Ints | Mask) -> "Column":
+        return replace(self, codes=self.codes[rows])
+
+    def text(self, row: int) -> str:
+        return self.labels[int(self.codes[row])]
+
+    def among(self, texts: Iterable[str]) -> Mask:
+        wanted = frozenset(texts)
+        return np.array([label in wanted for label in self.labels], bool)[self.codes]
+
+    def used(self) -> list[str]:
+        return [self.labels[code] for code in pd.unique(self.codes).tolist()]
+
+    def numbers(self) -> Floats:
+        """NaN where a cell is no number, or where its mark might separate thousands."""
+        found = {i: text.replace("−", "-") for i, text in enumerate(self.labels)}
+        found = {i: text for i, text in found.items() if _NUMBER.fullmatch(text)}
+        other = "," if self.decimal == "." else "."
+        marked = [i for i, text in found.items() if other in text]
+        unclear = all(_MAYBE_THOUSANDS.fullmatch(found[i]) for i in marked)
+        values = np.full(len(self.labels), np.nan)
+        values[list(found)] = [float(text.replace(",", ".")) for text in found.values()]
+        if unclear:
+            values[marked] = np.nan
+        return values[self.codes]
+
+    def values(self, identifier: bool = False) -> Any:
+        """Typed values. An identifier becomes a number only if that changes none of its digits."""
+        if self.given is not None:
+            return self.given.take(self.codes)
+        used = self.used()
+        present = [text for text in used if text not in MISSING]
+        if all(_PLAIN_INTEGER.fullmatch(text) for text in used):
+            whole = [int(text) if _PLAIN_INTEGER.fullmatch(text) else 0 for text in self.labels]
+            return np.array(whole, np.int64)[self.codes]
+        missing = self.among([""] if identifier else MISSING)
+        if not identifier:
+            if {text.lower() for text in used} <= {"true", "false"}:
+                return self.among(text for text in used if text.lower() == "true")
+            numbers = self.numbers()
+            if np.isfinite(numbers[~missing]).all() and not any(map(_PADDED.match, present)):
+                return numbers
+        texts = np.array(self.labels, object)[self.codes]
+        texts[missing] = None
+        return texts
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, Column]
+    places: list[str]  # such as "log.csv, line"
+    sources: Ints  # each row's entry in `places`
+    lines: Ints
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[name]
+
+    @property
+    def name(self) -> str:
+        return self.places[0].rpartition(",")[0]
+
+    def take(self, rows: Ints | Mask) -> "Table":
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return Table(columns, self.places, self.sources[rows], self.lines[rows])
+
+    def adding(self, columns: dict[str, Column]) -> "Table":
+        return replace(self, columns=self.columns | columns)
+
+    def place(self, row: int) -> str:
+        return f"{self.places[int(self.sources[row])]} {self.lines[row]}"
+
+    def fail(self, row: int, name: str, message: str) -> NoReturn:
+        raise ValueError(f"{self.place(row)}, column {self[name].header!r}: {message}")
+
+    def refuse(self, bad: Mask, name: str, expected: str) -> None:
+        if bad.any():
+            row = int(bad.argmax())
+            text = self[name].text(row)
+            found = repr(text) if text else "an empty cell"
+            self.fail(row, name, f"expected {expected}, not {found}")
+
+    def numbers(self, name: str, needed: Mask | bool = True) -> Floats:
+        """NaN for a missing value, which is an error in the rows that need one."""
+        column = self[name]
+        values = column.numbers()
+        bad = ~np.isfinite(values) & (needed | ~column.among(MISSING))
+        if bad.any() and _MAYBE_THOUSANDS.fullmatch(column.text(int(bad.argmax()))):
+            self.refuse(bad, name, f"no thousands mark, and {column.decimal!r} for decimals")
+        self.refuse(bad, name, "a number")
+        return values
+
+    def groups(self, names: Iterable[str]) -> Ints:
+        """Rows that agree in these columns share a number, in order of first appearance."""
+        return combine(np.zeros(len(self), int), *(self[name].codes for name in names))
+
+    def describe(self, row: int, names: Iterable[str]) -> str:
+        return ", ".join(f"{self[name].header} {self[name].text(row)}" for name in names)
+
+
+def combine(*codes: Ints) -> Ints:
+    joint = np.zeros(len(codes[0]), np.int64)
+    for part in codes:
+        joint = pd.factorize(joint * count(part) + part)[0].astype(np.int64, copy=False)
+    return joint
+
+
+def count(groups: Ints) -> int:
+    return int(groups.max()) + 1 if len(groups) else 0
+
+
+def firsts(groups: Ints) -> Ints:
+    """The first row of each group."""
+    rows = np.full(count(groups), len(groups))
+    np.minimum.at(rows, groups, np.arange(len(groups)))
+    return rows
+
+
+def repeat(groups: Ints) -> tuple[int, int] | None:
+    """The first row whose group has been seen before, and the row where it was."""
+    earlier = firsts(groups)[groups]
+    again = np.flatnonzero(earlier != np.arange(len(groups)))
+    return (int(again[0]), int(earlier[again[0]])) if len(again) else None
+
+
+def join_columns(parts: Sequence[Column]) -> Column:
+    starts = np.cumsum([0, *(len(part.labels) for part in parts)])
+    codes = [part.codes.astype(int) + start for part, start in zip(parts, starts, strict=False)]
+    labels = [label for part in parts for label in part.labels]
+    if len({part.decimal for part in parts}) > 1:
+        labels = [
+            label.replace(part.decimal, ".") if _NUMBER.fullmatch(label) else label
+            for part in parts
+            for label in part.labels
+        ]
+        return Column.of(parts[0].header, np.concatenate(codes), labels)
+    return Column.of(parts[0].header, np.concatenate(codes), labels, parts[0].decimal)
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """One table below another. A column that a table lacks is empty there."""
+    if len(tables) == 1:
+        return tables[0]
+    models = {name: column for table in tables for name, column in table.columns.items()}
+    columns = {
+        name: join_columns(
+            [
+                table.columns.get(name)
+                or Column(model.header, np.zeros(len(table), int), [""], model.decimal)
+                for table in tables
+            ]
+        )
+        for name, model in models.items()
+    }
+    starts = np.cumsum([0, *(len(table.places) for table in tables)])
+    return Table(
+        columns,
+        [place for table in tables for place in table.places],
+        np.concatenate([t.sources + start for t, start in zip(tables, starts, strict=False)]),
+        np.concatenate([table.lines for table in tables]),
+    )
+
+
+def shared_groups(left: Table, right: Table, names: Sequence[str]) -> tuple[Ints, Ints]:
+    """`groups` of both tables, in one numbering."""
+    joint = combine(*(join_columns([left[name], right[name]]).codes for name in names))
+    return joint[: len(left)], joint[len(left) :]

@@ -1,0 +1,189 @@
+"""Which rows make up a trial, and in what order."""
+
+from dataclasses import replace
+from typing import NoReturn
+
+import numpy as np
+
+from meu.behavior.reading.names import Names, how_to_name, parameters, plain
+from meu.behavior.reading.table import (
+    MISSING,
+    Column,
+    Ints,
+    Mask,
+    Table,
+    combine,
+    count,
+    firsts,
+    repeat,
+    shared_groups,
+    stack,
+)
+
+NO_CHOICE = MISSING | {"-1", "-1.0", "-1,0"}
+_SEPARATE = (
+    f"If these are different trials, name the column that tells them apart: {how_to_name('study')}"
+    " for different people, or 'block' for one person's trials"
+)
+
+
+def identify(table: Table, names: Names) -> tuple[list[str], list[str]]:
+    """The columns that identify a person, and those that may also tell their trials apart."""
+    studies: list[str] = []
+    blocks = names.separating(table, "block")
+    people = table.groups(["subject"])
+    for name in names.separating(table, "study"):
+        codes = table[name].codes
+        finer = combine(people, codes)
+        if count(finer) == count(people):
+            continue
+        # An `id` that no two subjects share numbers rows or trials, not studies.
+        doubtful = plain(name) == "id" and names.stated.get("study") != name
+        if doubtful and count(finer) == count(combine(codes)):
+            blocks += [name] * (count(finer) < len(table))
+        else:
+            studies.append(name)
+            people = finer
+    return [*studies, "subject"], blocks
+
+
+def group_draws(
+    table: Table, drawn: Mask, person: list[str], blocks: list[str], names: Names
+) -> tuple[Table, list[str], Ints, Ints]:
+    """The table with its counter named `draw`, the key, each row's trial, and the rows in order."""
+    key = [*person, *blocks, *(["problem"] if "problem" in table else parameters(table).values())]
+    if "trial" in table:
+        if "trial" in names.stated or _numbers_trials(table, drawn, key, person):
+            table.refuse(table["trial"].among(MISSING), "trial", "the trial's number")
+            key.append("trial")
+        elif "draw" not in table:
+            columns = {"draw" if name == "trial" else name: c for name, c in table.columns.items()}
+            table = replace(table, columns=columns)
+    trial = table.groups(key)
+    rows = np.flatnonzero(drawn)
+    people = table.groups([*person, *blocks])
+    position = np.arange(len(table), dtype=float)
+    if "draw" in table:
+        position = table.numbers("draw", drawn)
+        step = np.unique(position[rows], return_inverse=True)[1]
+        if twice := repeat(combine(trial[rows], step)):
+            _merged(table, rows[twice[0]], rows[twice[1]], "draw", [*key, "draw"])
+        running = repeat(combine(people[rows], step)) is None
+    else:
+        running = True
+    if running and "trial" not in key:
+        # Nothing restarts with each trial, so only an unbroken run of rows is surely one trial.
+        timeline = rows[np.lexsort((position[rows], people[rows]))]
+        starts = timeline[np.diff(trial[timeline], prepend=-1) != 0]
+        if twice := repeat(combine(trial[starts])):
+            _merged(table, starts[twice[0]], starts[twice[1]], key[-1], key)
+    return table, key, trial, np.lexsort((np.where(drawn, position, np.inf), trial))
+
+
+def _numbers_trials(table: Table, drawn: Mask, key: list[str], person: list[str]) -> bool:
+    """Does `trial` number trials? A number of draws would not stay the same from row to row."""
+    base, number = table.groups(key)[drawn], table["trial"].codes[drawn]
+    cells = combine(base, number)
+    unique = count(cells) == len(cells)
+    if "draw" in table:
+        return not unique or repeat(combine(base, table["draw"].codes[drawn])) is not None
+    if unique:
+        return False
+    numbers = count(combine(table.groups(person)[drawn], number))
+    one_problem_each = numbers == count(cells)
+    if count(cells) == count(combine(base)):
+        return True
+    runs = np.count_nonzero(np.diff(cells[np.argsort(base, kind="stable")], prepend=-1))
+    repeated = np.mean(np.bincount(cells)[cells] > 1)
+    long_runs = len(cells) > 2 * runs or (one_problem_each and repeated > 0.5)
+    return bool(runs == count(cells) and long_runs)
+
+
+def _merged(table: Table, row: int, earlier: int, name: str, key: list[str]) -> NoReturn:
+    advice = _SEPARATE
+    if name == "draw" and plain(table[name].header).startswith(("trial", "game", "round")):
+        advice += f". If this column numbers trials, not draws, say so: {how_to_name('trial')}"
+    table.fail(
+        row, name, f"{table.describe(row, key)} is already at {table.place(earlier)}. {advice}"
+    )
+
+
+def summarise(table: Table, trial: Ints, order: Ints, drawn: Mask) -> Table:
+    """A row for each trial, with the columns that do not change within one."""
+    heads = table.take(firsts(trial))
+    fixed = {"choice", *parameters(table).values()}
+    columns: dict[str, Column] = {}
+    for name, column in table.columns.items():
+        if name in ("draw", "option", "outcome"):
+            continue
+        codes = heads[name].codes
+        if (codes[trial] != column.codes).any():
+            stated = ~column.among(NO_CHOICE if name == "choice" else MISSING)
+            rows = np.flatnonzero(stated)
+            source = np.full(len(heads), len(table))
+            np.minimum.at(source, trial[rows], rows)
+            codes = column.codes[np.where(source < len(table), source, firsts(trial))]
+            changed = stated & (codes[trial] != column.codes)
+            if changed.any():
+                if name not in fixed:
+                    continue
+                row = int(changed.argmax())
+                earlier = source[trial[row]]
+                table.fail(
+                    row,
+                    name,
+                    f"{column.text(row)!r} contradicts {column.text(earlier)!r} at "
+                    f"{table.place(earlier)}, in the same trial. {_SEPARATE}",
+                )
+        columns[name] = replace(column, codes=codes)
+    if "choice" in table:
+        _check_choices_end_trials(table, trial, order, drawn)
+    return replace(heads, columns=columns)
+
+
+def _check_choices_end_trials(table: Table, trial: Ints, order: Ints, drawn: Mask) -> None:
+    chosen = ~table["choice"].among(NO_CHOICE)
+    if "draw" not in table:
+        order = np.argsort(trial, kind="stable")
+    before, after = order[:-1], order[1:]
+    resumed = chosen[before] & (trial[before] == trial[after])
+    resumed &= ~drawn[before] | (drawn[after] & ~chosen[after])
+    if resumed.any():
+        at = resumed.argmax()
+        message = f"the trial goes on after its choice at {table.place(before[at])}. {_SEPARATE}"
+        table.fail(after[at], "choice", message)
+
+
+def add_choices(heads: Table, choices: Table, key: list[str]) -> Table:
+    """Choices from their own table. One that matches no draws adds a trial at the end."""
+    shared = [name for name in key if name in choices]
+    ours, theirs = shared_groups(heads, choices, shared)
+    if twice := repeat(theirs):
+        _merged(choices, *twice, "choice", shared)
+    if twice := repeat(ours):
+        lacking = [heads[name].header for name in key if name not in shared]
+        raise ValueError(
+            f"{choices.name}: {heads.describe(twice[0], shared)} has more than one trial; "
+            f"the choices need a column that tells them apart ({', '.join(lacking) or 'trial'})"
+        )
+    match = np.full(max(count(ours), count(theirs)), -1)
+    match[theirs] = np.arange(len(choices))
+    rows = match[ours]
+    alone = theirs >= count(ours)
+    if alone.all():
+        choices.fail(0, "subject", f"no trial has {choices.describe(0, shared)}, or any below it")
+    added = {}
+    for name, column in choices.columns.items():
+        if name == "choice" or name not in heads:
+            codes = np.where(rows < 0, len(column.labels), column.codes[rows].astype(int))
+            added[name] = Column.of(column.header, codes, [*column.labels, ""], column.decimal)
+    if "choice" in heads:
+        own, new = heads["choice"], added["choice"]
+        pair = stack([heads, heads.adding(added)])["choice"]
+        first, second = np.split(pair.codes, 2)
+        clash = (first != second) & ~own.among(NO_CHOICE) & ~new.among(NO_CHOICE)
+        heads.refuse(clash, "choice", f"the same choice as in {choices.name}")
+        added["choice"] = replace(pair, codes=np.where(new.among(NO_CHOICE), first, second))
+    heads = heads.adding(added)
+    alone &= ~choices["choice"].among(NO_CHOICE)
+    return stack([heads, choices.take(alone)]) if alone.any() else heads

@@ -1,0 +1,126 @@
+"""The arguments of every command that takes participants' logs."""
+
+import glob
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from meu.behavior import Log
+
+_PAIRED = "One for all logs, or one for each: repeat the flag, or quote a pattern."
+_FLAGS: dict[str, dict[str, Any]] = {
+    "problems": {"metavar": "FILE", "multiple": True, "help": f"Table of problems. {_PAIRED}"},
+    "choices": {"metavar": "FILE", "multiple": True, "help": f"Table of choices. {_PAIRED}"},
+    "column": {"metavar": "NAME=COLUMN", "multiple": True, "help": "Such as subject=vp."},
+    "where": {
+        "metavar": "COLUMN=VALUE",
+        "multiple": True,
+        "help": "Keep only these trials. Repeat a column to allow several values.",
+    },
+    "options": {"metavar": "FIRST,SECOND", "help": "How the log spells the options, in order."},
+    "majority": {"metavar": "SHARE", "type": float, "help": "Beads: an urn's own colour, as 0.7."},
+    "right": {"metavar": "X", "type": float, "help": "Beads: pay if right.  [default: 1]"},
+    "wrong": {"metavar": "X", "type": float, "help": "Beads: pay if wrong.  [default: 0]"},
+    "max_beads": {"metavar": "N", "type": int, "help": "Beads: the most.  [default: no limit]"},
+}
+
+
+def log_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add `files` and a keyword argument for each flag, to be passed on to `as_log`."""
+    for key, settings in reversed(_FLAGS.items()):
+        command = click.option(f"--{key.replace('_', '-')}", **settings)(command)
+    files = click.argument("files", nargs=-1, required=True, type=click.Path(readable=False))
+    return files(command)
+
+
+def as_log(
+    files: Sequence[str],
+    problems: Sequence[str] = (),
+    choices: Sequence[str] = (),
+    column: Sequence[str] = (),
+    where: Sequence[str] = (),
+    options: str | None = None,
+    majority: float | None = None,
+    right: float | None = None,
+    wrong: float | None = None,
+    max_beads: int | None = None,
+) -> "Log":
+    """Read the log, and report on standard error the rows that were left out."""
+    try:
+        from meu.behavior import Beads, read_log
+    except ImportError as error:
+        raise click.ClickException(str(error)) from None
+
+    task = None
+    if majority is not None:
+        if problems:
+            raise ValueError("give --problems or --majority, not both")
+        task = Beads(majority, 1.0 if right is None else right, wrong or 0.0, max_beads)
+    elif (right, wrong, max_beads) != (None, None, None):
+        raise ValueError("--right, --wrong and --max-beads need --majority")
+    pairs = _pairs("--column", "NAME=COLUMN", column)
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("--column gives the same name twice")
+    log = read_log(
+        _expand(files),
+        task or _expand(problems) or None,
+        _expand(choices) or None,
+        dict(pairs),
+        options=None if options is None else options.split(","),
+    )
+    for reason, rows in log.left_out.items():
+        click.echo(f"meu: left out {rows} {'row' if rows == 1 else 'rows'}: {reason}", err=True)
+    return _select(log, _pairs("--where", "COLUMN=VALUE", where))
+
+
+def _expand(patterns: Sequence[str]) -> list[str]:
+    return [
+        path
+        for pattern in patterns
+        for path in ([] if Path(pattern).exists() else sorted(glob.glob(pattern))) or [pattern]
+    ]
+
+
+def _pairs(flag: str, form: str, typed: Sequence[str]) -> list[tuple[str, str]]:
+    pairs = []
+    for text in typed:
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise ValueError(f"{flag} must be {form}, not {text!r}")
+        pairs.append((name.strip(), value.strip()))
+    return pairs
+
+
+def _is(value: object, typed: str) -> bool:
+    if isinstance(value, bool):
+        return str(value).lower() == typed.lower()
+    if isinstance(value, int | float):
+        try:
+            return value == float(typed)
+        except ValueError:
+            return False
+    return str(value) == typed
+
+
+def _select(log: "Log", pairs: Sequence[tuple[str, str]]) -> "Log":
+    headers = {name.casefold(): name for name in log.trials} | {name: name for name in log.trials}
+    wanted: dict[str, list[object]] = {}
+    for name, typed in pairs:
+        header = headers.get(name) or headers.get(name.casefold())
+        if header is None:
+            known = ", ".join(log.trials.columns)
+            raise ValueError(f"--where: the trials have no column {name!r}, only {known}")
+        values = log.trials[header].dropna().drop_duplicates().tolist()
+        matches = [value for value in values if _is(value, typed)]
+        if not matches:
+            some = ", ".join(map(str, values[:12])) + ", ..." * (len(values) > 12)
+            raise ValueError(f"--where: no trial has {header} = {typed!r}; its values are {some}")
+        wanted.setdefault(header, []).extend(matches)
+    for header, values in wanted.items():
+        log = log.where(log.trials[header].isin(values))
+    if not len(log):
+        raise ValueError("--where: no trial meets all the conditions")
+    return log
