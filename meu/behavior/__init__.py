@@ -11,6 +11,7 @@ from meu.behavior.fitting.compare import compare
 from meu.behavior.fitting.fit import fit
 from meu.behavior.fitting.result import Fit
 from meu.behavior.log import Log
+from meu.behavior.reading import read_log
 from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "Task",
     "compare",
     "fit",
+    "read_log",
 ]
