@@ -10,18 +10,35 @@ except ImportError as error:
 from meu.behavior.fitting.compare import compare
 from meu.behavior.fitting.fit import fit
 from meu.behavior.fitting.result import Fit
+from meu.behavior.inverse import implied_costs, implied_priors, implied_radii
 from meu.behavior.log import Log
 from meu.behavior.reading import read_log
+from meu.behavior.recovery import recover_models, recover_parameters
+from meu.behavior.scoring import Scores, score
+from meu.behavior.simulation import HERTWIG_PROBLEMS, simulate
+from meu.behavior.strategies import compare_strategies
 from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+from meu.behavior.writing import write_csv
 
 __all__ = [
+    "HERTWIG_PROBLEMS",
     "Beads",
     "Fit",
     "Gambles",
     "Log",
     "NormalOptions",
+    "Scores",
     "Task",
     "compare",
+    "compare_strategies",
     "fit",
+    "implied_costs",
+    "implied_priors",
+    "implied_radii",
     "read_log",
+    "recover_models",
+    "recover_parameters",
+    "score",
+    "simulate",
+    "write_csv",
 ]

@@ -41,11 +41,11 @@ def drawn(task: Task, states: Floats) -> Ints:
     return np.asarray(counts.sum(axis=(1, 2)), dtype=np.int64)
 
 
-def advantages(task: Task, policy: Any, states: Floats) -> Floats:
-    """States x options: what a draw from each adds to stopping, net of its cost."""
+def action_values(task: Task, policy: Any, states: Floats) -> Floats:
+    """States x (each choice, then a draw from each option), in the payoffs' units."""
     if isinstance(task, Beads):
         rows = [policy.action_values(*state) for state in states[:, 0].astype(int).tolist()]
-        values = np.array([list(row.values()) for row in rows]).reshape(-1, 3)
+        values = np.array([[*row.values(), -np.inf][:3] for row in rows]).reshape(-1, 3)
     elif isinstance(task, Gambles):
         counts: Any = states.astype(np.int64)
         if states.shape[2] > 2:
@@ -57,7 +57,12 @@ def advantages(task: Task, policy: Any, states: Floats) -> Floats:
         values = policy.batch_action_values(counts)
     else:
         values = policy.batch_action_values(states)
-    choices = max(task.options, 2)
+    return np.asarray(values)
+
+
+def advantages(task: Task, policy: Any, states: Floats) -> Floats:
+    """States x options: what a draw from each adds to stopping, net of its cost."""
+    values, choices = action_values(task, policy, states), max(task.options, 2)
     return np.asarray(values[:, choices:] - values[:, :choices].max(axis=1)[:, None]) / task.spread
 
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from meu._support.files import FilePath
 from meu.behavior.tasks import Task
+from meu.behavior.writing import log_table, write_csv
 from meu.result import Result
 
 
@@ -65,6 +67,10 @@ class Log(Result):
             draws["trial"] = (np.cumsum(mask) - 1)[draws["trial"].to_numpy()]
         trials = self.trials[mask].reset_index(drop=True)
         return Log(trials, draws, self.tasks, self.person, self.left_out)
+
+    def to_csv(self, path: FilePath) -> None:
+        """Write one file, problems included, that `read_log` reads back."""
+        write_csv(log_table(self), path)
 
     def _title(self) -> str:
         return "Log"

@@ -8,8 +8,9 @@ import numpy as np
 
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
+from meu.behavior.fitting.states import path_states
 from meu.behavior.gains import action_values
-from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+from meu.behavior.tasks import Beads, Task
 from meu.solvers import FixedSampleSolver, SequentialSolver
 
 TIE = 1e-12  # of the task's spread
@@ -32,6 +33,7 @@ class Trials(NamedTuple):
     task: Task
     cost: float
     prior: Any
+    rows: Ints  # in the log
     sizes: Ints
     choices: Floats  # NaN where missing
     options: Ints | None
@@ -78,37 +80,10 @@ def _best_split(task: Task, design: Any, total: int) -> float:
     return float(design.curve(np.diff(cuts, prepend=0, append=total)).max())
 
 
-def payoff_places(task: Gambles, options: Ints, outcomes: Floats) -> Ints:
-    """Each outcome's place among its option's payoffs, or -1."""
-    places = np.full(len(options), -1)
-    for option, payoffs in enumerate(task.payoffs):
-        for place, payoff in reversed(list(enumerate(payoffs))):
-            places[(options == option) & (outcomes == payoff)] = place
-    return places
-
-
-def _states(task: Task, sizes: Ints, options: Ints, outcomes: Floats) -> Floats:
-    """Each trial's states, from before its first draw to after its last, end to end."""
-    width = max(map(len, task.payoffs)) if isinstance(task, Gambles) else 2
-    steps = np.zeros((len(options) + len(sizes), task.options, width))
-    rows = np.arange(len(options)) + np.repeat(np.arange(1, len(sizes) + 1), sizes)
-    if isinstance(task, NormalOptions):
-        steps[rows, options] = np.column_stack((np.ones(len(rows)), outcomes))
-    elif isinstance(task, Gambles):
-        steps[rows, options, payoff_places(task, options, outcomes)] = 1
-    else:
-        steps[rows, options, (outcomes == 0).astype(np.intp)] = 1
-    paths = np.split(steps, np.cumsum(sizes + 1)[:-1])
-    states = np.concatenate([path.cumsum(axis=0) for path in paths])
-    if isinstance(task, NormalOptions):
-        states[:, :, 1] /= states[:, :, 0].clip(1)
-    return states
-
-
 def _along_paths(trials: Trials, policy: Any) -> dict[str, Floats]:
     task, sizes, options = trials.task, trials.sizes, trials.options
     assert options is not None and trials.outcomes is not None
-    states = _states(task, sizes, options, trials.outcomes)
+    states = path_states(task, sizes, options, trials.outcomes, np.repeat(trials.rows, sizes))
     distinct, places = np.unique(states, axis=0, return_inverse=True)
     values = action_values(task, policy, distinct)[places.ravel()]
     choosing, drawing = values[:, : -task.options], values[:, -task.options :]

@@ -11,11 +11,11 @@ import pandas as pd
 from meu._support import checks
 from meu._support.arrays import Flags, Floats, Ints
 from meu._support.frozen import brief
-from meu._support.progress import ProgressSetting
+from meu._support.progress import Progress, ProgressSetting, check_setting
+from meu.behavior.fitting.pool import Pool
 from meu.behavior.inverse import cost_intervals
 from meu.behavior.log import Log
-from meu.behavior.regrets import COLUMNS, Trials, payoff_places, score_trials
-from meu.behavior.tasks import Gambles
+from meu.behavior.regrets import COLUMNS, Trials, score_trials
 from meu.beliefs import Beta, Normal
 from meu.problems import Problem
 from meu.result import Result
@@ -123,7 +123,8 @@ def score(
         raise TypeError(f"log must be a Log, as read_log gives, got {brief(log)}")
     if not len(log):
         raise ValueError("the log has no trials to score")
-    keys = list(dict.fromkeys([] if by is None else [by] if isinstance(by, str) else by))
+    named = [] if by is None else by if isinstance(by, list | tuple) else [by]
+    keys = list(dict.fromkeys(x for key in named for x in (log.person if key == "subject" else [key])))
     for key in keys:
         _column(log, "by", key)
     costs = _costs(log, cost)
@@ -132,7 +133,9 @@ def score(
     groups = _by_problem(log, costs, prior, notes == "")
     jobs = _jobs(log, groups, costs, prior)
     found = {name: np.full(len(log), np.nan) for name in COLUMNS}
-    results = RUN
+    with Progress(check_setting(progress), "score") as report:
+        pool = Pool(workers, executor, report)
+        results = list(pool.run(score_trials, [(job,) for job in jobs], 0.0, 1.0))
     for rows, (columns, note) in zip(groups, results, strict=True):
         notes[rows] = note
         for name, values in columns.items():
@@ -178,11 +181,6 @@ def _faults(log: Log) -> Any:
     notes[places < 0] = "the problem is not known"
     horizons = [np.inf if task.horizon is None else task.horizon for task in log.tasks]
     notes[sizes > np.array([*horizons, np.inf])[places]] = "more draws than the task allows"
-    if log.draws is not None:
-        for place, draws in log.draws.groupby(places[log.draws["trial"].to_numpy()]):
-            if place >= 0 and isinstance(task := log.tasks[place], Gambles):
-                seen = payoff_places(task, draws["option"].to_numpy(), draws["outcome"].to_numpy())
-                notes[draws["trial"].to_numpy()[seen < 0]] = "an outcome is not among the payoffs"
     return notes
 
 
@@ -209,7 +207,7 @@ def _jobs(log: Log, groups: list[Ints], costs: Floats, prior: Any) -> list[Trial
             options = draws["option"].iloc[lines].to_numpy(np.int64)
             outcomes = draws["outcome"].iloc[lines].to_numpy(np.float64)
         task, cost = log.tasks[places[rows[0]]], float(costs[rows[0]])
-        jobs.append(Trials(task, cost, prior, own, choices[rows], options, outcomes))
+        jobs.append(Trials(task, cost, prior, rows, own, choices[rows], options, outcomes))
     return jobs
 
 

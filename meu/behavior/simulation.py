@@ -11,7 +11,7 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
-from meu._support.progress import Progress, ProgressSetting
+from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu.behavior import models
 from meu.behavior.gains import Rule, action_values, advantages
 from meu.behavior.log import Log
@@ -94,7 +94,7 @@ def simulate(
     if "growth" not in own:
         sizes = _sizes(model, own, [listed[i] for i in places], min_size, prior, utility, rng)
     choices, parts = np.zeros(count, np.int64), []
-    with Progress(progress, "simulate") as report:
+    with Progress(check_setting(progress), "simulate") as report:
         for done, rows in enumerate(groups):
             task = listed[places[rows[0]]]
             if "growth" in own:
@@ -115,7 +115,8 @@ def simulate(
             "sample_size": np.bincount(trial, minlength=count),
             "choice": pd.array(choices, "Int64"),
             "task": places,
-            "game": game + 1,
+            "trial": game + 1,
+            "repetition": game // len(listed) + 1,
             "source": f"simulated {model}",
             **{f"true_{name}": column for name, column in own.items()},
         }

@@ -77,6 +77,11 @@ def _increments(task: Task, option: Ints, outcome: Floats, trial: Ints) -> Float
     return steps
 
 
+def path_states(task: Task, sizes: Ints, option: Ints, outcome: Floats, trial: Ints) -> Floats:
+    """The states along trials whose draws are given end to end. `trial` is for messages."""
+    return _paths(task, _increments(task, option, outcome, trial), sizes)
+
+
 def _paths(task: Task, steps: Floats, sizes: Ints) -> Floats:
     """Each trial's states in turn, from no draws to all of them."""
     starts = np.cumsum(sizes + 1) - sizes - 1
