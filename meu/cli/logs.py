@@ -106,7 +106,8 @@ def _is(value: object, typed: str) -> bool:
 
 
 def _select(log: "Log", pairs: Sequence[tuple[str, str]]) -> "Log":
-    headers = {name.casefold(): name for name in log.trials} | {name: name for name in log.trials}
+    names = list(log.trials.columns)
+    headers = {name.casefold(): name for name in names} | {name: name for name in names}
     wanted: dict[str, list[object]] = {}
     for name, typed in pairs:
         header = headers.get(name) or headers.get(name.casefold())

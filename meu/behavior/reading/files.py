@@ -160,7 +160,7 @@ def _text(path: Path, known: Known) -> tuple[list[Column], Ints]:
     if separator == _SPACES:
         # With spaces a lost field shifts the rest of its row, and nothing shows which it was.
         short = np.flatnonzero(columns[-1].among([""]) & ~columns[0].among([""]))
-        if len(short) and _likeness(names[-1:], lambda name: name.lower() != "choice"):
+        if len(short) and names[-1].lower() != "choice":  # which only ends a trial
             raise ValueError(
                 f"{path}, line {lines[short[0]]}, column {names[-1]!r}: the row has too few "
                 "fields; between spaces, write NA for a missing value"

@@ -97,10 +97,9 @@ class Names:
                     taken[role] = matches[0]
                     break
         roles = {name: role for role, name in taken.items() if role not in SEPARATING}
+        displaced = (USUAL | taken).keys() - SEPARATING.keys()
         columns = {
-            roles.get(name, f"{name}_" if name in USUAL or name in taken else name)
-            if name not in (taken.get("study"), taken.get("block")) or name in USUAL
-            else name: column
+            roles.get(name, f"{name}_" if name in displaced else name): column
             for name, column in table.columns.items()
         }
         return replace(table, columns=columns)
@@ -120,14 +119,13 @@ class Names:
 
     def _mapped(self, table: Table) -> dict[str, str]:
         headers = {plain(name): name for name in table.columns} | {n: n for n in table.columns}
-        taken = {}
+        taken: dict[str, str] = {}
         for pair in self.pairs:
             readings = {
                 (role, header)
                 for name, column in (pair, pair[::-1])
                 if (role := _role(name))
-                and (header := headers.get(column))
-                or (role and (header := headers.get(plain(column))))
+                and (header := headers.get(column) or headers.get(plain(column)))
             }
             if len(readings) > 1:  # both are roles and both are columns: NAME=COLUMN holds
                 readings = {reading for reading in readings if reading[0] == _role(pair[0])}
@@ -147,9 +145,13 @@ def how_to_name(role: str) -> str:
     return f"columns={{{role!r}: COLUMN}} (--column {role}=COLUMN)"
 
 
+def missing(table: Table, *roles: str) -> ValueError:
+    return ValueError(
+        f"{table.name}: no column holds the {' or the '.join(roles)}; {listing(table)}. "
+        f"Name it with {how_to_name(roles[0])}"
+    )
+
+
 def require(table: Table, *roles: str) -> None:
     if not any(role in table for role in roles):
-        raise ValueError(
-            f"{table.name}: no column holds the {' or the '.join(roles)}; {listing(table)}. "
-            f"Name it with {how_to_name(roles[0])}"
-        )
+        raise missing(table, *roles)

@@ -37,32 +37,35 @@ def number_options(
     """Number the "option" and "choice" of these tables. The problems have `most` options."""
     if options is not None:
         return {name: encode(table, name, options) for name, table in tables.items()}
-    words = {name: _words(table[name]) for name, table in tables.items()}
-    digits = {name: {int(w) for w in found if w.isdecimal()} for name, found in words.items()}
-    drawn, every = digits.get("option", set()), set().union(*digits.values())
-    apart = sorted(map(sorted, digits.values())) == [[0, 1], [1, 2]] and most in (None, 1, 2)
-    numbered = {}
-    for name, table in tables.items():
-        spelling = max(_SPELLINGS, key=lambda known: len(words[name].intersection(known)))
-        if not digits[name] or table[name].among(_spelt(table[name], spelling)).mean() > 0.5:
-            spelling = spelling[: max(most or len(spelling), 2)]
-            if not words[name].intersection(spelling):
-                spelling = ("A", "B")
-        else:
-            first = min(digits[name]) if apart else int(0 not in (drawn - {0} and drawn or every))
-            if drawn == {1} and 0 in every:
-                first = 0
-            if every == {1} and most != 1:
-                row = int(np.argmax(~table[name].among(NO_CHOICE)))
-                table.fail(row, name, f"1 could be the first option or the second; {_ADVICE}")
-            size = most or _consecutive(every if name == "option" or not drawn else drawn, first)
-            spelling = tuple(str(first + i) for i in range(max(size, 2)))
-        numbered[name] = encode(table, name, spelling, f" (or {_ADVICE})")
-    return numbered
+    return {
+        name: encode(table, name, _spelling(tables, name, most), f" (or {_ADVICE})")
+        for name, table in tables.items()
+    }
 
 
-def _spelt(column: Column, spelling: Sequence[str]) -> list[str]:
-    return [label for label in column.labels if _word(label) in spelling]
+def _spelling(tables: dict[str, Table], name: str, most: int | None) -> Sequence[str]:
+    column = tables[name][name]
+    words = _words(column)
+    letters = max(_SPELLINGS, key=lambda known: len(words.intersection(known)))
+    digits = {
+        role: {int(word) for word in _words(table[role]) if word.isdecimal()}
+        for role, table in tables.items()
+    }
+    lettered = column.among(text for text in column.labels if _word(text) in letters)
+    if not digits[name] or lettered.mean() > 0.5:
+        return letters[: max(most or len(letters), 2)] if lettered.any() else ("A", "B")
+    every = set().union(*digits.values())
+    if every == {1} and (most, name) != (1, "option"):
+        row = int(np.argmax(~column.among(NO_CHOICE)))
+        tables[name].fail(row, name, f"1 could be the first option or the second; {_ADVICE}")
+    # The options drawn set the numbering, unless each column plainly has its own.
+    drawn = digits.get("option", set())
+    model = drawn if len(drawn) > 1 else every
+    if sorted(map(sorted, digits.values())) == [[0, 1], [1, 2]] and (most or 2) == 2:
+        model = digits[name]
+    first = int(0 not in model)
+    size = most or _consecutive(model, first)
+    return [str(first + i) for i in range(max(size, 2))]
 
 
 def _consecutive(numbers: set[int], first: int) -> int:

@@ -20,9 +20,9 @@ def stated(table: Table) -> Tasks:
     kind = table.groups(columns.values())
     rows = table.take(firsts(kind))
     values = {key: rows.numbers(name, False) for key, name in columns.items()}
-    read = _gambles if any(key[0] == "out" for key in columns) else _normals
-    tasks = read(rows, columns, values, kind)
-    return distinct(tasks, kind)
+    if any(key[0] == "out" for key in columns):
+        return distinct(_gambles(rows, columns, values), kind)
+    return distinct(_normals(rows, columns, values, kind), kind)
 
 
 def distinct(tasks: Sequence[Task | None], place: Ints) -> Tasks:
@@ -36,17 +36,16 @@ def distinct(tasks: Sequence[Task | None], place: Ints) -> Tasks:
 
 
 def _gamble(
-    table: Table, row: int, name: str, options: Sequence[Sequence[tuple[float, float]]]
+    table: Table, row: int, names: Sequence[str], options: Sequence[Sequence[tuple[float, float]]]
 ) -> Gambles:
     payoffs = [[amount for amount, _ in pairs] for pairs in options]
     chances = [[chance for _, chance in pairs] for pairs in options]
     if all(np.isnan(option).all() for option in chances):
         return Gambles(payoffs)
-    for letter, option in zip("ABCDEFGH", chances, strict=False):
+    for name, option in zip(names, chances, strict=False):
         # Tables round: three times 0.33 is a whole.
         if not (min(option) >= 0 and abs(sum(option) - 1) <= 0.0101):
-            message = f"option {letter} has the probabilities {option}, which must add up to 1"
-            table.fail(row, name.format(letter), message)
+            table.fail(row, name, f"an option's probabilities must add up to 1, not be {option}")
     return Gambles(payoffs, [[p / round(sum(option), 12) for p in option] for option in chances])
 
 
@@ -54,33 +53,31 @@ def _gambles(
     rows: Table,
     columns: dict[tuple[str, int, int], str],
     values: dict[tuple[str, int, int], Floats],
-    kind: Ints,
 ) -> list[Task | None]:
     unknown = np.full(len(rows), np.nan)
     slots: dict[int, list[tuple[Floats, Floats]]] = {}
-    named = {}
+    blamed: dict[int, str] = {}
     for key in sorted(columns):
         what, option, i = key
         if what == "out":
             chances = values.get(("prob", option, i), unknown)
             rows.refuse(np.isnan(values[key]) & (chances > 0), columns[key], "a payoff")
             slots.setdefault(option, []).append((values[key], chances))
-            blamed = columns.get(("prob", option, i), columns[key])
-            named.setdefault(chr(ord("A") + option), rows[blamed])
+            blamed.setdefault(option, columns.get(("prob", option, i), columns[key]))
     tasks: list[Task | None] = []
-    rows = rows.adding(named)
+    names = list(blamed.values())
     for row in range(len(rows)):
         options = []
         for listed in slots.values():
             pairs = [(float(x[row]), float(p[row])) for x, p in listed if not np.isnan(x[row])]
             if len(listed) == len(pairs) == 1 and 0 <= pairs[0][1] < 1:  # "otherwise nothing"
-                pairs.append((0.0, 1 - pairs[0][1]))
+                pairs.append((0.0, round(1 - pairs[0][1], 15)))
             options.append(pairs)
         while options and not options[-1]:
             options.pop()
         if not all(options):
-            rows.fail(row, "ABCDEFGH"[options.index([])], "the option has no payoff")
-        tasks.append(_gamble(rows, row, "{}", options) if options else None)
+            rows.fail(row, names[options.index([])], "the option has no payoff")
+        tasks.append(_gamble(rows, row, names, options) if options else None)
     return tasks
 
 
@@ -120,7 +117,9 @@ def _listed(table: Table, key: list[str], options: Sequence[str] | None) -> Task
     for row, pairs in zip(firsts(problem).tolist(), found, strict=True):
         if max(pairs) >= len(pairs):
             table.fail(row, "option", "an option of this problem has no payoff")
-        tasks.append(_gamble(table, row, name, [pairs[i] for i in range(len(pairs))]))
+        tasks.append(
+            _gamble(table, row, [name] * len(pairs), [pairs[i] for i in range(len(pairs))])
+        )
     return distinct(tasks, problem)
 
 

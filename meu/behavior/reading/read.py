@@ -13,7 +13,7 @@ from meu.behavior.log import Log
 from meu.behavior.reading import beads, trials
 from meu.behavior.reading import problems as tasks_from
 from meu.behavior.reading.files import Source, read_table
-from meu.behavior.reading.names import Names, parameters, plain, require
+from meu.behavior.reading.names import Names, missing, parameters, plain, require
 from meu.behavior.reading.options import number_options
 from meu.behavior.reading.table import MISSING, Column, Ints, Table, count, stack
 from meu.behavior.tasks import Beads, Task
@@ -100,8 +100,7 @@ def read_log(
             else:
                 tasks_from.check_draws(rows, draws, tasks, task)
     if sizes is None:
-        require(heads, "sample_size", "outcome")
-        raise AssertionError("a column of sample sizes gives sizes")
+        raise missing(heads, "sample_size", "outcome")
     _check_limits(heads, sizes, choice, tasks, task)
     frame = _frame(heads, sizes, choice, task, {*studies, *person, "problem"})
     return Log(frame, draws, tasks, person, dict(+files.left_out))
@@ -140,13 +139,11 @@ class _Files:
                 if any(role in other for other in tables):
                     require(table, role)
         table = stack(self._labelled(tables, self.column))
-        if "outcome" in table and "option" not in table and "draw" not in table:
-            sized = "sample_size" in table and plain(table["sample_size"].header) != "n"
-            if sized and "outcome" not in self.names.stated:  # what the trial paid, not a draw
-                columns = dict(table.columns)
-                paid = columns.pop("outcome")
-                name = "outcome_" if paid.header == "outcome" else paid.header
-                table = replace(table, columns=columns | {name: paid})
+        if "outcome" not in self.names.stated and trials.outcome_is_payment(table):
+            columns = dict(table.columns)
+            paid = columns.pop("outcome")
+            name = "outcome_" if paid.header == "outcome" else paid.header
+            table = replace(table, columns=columns | {name: paid})
         return _identified(table)
 
     def beside(self, argument: str, given: Sources) -> Table:

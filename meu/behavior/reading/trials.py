@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from meu.behavior.reading.names import Names, how_to_name, parameters, plain
+from meu.behavior.reading.names import USUAL, Names, how_to_name, parameters, plain
 from meu.behavior.reading.table import (
     MISSING,
     Column,
@@ -15,6 +15,7 @@ from meu.behavior.reading.table import (
     combine,
     count,
     firsts,
+    join_columns,
     repeat,
     shared_groups,
     stack,
@@ -23,7 +24,7 @@ from meu.behavior.reading.table import (
 NO_CHOICE = MISSING | {"-1", "-1.0", "-1,0"}
 _SEPARATE = (
     f"If these are different trials, name the column that tells them apart: {how_to_name('study')}"
-    " for different people, or 'block' for one person's trials"
+    " for different people, or 'problem' or 'block' for one person's trials"
 )
 
 
@@ -45,6 +46,22 @@ def identify(table: Table, names: Names) -> tuple[list[str], list[str]]:
             studies.append(name)
             people = finer
     return [*studies, "subject"], blocks
+
+
+def outcome_is_payment(table: Table) -> bool:
+    """Is this a row for each trial, with what it paid? Then n draws do not come as n rows."""
+    if "outcome" not in table or "sample_size" not in table or "draw" in table:
+        return False
+    sizes = table["sample_size"].numbers()
+    several = sizes > 1
+    if not several.any():
+        return False
+    group = table.groups(["subject", "sample_size"])
+    rows = np.bincount(group)[group][several]
+    too_few = np.mean(rows < sizes[several]) > 0.5
+    # A running count of draws also has few rows for each value, but it starts at 1 and goes up.
+    counts_up = np.mean(np.diff(sizes) == 1) > 0.5 if len(sizes) > 2 else False
+    return bool(too_few and not counts_up)
 
 
 def group_draws(
@@ -77,7 +94,22 @@ def group_draws(
         starts = timeline[np.diff(trial[timeline], prepend=-1) != 0]
         if twice := repeat(combine(trial[starts])):
             _merged(table, starts[twice[0]], starts[twice[1]], key[-1], key)
-    return table, key, trial, np.lexsort((np.where(drawn, position, np.inf), trial))
+    order = np.lexsort((np.where(drawn, position, np.inf), trial))
+    if running and "problem" not in key and "trial" not in key:
+        _check_no_unnamed_problem(table, trial, order)
+    return table, key, trial, order
+
+
+def _check_no_unnamed_problem(table: Table, trial: Ints, order: Ints) -> None:
+    """With nothing to part a person's rows, a column that does so in long runs may be meant to."""
+    for name, column in table.columns.items():
+        if name in USUAL or column.among(MISSING).any():
+            continue
+        parts = combine(trial, column.codes)[order]
+        changes = np.diff(parts, prepend=-1) != 0
+        if count(trial) < changes.sum() == count(parts) <= len(parts) / 2:
+            row = order[np.argmax(changes & (np.diff(trial[order], prepend=-1) == 0))]
+            table.fail(row, name, f"this changes within what would be one trial. {_SEPARATE}")
 
 
 def _numbers_trials(table: Table, drawn: Mask, key: list[str], person: list[str]) -> bool:
@@ -172,6 +204,7 @@ def add_choices(heads: Table, choices: Table, key: list[str]) -> Table:
     alone = theirs >= count(ours)
     if alone.all():
         choices.fail(0, "subject", f"no trial has {choices.describe(0, shared)}, or any below it")
+    _check_spelt_alike(heads.take(rows < 0), choices.take(alone), shared)
     added = {}
     for name, column in choices.columns.items():
         if name == "choice" or name not in heads:
@@ -179,7 +212,7 @@ def add_choices(heads: Table, choices: Table, key: list[str]) -> Table:
             added[name] = Column.of(column.header, codes, [*column.labels, ""], column.decimal)
     if "choice" in heads:
         own, new = heads["choice"], added["choice"]
-        pair = stack([heads, heads.adding(added)])["choice"]
+        pair = join_columns([own, new])
         first, second = np.split(pair.codes, 2)
         clash = (first != second) & ~own.among(NO_CHOICE) & ~new.among(NO_CHOICE)
         heads.refuse(clash, "choice", f"the same choice as in {choices.name}")
@@ -187,3 +220,16 @@ def add_choices(heads: Table, choices: Table, key: list[str]) -> Table:
     heads = heads.adding(added)
     alone &= ~choices["choice"].among(NO_CHOICE)
     return stack([heads, choices.take(alone)]) if alone.any() else heads
+
+
+def _check_spelt_alike(undecided: Table, undrawn: Table, key: list[str]) -> None:
+    """Draws by "007" and a choice by "7" are more likely one trial than two halves."""
+
+    def loosely(table: Table, row: int) -> tuple[str, ...]:
+        return tuple(table[name].text(row).casefold().lstrip("0") for name in key)
+
+    waiting = {loosely(undecided, row): row for row in range(len(undecided))}
+    for row in range(len(undrawn)):
+        if (other := waiting.get(loosely(undrawn, row))) is not None:
+            written = f"{undecided.describe(other, key)} at {undecided.place(other)}"
+            undrawn.fail(row, "subject", f"{undrawn.describe(row, key)} is written {written}")
