@@ -18,3 +18,12 @@ def as_cell(value: Any) -> Any:
     ):
         return f"'{value}"
     return value
+
+
+def from_cell(text: str) -> str:
+    """Undo `as_cell`. An apostrophe that it would not have added stays.
+
+    >>> from_cell("'=1+1"), from_cell("'t Hart")
+    ('=1+1', "'t Hart")
+    """
+    return text[1:] if text[:1] == "'" and as_cell(text[1:]) == text else text

@@ -124,7 +124,9 @@ def score(
     if not len(log):
         raise ValueError("the log has no trials to score")
     named = [] if by is None else by if isinstance(by, list | tuple) else [by]
-    keys = list(dict.fromkeys(x for key in named for x in (log.person if key == "subject" else [key])))
+    keys = list(
+        dict.fromkeys(x for key in named for x in (log.person if key == "subject" else [key]))
+    )
     for key in keys:
         _column(log, "by", key)
     costs = _costs(log, cost)

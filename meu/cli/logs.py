@@ -76,6 +76,15 @@ def as_log(
     return _select(log, _pairs("--where", "COLUMN=VALUE", where))
 
 
+def refuse_to_overwrite(path: str, **reading: Any) -> None:
+    """`reading` holds the arguments of `as_log`."""
+    target = Path(path).expanduser()
+    for name in _expand([*reading["files"], *reading["problems"], *reading["choices"]]):
+        source = Path(name).expanduser()
+        if target.exists() and source.exists() and target.samefile(source):
+            raise ValueError(f"--output would overwrite the input {name}; name another file")
+
+
 def _expand(patterns: Sequence[str]) -> list[str]:
     return [
         path

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from meu._support.spreadsheet import from_cell
 from meu.behavior.reading.table import Column, Ints, Table
 
 Source = str | os.PathLike[str] | pd.DataFrame
@@ -150,7 +151,12 @@ def _text(path: Path, known: Known) -> tuple[list[Column], Ints]:
         frame = _parse(file, path, at, separator, len(names))
     decimal = "," if separator == ";" else "."
     columns = [
-        Column.of(name.strip(), cells.codes.to_numpy()[1:], cells.categories.tolist(), decimal)
+        Column.of(
+            from_cell(name.strip()),
+            cells.codes.to_numpy()[1:],
+            map(from_cell, cells.categories.tolist()),
+            decimal,
+        )
         for name, cells in zip(names, (frame[i].cat for i in frame.columns), strict=True)
     ]
     lines = np.arange(len(frame) - 1) + at + 2

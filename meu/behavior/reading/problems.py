@@ -9,15 +9,17 @@ import pandas as pd
 from meu.behavior.reading.names import listing, parameters, require
 from meu.behavior.reading.options import number_options
 from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts, shared_groups
-from meu.behavior.tasks import Gambles, NormalOptions, Task
+from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
 
 Tasks = tuple[list[Task], Ints]  # and each trial's place among them, or -1
+URNS = ("majority", "right", "wrong", "max_beads", "colour_0", "colour_1")
+_NORMAL_PRIOR = ("prior_mean", "prior_sd")
 
 
 def stated(table: Table) -> Tasks:
     """The task of each row, from columns such as outA1 and probA1, or mn_A and var_A."""
     columns = parameters(table)
-    kind = table.groups(columns.values())
+    kind = table.groups([*columns.values(), *(name for name in _NORMAL_PRIOR if name in table)])
     rows = table.take(firsts(kind))
     values = {key: rows.numbers(name, False) for key, name in columns.items()}
     if any(key[0] == "out" for key in columns):
@@ -97,8 +99,30 @@ def _normals(
         sds.append(values[key] ** (1 if key[0] == "sd" else 0.5))
     study = np.array(means)[:, kind]
     prior = float(study.mean()), float(study.std() or np.mean(sds))
-    pairs = zip(np.transpose(means).tolist(), np.transpose(sds).tolist(), strict=True)
-    return [NormalOptions(mean, sd, *prior) for mean, sd in pairs]
+    centres, widths = (
+        rows.numbers(name) if name in rows else np.full(len(rows), usual)
+        for name, usual in zip(_NORMAL_PRIOR, prior, strict=True)
+    )
+    if "prior_sd" in rows:
+        rows.refuse(widths <= 0, "prior_sd", "a number above 0")
+    own = np.transpose(means).tolist(), np.transpose(sds).tolist(), centres, widths
+    return list(map(NormalOptions, *own))
+
+
+def urns(table: Table) -> Tasks:
+    """The beads task of each row, from the columns URNS, which `Log.to_csv` writes."""
+    kind = table.groups(URNS)
+    rows = table.take(firsts(kind))
+    majority, right, wrong = (rows.numbers(name) for name in URNS[:3])
+    horizons = [None if np.isnan(x) else x for x in rows.numbers("max_beads", False).tolist()]
+    tasks = []
+    for row, horizon in enumerate(horizons):
+        colours = rows["colour_0"].text(row), rows["colour_1"].text(row)
+        try:
+            tasks.append(Beads(majority[row], right[row], wrong[row], horizon, colours))
+        except ValueError as error:
+            raise ValueError(f"{rows.place(row)}: {error}") from None
+    return distinct(tasks, kind)
 
 
 def _listed(table: Table, key: list[str], options: Sequence[str] | None) -> Tasks:

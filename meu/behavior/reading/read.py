@@ -67,6 +67,8 @@ def read_log(
         found = tasks_from.looked_up(heads, listed, studies, spelling)
     elif parameters(heads):
         found = tasks_from.stated(heads)
+    elif all(name in heads for name in tasks_from.URNS):
+        found = tasks_from.urns(heads)
     tasks, task = found or ([], np.full(len(heads), -1))
 
     draws = None

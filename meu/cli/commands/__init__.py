@@ -1,7 +1,9 @@
 """One command a file."""
 
 from meu.cli.commands.monotone import monotone
+from meu.cli.commands.score import score
+from meu.cli.commands.simulate import simulate
 from meu.cli.commands.solve import solve
 from meu.cli.commands.sprt import sprt
 
-COMMANDS = [solve, monotone, sprt]
+COMMANDS = [solve, monotone, sprt, score, simulate]
