@@ -54,7 +54,7 @@ def log_table(log: "Log") -> pd.DataFrame:
     if colours:
         draws = draws.drop(columns="option")
         draws["outcome"] = draws["outcome"].map(dict(enumerate(colours)))
-    rows = table.join(draws, lsuffix="_of_trial")
+    rows = table.rename(columns={name: f"{name}_of_trial" for name in draws}).join(draws)
     first = [*log.person, "problem", *draws, "choice"]
     return rows[[*first, *(name for name in rows if name not in first)]]
 
