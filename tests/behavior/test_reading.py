@@ -264,6 +264,13 @@ def test_rows_left_out_are_counted(read):
     log = read("subject,n / 1,4 / 2,NA / subject,n / 3,")
     assert log.left_out == {"no sample size": 2, "repeated header": 1}
     assert read(DRAWS + "9,1,,,,-1").left_out == {"no draw and no choice": 1}
+    assert read("subject,n / 1,4 / 2,3 / Total,7").left_out == {"a total or an average": 1}
+
+
+def test_na_is_a_subject_only_among_words(read):
+    assert read("subject,n / JB,4 / NA,3").trials["subject"].tolist() == ["JB", "NA"]
+    with pytest.raises(ValueError, match="line 3, column 'subject'"):
+        read("subject,n / 1,4 / NA,3")
 
 
 @pytest.mark.parametrize(

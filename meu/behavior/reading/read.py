@@ -20,6 +20,8 @@ from meu.behavior.tasks import Beads, Task
 
 Sources = Source | Sequence[Source]
 
+_SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average", "median")
+
 
 def read_log(
     path: Sources,
@@ -139,6 +141,9 @@ class _Files:
                 if any(role in other for other in tables):
                     require(table, role)
         table = stack(self._labelled(tables, self.column))
+        subjects = table["subject"]
+        summary = subjects.among(text for text in subjects.labels if plain(text) in _SUMMARIES)
+        table = _without(table, summary, "a total or an average", self.left_out)
         if "outcome" not in self.names.stated and trials.outcome_is_payment(table):
             columns = dict(table.columns)
             paid = columns.pop("outcome")
@@ -188,7 +193,11 @@ def _spelling(options: Sequence[object] | None) -> list[str] | None:
 def _identified(table: Table) -> Table:
     for role in ("subject", "problem"):
         if role in table:
-            table.refuse(table[role].among([""]), role, f"a {role}")
+            column = table[role]
+            blank = column.among(MISSING)
+            if np.isnan(column.numbers()[~blank]).any():  # among words, NA may be initials
+                blank = column.among([""])
+            table.refuse(blank, role, f"a {role}")
     return table
 
 

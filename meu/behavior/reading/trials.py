@@ -226,7 +226,9 @@ def _check_spelt_alike(undecided: Table, undrawn: Table, key: list[str]) -> None
     """Draws by "007" and a choice by "7" are more likely one trial than two halves."""
 
     def loosely(table: Table, row: int) -> tuple[str, ...]:
-        return tuple(table[name].text(row).casefold().lstrip("0") for name in key)
+        return tuple(
+            table[name].text(row).casefold().removesuffix(".0").lstrip("0") for name in key
+        )
 
     waiting = {loosely(undecided, row): row for row in range(len(undecided))}
     for row in range(len(undrawn)):
