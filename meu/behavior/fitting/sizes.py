@@ -12,6 +12,8 @@ from meu.behavior.plans import Plan, lapse_survival
 
 _FAR = 38.0  # standard deviations, beyond which the normal density is 0
 _TINY = 1e-300
+# With more, lapses become a second model, and the cost describes only one cluster of trials.
+_MOST_LAPSES = 0.05
 
 
 class Trials(NamedTuple):
@@ -80,7 +82,7 @@ class Planned(Likelihood):
         self.axes = (
             Axis("cost", log_costs, np.log, np.exp),
             Axis("sigma", np.log([0.02, 10.0]), np.log, np.exp),
-            Axis("lapse", np.log([1e-6, 0.5]), safe_log, np.exp),
+            Axis("lapse", np.log([1e-6, _MOST_LAPSES]), safe_log, np.exp),
         )
         ends = np.empty((len(trials.size), 2))
         for options, own in edges.items():
@@ -96,7 +98,7 @@ class Planned(Likelihood):
         self._ends, self._lapses = rows[:, 1:3].T, rows[:, 3]
 
     def starts(self) -> list[list[float]]:
-        return [[0.0, math.log(2), math.log(0.01)], [0.0, math.log(0.2), math.log(0.3)]]
+        return [[0.0, math.log(2), math.log(0.01)], [0.0, math.log(0.2), math.log(_MOST_LAPSES)]]
 
     def terms(self, points: Floats, groups: Ints) -> Terms:
         from scipy.special import ndtr

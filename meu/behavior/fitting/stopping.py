@@ -119,7 +119,7 @@ class Stopping(Likelihood):
         self.axes = (
             Axis("cost", table.log_costs, np.log, np.exp),
             Axis("noise", np.array([1e-3, 25.0]), _inverse, _inverse),
-            Axis("baseline", np.array([-25.0, 25.0]), np.asarray, np.asarray),
+            Axis("baseline", np.array([-20.0, 20.0]), np.asarray, np.asarray),
             *[GROWTH] * (len(table.growths) > 1),
         )
         rows = slice(*np.searchsorted(decisions.group, [first, last]))
@@ -137,6 +137,12 @@ class Stopping(Likelihood):
         if len(self.axes) == 3:
             return [[0.0, 0.5, -2.0]]
         return [[0.0, 1.0, -2.0, place] for place in (0.5, 3.5)]
+
+    def cuts_off(self, axis: int, points: Floats) -> Any:
+        # A high cost, little noise and a low baseline can make up for each other without end.
+        sharpest = points[:, 1] == self.axes[1].grid[-1]
+        ridge = sharpest if axis == 2 else self.at_bound(2, points)
+        return ridge | ((points[:, 0] == self.axes[0].grid[-1]) & (axis != 0))
 
     def _gains(self, points: Floats, rows: Ints, owner: Ints) -> tuple[Floats, list[Floats]]:
         """At each row, and their derivatives in log cost and, if it is fitted, growth."""

@@ -1,0 +1,20 @@
+"""Keeps users' names from being run as formulas."""
+
+from typing import Any
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def as_cell(value: Any) -> Any:
+    """Text that could be a formula gets an apostrophe first. Other values are left alone.
+
+    So does text that has one already, so that dropping a first apostrophe always undoes this.
+
+    >>> as_cell("=1+1"), as_cell("take"), as_cell(-1)
+    ("'=1+1", 'take', -1)
+    """
+    if isinstance(value, str) and (
+        value.startswith(("'", "\t", "\r", "\n")) or value.lstrip().startswith(_FORMULA_STARTS)
+    ):
+        return f"'{value}"
+    return value
