@@ -25,7 +25,9 @@ class Pool:
             )
         if executor is not None and workers is not None:
             raise ValueError(f"give workers or executor, not both; got workers={brief(workers)}")
-        self._workers = checks.count("workers", default_threads() if workers is None else workers, 1)
+        self._workers = checks.count(
+            "workers", default_threads() if workers is None else workers, 1
+        )
         self._executor, self._report = executor, report
 
     def run(

@@ -72,7 +72,10 @@ class Fit(Result):
             [fixed[main.name]] if main.name in fixed else main.outward(main.grid)
         )
         profile = keys.loc[keys.index.repeat(len(grid))].reset_index(drop=True)
-        profile[main.name], profile["log_likelihood"] = np.tile(grid, len(keys)), found.profile.ravel()
+        profile[main.name], profile["log_likelihood"] = (
+            np.tile(grid, len(keys)),
+            found.profile.ravel(),
+        )
         self._set(
             model=model,
             by=tuple(keys.columns),
@@ -95,8 +98,14 @@ class Fit(Result):
             known = table[name].dropna()
             label = name if len(table) == 1 else f"median {name}"
             shown = f"{known.median():.3g}" if len(known) else "not identified"
+            if 0 < len(known) < len(table):
+                label += f", of {len(known)} known"
             low, high = table.loc[0, [f"{name}_low", f"{name}_high"]]
             if len(table) == 1 and low <= high:
                 shown += f" ({self.level * 100:g}%: {low:.3g} to {high:.3g})"
             rows.append((label, shown))
-        return [*rows, ("trials", int(table["trials"].sum())), ("log-likelihood", self.log_likelihood)]
+        return [
+            *rows,
+            ("trials", int(table["trials"].sum())),
+            ("log-likelihood", self.log_likelihood),
+        ]

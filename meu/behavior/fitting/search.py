@@ -125,7 +125,9 @@ class _Search:
         for value in self.grids[0]:
             warm = [found[-1][0]] if found else []
             found.append(
-                self._best_of(warm if warm and len(starts) == 1 else warm + starts, groups, 0, value)
+                self._best_of(
+                    warm if warm and len(starts) == 1 else warm + starts, groups, 0, value
+                )
             )
         return np.stack([x for x, _ in found], axis=1), np.column_stack([y for _, y in found])
 
@@ -139,7 +141,9 @@ class _Search:
         points = np.stack(starts)
         points[:, :, axis] = value
         flat, heights = self._climb(np.vstack(list(points)), np.tile(groups, len(starts)), axis)
-        best = heights.reshape(len(starts), -1).argmax(axis=0) * len(groups) + np.arange(len(groups))
+        best = heights.reshape(len(starts), -1).argmax(axis=0) * len(groups) + np.arange(
+            len(groups)
+        )
         return flat[best], heights[best]
 
     def _interval(self, axis: int, groups: Ints, points: Floats, heights: Floats) -> Floats:
@@ -183,7 +187,9 @@ class _Search:
     def _unheld(self, points: Floats) -> Floats:
         return np.where(self.low < self.high, points, np.nan)
 
-    def _climb(self, points: Floats, groups: Ints, held: int | None = None) -> tuple[Floats, Floats]:
+    def _climb(
+        self, points: Floats, groups: Ints, held: int | None = None
+    ) -> tuple[Floats, Floats]:
         """Newton's method within the bounds and a trust radius."""
         points = points.clip(self.low, self.high)
         free = (self.low < self.high) & (np.arange(len(self.low)) != held)

@@ -77,6 +77,11 @@ def _increments(task: Task, option: Ints, outcome: Floats, trial: Ints) -> Float
     return steps
 
 
+def path_states(task: Task, sizes: Ints, option: Ints, outcome: Floats, trial: Ints) -> Floats:
+    """The states along trials whose draws are given end to end. `trial` is for messages."""
+    return _paths(task, _increments(task, option, outcome, trial), sizes)
+
+
 def _paths(task: Task, steps: Floats, sizes: Ints) -> Floats:
     """Each trial's states in turn, from no draws to all of them."""
     starts = np.cumsum(sizes + 1) - sizes - 1
@@ -95,7 +100,10 @@ def gather(log: Log, trials: Trials, prior: Any) -> tuple[dict[Task, Floats], De
     outcome, task_of = draws["outcome"].to_numpy(np.float64), log.trials["task"].to_numpy(np.int64)
     if not np.array_equal(np.bincount(trial, minlength=len(log)), trials.size):
         raise ValueError("the log must have as many draws for each trial as its sample_size")
-    trials_of, draws_of = _members(task_of, len(log.tasks)), _members(task_of[trial], len(log.tasks))
+    trials_of, draws_of = (
+        _members(task_of, len(log.tasks)),
+        _members(task_of[trial], len(log.tasks)),
+    )
     found: dict[Task, list[tuple[Floats, Ints, Any]]] = {}
     for task, own, rows in zip(log.tasks, trials_of, draws_of, strict=True):
         if not own.size:

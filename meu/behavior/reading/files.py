@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from meu._support.spreadsheet import from_cell
 from meu.behavior.reading.table import Column, Ints, Table
 
 Source = str | os.PathLike[str] | pd.DataFrame
@@ -150,7 +151,12 @@ def _text(path: Path, known: Known) -> tuple[list[Column], Ints]:
         frame = _parse(file, path, at, separator, len(names))
     decimal = "," if separator == ";" else "."
     columns = [
-        Column.of(name.strip(), cells.codes.to_numpy()[1:], cells.categories.tolist(), decimal)
+        Column.of(
+            from_cell(name.strip()),
+            cells.codes.to_numpy()[1:],
+            map(from_cell, cells.categories.tolist()),
+            decimal,
+        )
         for name, cells in zip(names, (frame[i].cat for i in frame.columns), strict=True)
     ]
     lines = np.arange(len(frame) - 1) + at + 2
@@ -160,7 +166,7 @@ def _text(path: Path, known: Known) -> tuple[list[Column], Ints]:
     if separator == _SPACES:
         # With spaces a lost field shifts the rest of its row, and nothing shows which it was.
         short = np.flatnonzero(columns[-1].among([""]) & ~columns[0].among([""]))
-        if len(short) and _likeness(names[-1:], lambda name: name.lower() != "choice"):
+        if len(short) and names[-1].lower() != "choice":  # which only ends a trial
             raise ValueError(
                 f"{path}, line {lines[short[0]]}, column {names[-1]!r}: the row has too few "
                 "fields; between spaces, write NA for a missing value"

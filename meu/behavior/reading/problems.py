@@ -9,20 +9,22 @@ import pandas as pd
 from meu.behavior.reading.names import listing, parameters, require
 from meu.behavior.reading.options import number_options
 from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts, shared_groups
-from meu.behavior.tasks import Gambles, NormalOptions, Task
+from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
 
 Tasks = tuple[list[Task], Ints]  # and each trial's place among them, or -1
+URNS = ("majority", "right", "wrong", "max_beads", "colour_0", "colour_1")
+_NORMAL_PRIOR = ("prior_mean", "prior_sd")
 
 
 def stated(table: Table) -> Tasks:
     """The task of each row, from columns such as outA1 and probA1, or mn_A and var_A."""
     columns = parameters(table)
-    kind = table.groups(columns.values())
+    kind = table.groups([*columns.values(), *(name for name in _NORMAL_PRIOR if name in table)])
     rows = table.take(firsts(kind))
     values = {key: rows.numbers(name, False) for key, name in columns.items()}
-    read = _gambles if any(key[0] == "out" for key in columns) else _normals
-    tasks = read(rows, columns, values, kind)
-    return distinct(tasks, kind)
+    if any(key[0] == "out" for key in columns):
+        return distinct(_gambles(rows, columns, values), kind)
+    return distinct(_normals(rows, columns, values, kind), kind)
 
 
 def distinct(tasks: Sequence[Task | None], place: Ints) -> Tasks:
@@ -36,17 +38,16 @@ def distinct(tasks: Sequence[Task | None], place: Ints) -> Tasks:
 
 
 def _gamble(
-    table: Table, row: int, name: str, options: Sequence[Sequence[tuple[float, float]]]
+    table: Table, row: int, names: Sequence[str], options: Sequence[Sequence[tuple[float, float]]]
 ) -> Gambles:
     payoffs = [[amount for amount, _ in pairs] for pairs in options]
     chances = [[chance for _, chance in pairs] for pairs in options]
     if all(np.isnan(option).all() for option in chances):
         return Gambles(payoffs)
-    for letter, option in zip("ABCDEFGH", chances, strict=False):
+    for name, option in zip(names, chances, strict=False):
         # Tables round: three times 0.33 is a whole.
         if not (min(option) >= 0 and abs(sum(option) - 1) <= 0.0101):
-            message = f"option {letter} has the probabilities {option}, which must add up to 1"
-            table.fail(row, name.format(letter), message)
+            table.fail(row, name, f"an option's probabilities must add up to 1, not be {option}")
     return Gambles(payoffs, [[p / round(sum(option), 12) for p in option] for option in chances])
 
 
@@ -54,33 +55,31 @@ def _gambles(
     rows: Table,
     columns: dict[tuple[str, int, int], str],
     values: dict[tuple[str, int, int], Floats],
-    kind: Ints,
 ) -> list[Task | None]:
     unknown = np.full(len(rows), np.nan)
     slots: dict[int, list[tuple[Floats, Floats]]] = {}
-    named = {}
+    blamed: dict[int, str] = {}
     for key in sorted(columns):
         what, option, i = key
         if what == "out":
             chances = values.get(("prob", option, i), unknown)
             rows.refuse(np.isnan(values[key]) & (chances > 0), columns[key], "a payoff")
             slots.setdefault(option, []).append((values[key], chances))
-            blamed = columns.get(("prob", option, i), columns[key])
-            named.setdefault(chr(ord("A") + option), rows[blamed])
+            blamed.setdefault(option, columns.get(("prob", option, i), columns[key]))
     tasks: list[Task | None] = []
-    rows = rows.adding(named)
+    names = list(blamed.values())
     for row in range(len(rows)):
         options = []
         for listed in slots.values():
             pairs = [(float(x[row]), float(p[row])) for x, p in listed if not np.isnan(x[row])]
             if len(listed) == len(pairs) == 1 and 0 <= pairs[0][1] < 1:  # "otherwise nothing"
-                pairs.append((0.0, 1 - pairs[0][1]))
+                pairs.append((0.0, round(1 - pairs[0][1], 15)))
             options.append(pairs)
         while options and not options[-1]:
             options.pop()
         if not all(options):
-            rows.fail(row, "ABCDEFGH"[options.index([])], "the option has no payoff")
-        tasks.append(_gamble(rows, row, "{}", options) if options else None)
+            rows.fail(row, names[options.index([])], "the option has no payoff")
+        tasks.append(_gamble(rows, row, names, options) if options else None)
     return tasks
 
 
@@ -100,8 +99,30 @@ def _normals(
         sds.append(values[key] ** (1 if key[0] == "sd" else 0.5))
     study = np.array(means)[:, kind]
     prior = float(study.mean()), float(study.std() or np.mean(sds))
-    pairs = zip(np.transpose(means).tolist(), np.transpose(sds).tolist(), strict=True)
-    return [NormalOptions(mean, sd, *prior) for mean, sd in pairs]
+    centres, widths = (
+        rows.numbers(name) if name in rows else np.full(len(rows), usual)
+        for name, usual in zip(_NORMAL_PRIOR, prior, strict=True)
+    )
+    if "prior_sd" in rows:
+        rows.refuse(widths <= 0, "prior_sd", "a number above 0")
+    own = np.transpose(means).tolist(), np.transpose(sds).tolist(), centres, widths
+    return list(map(NormalOptions, *own))
+
+
+def urns(table: Table) -> Tasks:
+    """The beads task of each row, from the columns URNS, which `Log.to_csv` writes."""
+    kind = table.groups(URNS)
+    rows = table.take(firsts(kind))
+    majority, right, wrong = (rows.numbers(name) for name in URNS[:3])
+    horizons = [None if np.isnan(x) else x for x in rows.numbers("max_beads", False).tolist()]
+    tasks = []
+    for row, horizon in enumerate(horizons):
+        colours = rows["colour_0"].text(row), rows["colour_1"].text(row)
+        try:
+            tasks.append(Beads(majority[row], right[row], wrong[row], horizon, colours))
+        except ValueError as error:
+            raise ValueError(f"{rows.place(row)}: {error}") from None
+    return distinct(tasks, kind)
 
 
 def _listed(table: Table, key: list[str], options: Sequence[str] | None) -> Tasks:
@@ -120,7 +141,9 @@ def _listed(table: Table, key: list[str], options: Sequence[str] | None) -> Task
     for row, pairs in zip(firsts(problem).tolist(), found, strict=True):
         if max(pairs) >= len(pairs):
             table.fail(row, "option", "an option of this problem has no payoff")
-        tasks.append(_gamble(table, row, name, [pairs[i] for i in range(len(pairs))]))
+        tasks.append(
+            _gamble(table, row, [name] * len(pairs), [pairs[i] for i in range(len(pairs))])
+        )
     return distinct(tasks, problem)
 
 

@@ -1,0 +1,268 @@
+"""Fits against slow likelihoods, and against simulated people whose parameters are known."""
+
+import math
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import fitting_oracle as oracle
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import optimize, stats
+
+import meu
+from meu.behavior import Beads, Gambles, Log, NormalOptions, compare, fit
+from meu.behavior.fitting import states
+from meu.behavior.gains import Rule, gains
+from meu.behavior.plans import Plan
+
+UTILITIES = [
+    meu.QuadraticLoss(),
+    meu.AbsoluteLoss(),
+    meu.LogScore(),
+    meu.Window(0.2),
+    meu.TakeOrLeave(4, 0, 3),
+]
+PAIR = Gambles([[4, 0], [3]])
+COSTS = np.geomspace(0.002, 0.2, 21)
+PERSON = {"cost": COSTS[8], "noise": 0.4, "baseline": -2.0}
+
+
+@pytest.fixture(scope="module")
+def people():
+    tasks = [PAIR, Gambles([[-3], [-32, 0]])]
+    return oracle.stopping_people(tasks, "sequential", [PERSON] * 4, 40, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("utility", UTILITIES, ids=repr)
+@pytest.mark.parametrize("prior", [meu.Beta(1, 1), meu.Beta(2.5, 4)], ids=repr)
+def test_a_plan_is_the_best_fixed_size(prior, utility):
+    costs, plan = np.geomspace(1.1e-3, 0.3, 25), Plan(prior, utility)
+    best = [meu.FixedSampleSolver().solve(meu.Problem(prior, utility, c)).n for c in costs]
+    assert plan.sizes(costs).tolist() == best
+    assert abs(plan.sizes(costs, 2) - 2 * np.array(best)).max() <= 1
+
+
+@pytest.mark.parametrize("utility", UTILITIES, ids=repr)
+@pytest.mark.parametrize("options", [1, 2, 3])
+@pytest.mark.parametrize("least", [0, 1])
+def test_planned_chances_sum_to_one(utility, options, least):
+    class Capped(Gambles):
+        horizon = 40
+
+    log = oracle.size_log(np.arange(least, 41), np.arange(least, 41))
+    log = Log(log.trials.assign(task=0), None, [Capped([[1, 0]] * options)])
+    held = {"cost": 0.004, "sigma": 1.5, "lapse": 0.2}
+    table = fit(log, by="subject", utility=utility, fixed=held).table
+    assert np.exp(table["log_likelihood"]).sum() == pytest.approx(1, abs=1e-12)
+
+
+def test_a_size_that_no_cost_explains_is_a_lapse():
+    held = {"cost": 0.01, "sigma": 1, "lapse": 0.1}
+    found = fit(oracle.size_log([2]), utility=meu.TakeOrLeave(4, 0, 3), options=1, fixed=held)
+    assert found.log_likelihood == pytest.approx(math.log(0.1 * ((20 / 21) ** 2 - (20 / 22) ** 2)))
+
+
+@settings(max_examples=10)
+@given(st.lists(st.integers(1, 400), min_size=2, max_size=8), st.floats(-9, -3), st.floats(0.3, 3))
+def test_planned_likelihood_is_the_oracles_and_below_the_maximum(sizes, log_cost, sigma):
+    log, held = oracle.size_log(sizes), {"cost": math.exp(log_cost), "sigma": sigma, "lapse": 0.03}
+    expected = oracle.planned_log_likelihood(sizes, **held)
+    assert fit(log, fixed=held).log_likelihood == pytest.approx(expected)
+    assert fit(log).log_likelihood >= expected - 1e-5
+
+
+def test_an_interval_ends_where_the_profile_has_fallen_enough():
+    sizes = [3, 5, 8, 9, 14, 14, 21, 30, 31, 60]
+    found = fit(oracle.size_log(sizes), fixed={"lapse": 0.01})
+    drop = 5 * math.log1p(stats.t.ppf(0.975, 9) ** 2 / 9)
+    for name, fallen in (("cost", 0), ("cost_low", drop), ("cost_high", drop)):
+        cost = found.table[name][0]
+        least = optimize.minimize_scalar(
+            lambda sigma, cost=cost: -oracle.planned_log_likelihood(sizes, cost, sigma, 0.01),
+            bounds=(0.3, 5),
+        )
+        assert found.log_likelihood + least.fun == pytest.approx(fallen, abs=0.01)
+    assert found.profile["log_likelihood"].max() <= found.log_likelihood
+
+
+@pytest.mark.parametrize("growth", [0.0, 1.0])
+@pytest.mark.parametrize("model", ["sequential", "myopic"])
+@pytest.mark.parametrize(
+    "tasks",
+    [
+        [Gambles([[3], [4, 0]]), Gambles([[-40, 0], [-30]]), Gambles([[5, -5], [2, -1]])],
+        [Gambles([[4, -3]]), Gambles([[-1, -2], [-3, 0]])],
+        [Gambles([[1, 0], [2, 1, -1]])],
+        [Beads(0.7, 10, 0, 4), Beads(0.6, 1, -3)],
+        [NormalOptions([10, 11], [3, 2], 10, 2)],
+    ],
+    ids=["pairs", "lone", "three payoffs", "beads", "normal"],
+)
+def test_stopping_likelihood_is_the_oracles(tasks, model, growth):
+    held = PERSON | {"cost": 0.02} | ({"growth": growth} if growth else {})
+    log = oracle.stopping_people(tasks, model, [held], 6, np.random.default_rng(1))
+    found = fit(log, model, fixed=held, costs=[0.015, 0.02, 0.04])
+    assert found.log_likelihood == pytest.approx(oracle.stopping_log_likelihood(log, model, **held))
+
+
+def test_between_the_grids_costs_the_likelihood_is_close(people):
+    held = PERSON | {"cost": math.sqrt(COSTS[8] * COSTS[9])}
+    expected = oracle.stopping_log_likelihood(people, "sequential", **held)
+    found = fit(people, "sequential", fixed=held, costs=COSTS)
+    assert found.log_likelihood == pytest.approx(expected, abs=0.3)
+
+
+def test_like_problems_are_solved_once():
+    tasks = [PAIR, Gambles([[-30], [-40, 0]]), Gambles([[4, 0], [3]], [[0.8, 0.2], [1]])]
+    assert len({states.standard_form(task, None)[0] for task in tasks}) == 1
+
+
+def test_costs_too_low_to_solve_leave_the_default_grid(people, monkeypatch):
+    def limited(task, rule, cost, growth, own):
+        if cost < 0.0095:
+            raise meu.ProblemTooLarge("too deep")
+        return gains(task, Rule(), cost, growth, own)
+
+    monkeypatch.setattr("meu.behavior.fitting.stopping.gains", limited)
+    found = fit(people, "sequential")
+    same = fit(people, "sequential", costs=np.geomspace(0.01, 1, 21))
+    assert found.profile.to_numpy() == pytest.approx(same.profile.to_numpy())
+    with pytest.raises(meu.ProblemTooLarge, match="higher costs"):
+        fit(people, "sequential", costs=COSTS)
+
+
+def test_planned_costs_are_recovered():
+    rng = np.random.default_rng(0)
+    true = np.exp(rng.uniform(math.log(2e-4), math.log(1e-2), 200))
+    table = fit(oracle.planned_people(true, 30, 0.7, 0.02, rng), by="subject").table
+    assert np.corrcoef(np.log(true), np.log(table["cost"]))[0, 1] > 0.9
+    assert 0.92 <= ((table["cost_low"] < true) & (true < table["cost_high"])).mean() <= 0.98
+
+
+def test_sequential_costs_are_recovered():
+    rng = np.random.default_rng(0)
+    true = np.exp(rng.uniform(math.log(2e-3), math.log(4e-2), 40))
+    everyone = [{"cost": cost, "noise": 0.3, "baseline": -3} for cost in true]
+    log = oracle.stopping_people([PAIR], "sequential", everyone, 30, rng)
+    table = fit(log, "sequential", "subject", costs=np.geomspace(5e-4, 0.25, 28)).table
+    assert np.log(table["cost"]).corr(pd.Series(np.log(true))) > 0.9
+    assert ((table["cost_low"] < true) & (true < table["cost_high"])).mean() >= 0.85
+
+
+def test_growth_is_recovered():
+    true = {"cost": 0.01, "noise": 0.3, "baseline": -1.5, "growth": 0.15}
+    log = oracle.stopping_people([Beads(0.6)], "sequential", [true], 500, np.random.default_rng(0))
+    row = fit(log, "sequential", escalating=True, costs=COSTS).table.loc[0]
+    assert all(row[f"{name}_low"] < true[name] < row[f"{name}_high"] for name in true)
+
+
+def test_what_the_data_do_not_pin_down_is_no_estimate():
+    table = fit(oracle.size_log([1, 1, 1, 1, 12], [0, 0, 0, 0, 1]), by="subject").table
+    assert not table["identified"].any() and table[["cost", "sigma"]].isna().all(axis=None)
+    blind = PERSON | {"noise": 1e9}
+    log = oracle.stopping_people([PAIR], "myopic", [blind], 50, np.random.default_rng(0))
+    found = fit(log, "myopic")
+    assert not found.table["identified"][0] and math.isnan(found.table["cost"][0])
+    assert "not identified" in repr(pickle.loads(pickle.dumps(found)))
+
+
+def test_forced_steps_are_not_decisions():
+    log = Log(oracle.size_log([1, 3, 5, 5]).trials.assign(task=0), None, [Beads(0.7, horizon=5)])
+    row = fit(log, "geometric").table.loc[0]
+    assert row["decisions"] == 12 and row["stop"] == pytest.approx(2 / 12, rel=1e-3)
+    assert row["log_likelihood"] == pytest.approx(2 * math.log(1 / 6) + 10 * math.log(5 / 6))
+    assert fit(log, "geometric", min_size=0).table["decisions"][0] == 16
+
+
+@pytest.mark.parametrize("model", ["planned", "sequential", "myopic", "geometric"])
+def test_a_log_with_no_free_decision(model):
+    task = Beads(0.7, horizon=1)
+    log = oracle.stopping_people([task], "myopic", [PERSON], 3, np.random.default_rng(0))
+    found = fit(log, model)
+    assert found.log_likelihood == pytest.approx(0) and not found.table["identified"][0]
+
+
+def test_compare_finds_the_true_model(people):
+    table = compare(people, costs=COSTS, fixed={"lapse": 0.01})
+    assert table["model"][0] == "sequential" and table["decisions"].nunique() == 1
+    size, fitted = table["parameters"], table["log_likelihood"]
+    assert dict(zip(table["model"], size, strict=True))["planned"] == 2
+    assert table["aic"].tolist() == pytest.approx((2 * size - 2 * fitted).tolist())
+    assert table["bic"].tolist() == pytest.approx(
+        list(size * math.log(len(people.draws)) - 2 * fitted)
+    )
+    assert set(compare(oracle.size_log([3, 9]))["model"]) == {"planned", "geometric"}
+    with pytest.raises(ValueError, match="same trials"):
+        compare([fit(people, "geometric"), fit(people.where(subject=0), "geometric")])
+
+
+def test_groups():
+    log = oracle.size_log([3, 9, 4, 7], [1, 1, 1, 2], study=list("abba"), cost=["x", None] * 2)
+    log = Log(log.trials, None, [], ["study", "subject"])
+    table = fit(log, "geometric", "subject").table
+    assert table[["study", "subject", "trials"]].to_numpy().tolist() == [
+        ["a", 1, 1],
+        ["a", 2, 1],
+        ["b", 1, 2],
+    ]
+    table = fit(log, "geometric", "cost").table
+    assert table["cost_group"].isna().tolist() == [False, True]
+    assert table["stop"].tolist() == pytest.approx([2 / 7, 2 / 16], rel=1e-3)
+
+
+def test_any_workers_give_the_same_result(people, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("meu.behavior.fitting.fit._BATCH_DECISIONS", 300)
+    shares = []
+
+    def table(**how):
+        return compare(people, by="subject", costs=COSTS[::2], **how)
+
+    alone = table(workers=1, progress=shares.append)
+    assert min(shares) < 0.5 and shares[-1] == 1
+    pd.testing.assert_frame_equal(table(workers=2), alone, check_exact=True)
+    with ThreadPoolExecutor(3) as threads:
+        pd.testing.assert_frame_equal(table(executor=threads), alone, check_exact=True)
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        spread = table(executor=client.get_executor())
+    pd.testing.assert_frame_equal(spread, alone, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"model": "best"}, "model must be one of"),
+        ({"model": "sequential"}, "needs each draw"),
+        ({"by": "age"}, "by must name columns"),
+        ({"fixed": {"noise": 1}}, "fixed must name"),
+        ({"fixed": {"sigma": -1}}, "sigma"),
+        ({"costs": [0.1, 0.2]}, "3 or more"),
+        ({"costs": [0, 0.1, 0.2]}, "costs"),
+        ({"min_size": 4}, "fewer than min_size"),
+        ({"level": 95}, "level"),
+        ({"workers": 0}, "workers"),
+        ({"executor": 2}, "executor must be"),
+        ({"utility": meu.TakeOrLeave(1, 0, 2)}, "worth nothing"),
+    ],
+)
+def test_bad_input(arguments, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        fit(oracle.size_log([3, 9]), **arguments)
+
+
+def test_an_outcome_that_the_task_cannot_give(people):
+    log = Log(people.trials, people.draws.assign(outcome=7.0), people.tasks)
+    with pytest.raises(ValueError, match="the outcome 7 from option"):
+        fit(log, "myopic")
