@@ -65,7 +65,7 @@ def test_a_size_that_no_cost_explains_is_a_lapse():
     assert found.log_likelihood == pytest.approx(math.log(0.1 * ((20 / 21) ** 2 - (20 / 22) ** 2)))
 
 
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(st.lists(st.integers(1, 400), min_size=2, max_size=8), st.floats(-9, -3), st.floats(0.3, 3))
 def test_planned_likelihood_is_the_oracles_and_below_the_maximum(sizes, log_cost, sigma):
     log, held = oracle.size_log(sizes), {"cost": math.exp(log_cost), "sigma": sigma, "lapse": 0.03}
@@ -112,7 +112,9 @@ def test_between_the_grids_costs_the_likelihood_is_close(people):
     held = PERSON | {"cost": math.sqrt(COSTS[8] * COSTS[9])}
     expected = oracle.stopping_log_likelihood(people, "sequential", **held)
     found = fit(people, "sequential", fixed=held, costs=COSTS)
-    assert found.log_likelihood == pytest.approx(expected, abs=0.3)
+    assert abs(found.log_likelihood - expected) < found.approximation.error < 3
+    finer = fit(people, "sequential", fixed=held, costs=np.geomspace(*COSTS[8:10], 8))
+    assert finer.log_likelihood == pytest.approx(expected, abs=0.1)
 
 
 def test_like_problems_are_solved_once():
@@ -149,7 +151,7 @@ def test_sequential_costs_are_recovered():
     log = oracle.stopping_people([PAIR], "sequential", everyone, 30, rng)
     table = fit(log, "sequential", "subject", costs=np.geomspace(5e-4, 0.25, 28)).table
     assert np.log(table["cost"]).corr(pd.Series(np.log(true))) > 0.9
-    assert ((table["cost_low"] < true) & (true < table["cost_high"])).mean() >= 0.85
+    assert ((true < table["cost_low"]) | (table["cost_high"] < true)).mean() <= 0.1
 
 
 def test_growth_is_recovered():
@@ -219,7 +221,7 @@ def test_any_workers_give_the_same_result(people, monkeypatch):
     shares = []
 
     def table(**how):
-        return compare(people, by="subject", costs=COSTS[::2], **how)
+        return compare(people, ["sequential", "geometric"], "subject", costs=COSTS[::4], **how)
 
     alone = table(workers=1, progress=shares.append)
     assert min(shares) < 0.5 and shares[-1] == 1

@@ -14,6 +14,7 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.progress import Progress, ProgressSetting, check_setting
+from meu.approximation import Approximation
 from meu.behavior.fitting import states, stopping
 from meu.behavior.fitting.pool import Pool
 from meu.behavior.fitting.result import RESERVED, Fit
@@ -27,6 +28,9 @@ from meu.utilities import Utility
 
 _COSTS = np.geomspace(1e-4, 1, 41)
 _PLANNED_COSTS = np.geomspace(1e-10, 1e3, 53)  # times the most that any draw is worth
+# Each state's advantage turns sharply at its own cost, so the likelihood is jagged and the usual 95%
+# interval covers about 89%. This factor on the deviance was set on simulated people.
+_JAGGED = 1.4
 _BATCH_DECISIONS = 12_000  # in the groups of one job: its arrays then stay in the cache
 
 By = str | Sequence[str] | None
@@ -98,10 +102,24 @@ def fit(
         axes = parts[0].axes
         inner = _on_axes(held, axes)
         drops = _drops(trials, level, model == "planned" and "sigma" not in held)
+        drops *= _JAGGED if model in NEEDS_DRAWS else 1
         jobs = [(part, inner, drops[slice(*x)]) for part, x in zip(parts, batches, strict=True)]
         found = list(pool.run(estimate, jobs, 0.5 * (model in NEEDS_DRAWS), 1.0))
     joined = Estimates(*map(np.concatenate, zip(*found, strict=True)))
-    return Fit(model, keys, trials, axes, held, level, joined)
+    result = Fit(model, keys, trials, axes, held, level, joined)
+    if model in NEEDS_DRAWS and ahead != 1:
+        rough = table.thinned()
+        heights = [
+            stopping.Stopping(rough, decisions, *batch).terms(
+                own.points, np.arange(len(own.points))
+            )[0]
+            for batch, own in zip(batches, found, strict=True)
+        ]
+        error = float(abs(np.concatenate(heights) - joined.log_likelihood).max())
+        result._set(
+            approximation=Approximation("log-likelihoods interpolated between costs", error)
+        )
+    return result
 
 
 def _read(log: Log, by: By, options: int, min_size: int | None) -> tuple[pd.DataFrame, Trials]:

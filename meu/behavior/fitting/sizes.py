@@ -7,7 +7,6 @@ import numpy as np
 
 from meu._support.arrays import Floats, Ints
 from meu.behavior.fitting.search import Axis, Likelihood, Terms, totals
-from meu.behavior.models import stop_probability
 from meu.behavior.plans import Plan, lapse_survival
 
 _FAR = 38.0  # standard deviations, beyond which the normal density is 0
@@ -46,7 +45,7 @@ def _logit(chance: Any) -> Any:
 
 
 def _chance(logit: Any) -> Any:
-    return stop_probability(0.0, 1.0, logit)
+    return 1 / (1 + np.exp(-logit))
 
 
 class Geometric(Likelihood):

@@ -37,6 +37,11 @@ class GainTable(NamedTuple):
     values: Floats  # states x growths x costs
     drawn: Ints  # at each state
 
+    def thinned(self) -> "GainTable":
+        """With every other cost: what that changes is a measure of the interpolation's error."""
+        kept = [*range(0, len(self.log_costs) - 1, 2), -1]
+        return self._replace(log_costs=self.log_costs[kept], values=self.values[:, :, kept])
+
 
 def _solve(*job: Any) -> Floats | ProblemTooLarge:
     try:
