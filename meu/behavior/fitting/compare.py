@@ -50,13 +50,19 @@ def compare(
         fits = _given(log)
         if models is not None or by is not None or settings:
             raise ValueError("models, by and the settings of fit go with a log, not with fits")
+    return side_by_side(fits)
+
+
+def side_by_side(fits: list[tuple[str, Fit]], whole: bool = False) -> pd.DataFrame:
+    """With `whole`, every column of the fits' tables is kept."""
     if not fits:
         raise ValueError("there must be at least one model to compare")
     first = fits[0][1]
     if any(own._events != first._events or own.by != first.by for _, own in fits):
         raise ValueError("the fits must be of the same trials, with the same by and min_size")
     columns = [*first.by, *_COLUMNS, "trials", "decisions"]
-    table = pd.concat([own.table[columns].assign(model=name) for name, own in fits])
+    table = pd.concat([own.table.assign(model=name) for name, own in fits])
+    table = table[columns + [name for name in table if whole and name not in columns]]
     table = table.sort_values("aic", kind="stable").sort_index(kind="stable")
     for name in ("bic", "aic"):
         least = table[name].groupby(level=0).transform("min").to_numpy()

@@ -7,11 +7,12 @@ import numpy as np
 
 from meu._support.arrays import Floats, Ints
 from meu.behavior.fitting.search import Axis, Likelihood, Terms, totals
-from meu.behavior.models import stop_probability
 from meu.behavior.plans import Plan, lapse_survival
 
 _FAR = 38.0  # standard deviations, beyond which the normal density is 0
 _TINY = 1e-300
+# With more, lapses become a second model, and the cost describes only one cluster of trials.
+_MOST_LAPSES = 0.05
 
 
 class Trials(NamedTuple):
@@ -44,7 +45,7 @@ def _logit(chance: Any) -> Any:
 
 
 def _chance(logit: Any) -> Any:
-    return stop_probability(0.0, 1.0, logit)
+    return 1 / (1 + np.exp(-logit))
 
 
 class Geometric(Likelihood):
@@ -80,7 +81,7 @@ class Planned(Likelihood):
         self.axes = (
             Axis("cost", log_costs, np.log, np.exp),
             Axis("sigma", np.log([0.02, 10.0]), np.log, np.exp),
-            Axis("lapse", np.log([1e-6, 0.5]), safe_log, np.exp),
+            Axis("lapse", np.log([1e-6, _MOST_LAPSES]), safe_log, np.exp),
         )
         ends = np.empty((len(trials.size), 2))
         for options, own in edges.items():
@@ -96,7 +97,7 @@ class Planned(Likelihood):
         self._ends, self._lapses = rows[:, 1:3].T, rows[:, 3]
 
     def starts(self) -> list[list[float]]:
-        return [[0.0, math.log(2), math.log(0.01)], [0.0, math.log(0.2), math.log(0.3)]]
+        return [[0.0, math.log(2), math.log(0.01)], [0.0, math.log(0.2), math.log(_MOST_LAPSES)]]
 
     def terms(self, points: Floats, groups: Ints) -> Terms:
         from scipy.special import ndtr

@@ -100,7 +100,10 @@ def gather(log: Log, trials: Trials, prior: Any) -> tuple[dict[Task, Floats], De
     outcome, task_of = draws["outcome"].to_numpy(np.float64), log.trials["task"].to_numpy(np.int64)
     if not np.array_equal(np.bincount(trial, minlength=len(log)), trials.size):
         raise ValueError("the log must have as many draws for each trial as its sample_size")
-    trials_of, draws_of = _members(task_of, len(log.tasks)), _members(task_of[trial], len(log.tasks))
+    trials_of, draws_of = (
+        _members(task_of, len(log.tasks)),
+        _members(task_of[trial], len(log.tasks)),
+    )
     found: dict[Task, list[tuple[Floats, Ints, Any]]] = {}
     for task, own, rows in zip(log.tasks, trials_of, draws_of, strict=True):
         if not own.size:
