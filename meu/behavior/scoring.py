@@ -123,7 +123,7 @@ def score(
         raise TypeError(f"log must be a Log, as read_log gives, got {brief(log)}")
     if not len(log):
         raise ValueError("the log has no trials to score")
-    named = [] if by is None else by if isinstance(by, list | tuple) else [by]
+    named: Any = [] if by is None else by if isinstance(by, list | tuple) else [by]
     keys = list(
         dict.fromkeys(x for key in named for x in (log.person if key == "subject" else [key]))
     )
@@ -160,7 +160,7 @@ def _table(log: Log, costs: Floats, found: dict[str, Floats]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _column(log: Log, argument: str, name: Any) -> pd.Series:
+def _column(log: Log, argument: str, name: Any) -> Any:
     if name not in log.trials:
         known = ", ".join(str(column) for column in log.trials if column != "task")
         raise ValueError(f"{argument} must name a column of the log ({known}), got {brief(name)}")
@@ -191,8 +191,9 @@ def _by_problem(log: Log, costs: Floats, prior: Any, usable: Flags) -> list[Ints
     rows = np.flatnonzero(usable)
     pairs = pd.DataFrame({"task": log.trials["task"].to_numpy()[rows], "cost": costs[rows]})
     groups: dict[Any, list[Ints]] = {}
-    for (place, cost), members in pairs.groupby(["task", "cost"]).indices.items():
-        task = log.tasks[place]
+    for members in pairs.groupby(["task", "cost"]).indices.values():
+        first = rows[members[0]]
+        task, cost = log.tasks[log.trials["task"].iloc[first]], costs[first]
         groups.setdefault((task.problem(cost, prior), task.horizon), []).append(rows[members])
     return [np.sort(np.concatenate(parts)) for parts in groups.values()]
 

@@ -86,7 +86,7 @@ def simulate(
     rng = np.random.default_rng(rng)
     person, game = np.divmod(np.arange(count), trials)
     places = game % len(listed)
-    own = {name: values[name].to_numpy()[person] for name in values}
+    own = {name: values[name].to_numpy()[person] for name in PARAMETERS[model]}
 
     # Trials that share a task and a solve take their draws in step.
     keys = {"task": places} | {x: own[x] for x in ("cost", "growth") if "growth" in own}

@@ -1,4 +1,4 @@
-"""Figure 1 of Ostwald, Starke and Hertwig (2015): choosing by inference against choosing blindly."""
+"""Figure 1 of Ostwald, Starke and Hertwig (2015): inference against random choice."""
 
 from typing import Any
 

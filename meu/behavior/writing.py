@@ -21,7 +21,7 @@ def write_csv(table: pd.DataFrame, path: FilePath) -> None:
     for name, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
             safe[name] = column.astype(object).map(as_cell)
-    packing = "gzip" if as_path(path).suffix.lower() == ".gz" else None
+    packing: Any = "gzip" if as_path(path).suffix.lower() == ".gz" else None
     with replacing(path) as file:
         safe.rename(columns=as_cell).to_csv(
             file, index=False, lineterminator="\r\n", compression=packing
@@ -49,7 +49,7 @@ def log_table(log: "Log") -> pd.DataFrame:
     if log.draws is None:
         return table
     draws = log.draws.set_index("trial")
-    draws.insert(0, "draw", pd.array(draws.groupby(level=0).cumcount() + 1, "Int64"))
+    draws.insert(0, "draw", (draws.groupby(level=0).cumcount() + 1).astype("Int64"))
     draws["option"] = draws["option"].map(dict(enumerate(_LETTERS)))
     if colours:
         draws = draws.drop(columns="option")
@@ -63,7 +63,7 @@ def _describe(task: Task) -> dict[str, Any]:
     if isinstance(task, Beads):
         pay = {"right": task.right, "wrong": task.wrong}
         return {"majority": task.majority, **pay, "max_beads": task.horizon}
-    columns = {}
+    columns: dict[str, Any] = {}
     if isinstance(task, NormalOptions):
         for letter, mean, sd in zip(_LETTERS, task.means, task.sds, strict=False):
             columns |= {f"mean{letter}": mean, f"sd{letter}": sd}

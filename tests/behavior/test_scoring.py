@@ -61,7 +61,7 @@ def test_expected_loss_is_the_value_given_up():
     "task",
     [
         PAIR,
-        Gambles([[2, -1]], [[0.4, 0.6]]),
+        Gambles([[2, -2]], [[0.4, 0.6]]),
         Gambles([[4, 1, 0], [3, 0]], [[0.3, 0.3, 0.4], [0.5, 0.5]]),
         Gambles([[3, 1, -3]], [[0.3, 0.3, 0.4]]),
         Gambles([[1, 0]] * 3, [[0.5, 0.5]] * 3),
