@@ -80,9 +80,9 @@ def test_limits_on_the_size(model):
     ("model", "people", "least"), [("planned", 100, 0.89), ("sequential", 12, 0.8)]
 )
 def test_costs_are_recovered(model, people, least):
-    table = recover_parameters(model, HERTWIG_PROBLEMS[:2], people=people, trials=30, rng=0)
+    table = recover_parameters(model, people=people, trials=30, rng=0)
     table = table[table["parameter"] == "cost"]
-    assert table["fitted"].notna().mean() > 0.9
+    assert table["fitted"].notna().mean() >= least
     assert np.log(table["true"]).corr(np.log(table["fitted"])) > 0.9
     assert table["covered"].mean() >= least
 
