@@ -63,7 +63,9 @@ def action_values(task: Task, policy: Any, states: Floats) -> Floats:
 def advantages(task: Task, policy: Any, states: Floats) -> Floats:
     """States x options: what a draw from each adds to stopping, net of its cost."""
     values, choices = action_values(task, policy, states), max(task.options, 2)
-    return np.asarray(values[:, choices:] - values[:, :choices].max(axis=1)[:, None]) / task.spread
+    return np.asarray(
+        (values[:, choices:] - values[:, :choices].max(axis=1)[:, None]) / task.spread
+    )
 
 
 def gains(task: Task, rule: Rule, cost: float, growth: float, states: Floats) -> Floats:

@@ -28,8 +28,8 @@ from meu.utilities import Utility
 
 _COSTS = np.geomspace(1e-4, 1, 41)
 _PLANNED_COSTS = np.geomspace(1e-10, 1e3, 53)  # times the most that any draw is worth
-# Each state's advantage turns sharply at its own cost, so the likelihood is jagged and the usual 95%
-# interval covers about 89%. This factor on the deviance was set on simulated people.
+# Each state's advantage turns sharply at its own cost, so the likelihood is jagged and the usual
+# 95% interval covers about 89%. This factor on the deviance was set on simulated people.
 _JAGGED = 1.4
 _BATCH_DECISIONS = 12_000  # in the groups of one job: its arrays then stay in the cache
 

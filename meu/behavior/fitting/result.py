@@ -100,7 +100,7 @@ class Fit(Result):
             shown = f"{known.median():.3g}" if len(known) else "not identified"
             if 0 < len(known) < len(table):
                 label += f", of {len(known)} known"
-            low, high = table.loc[0, [f"{name}_low", f"{name}_high"]]
+            low, high = table[f"{name}_low"][0], table[f"{name}_high"][0]
             if len(table) == 1 and low <= high:
                 shown += f" ({self.level * 100:g}%: {low:.3g} to {high:.3g})"
             rows.append((label, shown))

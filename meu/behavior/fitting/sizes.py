@@ -33,7 +33,8 @@ class Trials(NamedTuple):
         """Those of a range of groups, sorted by group and renumbered."""
         rows = np.flatnonzero((self.group >= first) & (self.group < last))
         rows = rows[np.argsort(self.group[rows], kind="stable")]
-        return Trials(self.group[rows] - first, *(x[rows] for x in self[1:4]), self.min_size)
+        size, options, forced = self.size[rows], self.options[rows], self.forced[rows]
+        return Trials(self.group[rows] - first, size, options, forced, self.min_size)
 
 
 def safe_log(value: Any) -> Any:
@@ -85,8 +86,8 @@ class Planned(Likelihood):
         )
         ends = np.empty((len(trials.size), 2))
         for options, own in edges.items():
-            rows = trials.options == options
-            ends[rows] = own[trials.size[rows, None] + [0, 1]]
+            these = trials.options == options
+            ends[these] = own[trials.size[these, None] + np.arange(2)]
         extra = (trials.size - trials.min_size).clip(0)
         ends[extra == 0, 0], ends[trials.forced, 1] = np.inf, -np.inf
         lapses = lapse_survival(extra) - lapse_survival(extra + 1) * ~trials.forced

@@ -16,7 +16,7 @@ class Decisions(NamedTuple):
 
     group: Ints
     state: Ints  # a place among the states of all the problems, in order
-    count: Floats
+    times: Floats
     stops: Floats
 
 

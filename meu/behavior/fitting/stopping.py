@@ -129,7 +129,7 @@ class Stopping(Likelihood):
         )
         rows = slice(*np.searchsorted(decisions.group, [first, last]))
         self.counts = np.bincount(decisions.group[rows] - first, minlength=last - first)
-        self._count, self._stops = decisions.count[rows], decisions.stops[rows]
+        self._count, self._stops = decisions.times[rows], decisions.stops[rows]
         states, place = np.unique(decisions.state[rows], return_inverse=True)
         self._values = np.ascontiguousarray(table.values[states])
         self._first = place * len(table.growths) * len(table.log_costs)
