@@ -64,7 +64,7 @@ def advantages(task: Task, policy: Any, states: Floats) -> Floats:
     """States x options: what a draw from each adds to stopping, net of its cost."""
     values, choices = action_values(task, policy, states), max(task.options, 2)
     return np.asarray(
-        np.asarray(values[:, choices:] - values[:, :choices].max(axis=1)[:, None]) / task.spread
+        (values[:, choices:] - values[:, :choices].max(axis=1)[:, None]) / task.spread
     )
 
 
