@@ -82,7 +82,7 @@ def test_limits_on_the_size(model):
 def test_costs_are_recovered(model, people, least):
     table = recover_parameters(model, people=people, trials=30, rng=0)
     table = table[table["parameter"] == "cost"]
-    assert table["fitted"].notna().mean() >= least
+    assert table["fitted"].notna().mean() >= (1 if model == "planned" else 2 / 3)
     assert np.log(table["true"]).corr(np.log(table["fitted"])) > 0.9
     assert table["covered"].mean() >= least
 
