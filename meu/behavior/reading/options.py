@@ -1,0 +1,75 @@
+"""Options and choices, however they are spelt, as numbers from 0."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from meu.behavior.reading.table import Column, Ints, Table
+from meu.behavior.reading.trials import NO_CHOICE
+
+_SPELLINGS = (("left", "right"), ("l", "r"), tuple("abcdefgh"))
+_ADVICE = "list the options in order with options=[FIRST, SECOND] (--options FIRST,SECOND)"
+
+
+def _word(label: str) -> str:
+    word = re.sub(r"^(option|deck|urn)[ _]?(?=\w$)", "", label.casefold())
+    return re.sub(r"(?<=\d)[.,]0+$", "", word)
+
+
+def _words(column: Column) -> set[str]:
+    return {_word(label) for label in column.used() if label not in NO_CHOICE}
+
+
+def encode(table: Table, name: str, spelling: Sequence[str], advice: str = "") -> Ints:
+    """Each cell's place in `spelling`, or -1 where there is none yet."""
+    places = {_word(label): i for i, label in enumerate(spelling)}
+    column = table[name]
+    known = [places.get(_word(text), -1 if text in NO_CHOICE else -2) for text in column.labels]
+    numbers = np.array(known)[column.codes]
+    table.refuse(numbers == -2, name, f"one of {', '.join(spelling)}{advice}")
+    return numbers
+
+
+def number_options(
+    tables: dict[str, Table], options: Sequence[str] | None, most: int | None
+) -> dict[str, Ints]:
+    """Number the "option" and "choice" of these tables. The problems have `most` options."""
+    if options is not None:
+        return {name: encode(table, name, options) for name, table in tables.items()}
+    return {
+        name: encode(table, name, _spelling(tables, name, most), f" (or {_ADVICE})")
+        for name, table in tables.items()
+    }
+
+
+def _spelling(tables: dict[str, Table], name: str, most: int | None) -> Sequence[str]:
+    column = tables[name][name]
+    words = _words(column)
+    letters = max(_SPELLINGS, key=lambda known: len(words.intersection(known)))
+    digits = {
+        role: {int(word) for word in _words(table[role]) if word.isdecimal()}
+        for role, table in tables.items()
+    }
+    lettered = column.among(text for text in column.labels if _word(text) in letters)
+    if not digits[name] or lettered.mean() > 0.5:
+        return letters[: max(most or len(letters), 2)] if lettered.any() else ("A", "B")
+    every = set().union(*digits.values())
+    if every == {1} and (most, name) != (1, "option"):
+        row = int(np.argmax(~column.among(NO_CHOICE)))
+        tables[name].fail(row, name, f"1 could be the first option or the second; {_ADVICE}")
+    # The options drawn set the numbering, unless each column plainly has its own.
+    drawn = digits.get("option", set())
+    model = drawn if len(drawn) > 1 else every
+    if sorted(map(sorted, digits.values())) == [[0, 1], [1, 2]] and (most or 2) == 2:
+        model = digits[name]
+    first = int(0 not in model)
+    size = most or _consecutive(model, first)
+    return [str(first + i) for i in range(max(size, 2))]
+
+
+def _consecutive(numbers: set[int], first: int) -> int:
+    size = 0
+    while first + size in numbers:
+        size += 1
+    return size

@@ -1,0 +1,216 @@
+"""Each trial's task: stated beside it, looked up in a table, or inferred from what was drawn."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from meu.behavior.reading.names import listing, parameters, require
+from meu.behavior.reading.options import number_options
+from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts, shared_groups
+from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+
+Tasks = tuple[list[Task], Ints]  # and each trial's place among them, or -1
+URNS = ("majority", "right", "wrong", "max_beads", "colour_0", "colour_1")
+_NORMAL_PRIOR = ("prior_mean", "prior_sd")
+
+
+def stated(table: Table) -> Tasks:
+    """The task of each row, from columns such as outA1 and probA1, or mn_A and var_A."""
+    columns = parameters(table)
+    kind = table.groups([*columns.values(), *(name for name in _NORMAL_PRIOR if name in table)])
+    rows = table.take(firsts(kind))
+    values = {key: rows.numbers(name, False) for key, name in columns.items()}
+    if any(key[0] == "out" for key in columns):
+        return distinct(_gambles(rows, columns, values), kind)
+    return distinct(_normals(rows, columns, values, kind), kind)
+
+
+def distinct(tasks: Sequence[Task | None], place: Ints) -> Tasks:
+    """Keep one of each task that is used."""
+    kept: dict[Task, int] = {}
+    moved = np.full(len(tasks) + 1, -1)
+    for i in pd.unique(place[place >= 0]).tolist():
+        if (task := tasks[i]) is not None:
+            moved[i] = kept.setdefault(task, len(kept))
+    return list(kept), moved[place]
+
+
+def _gamble(
+    table: Table, row: int, names: Sequence[str], options: Sequence[Sequence[tuple[float, float]]]
+) -> Gambles:
+    payoffs = [[amount for amount, _ in pairs] for pairs in options]
+    chances = [[chance for _, chance in pairs] for pairs in options]
+    if all(np.isnan(option).all() for option in chances):
+        return Gambles(payoffs)
+    for name, option in zip(names, chances, strict=False):
+        # Tables round: three times 0.33 is a whole.
+        if not (min(option) >= 0 and abs(sum(option) - 1) <= 0.0101):
+            table.fail(row, name, f"an option's probabilities must add up to 1, not be {option}")
+    return Gambles(payoffs, [[p / round(sum(option), 12) for p in option] for option in chances])
+
+
+def _gambles(
+    rows: Table,
+    columns: dict[tuple[str, int, int], str],
+    values: dict[tuple[str, int, int], Floats],
+) -> list[Task | None]:
+    unknown = np.full(len(rows), np.nan)
+    slots: dict[int, list[tuple[Floats, Floats]]] = {}
+    blamed: dict[int, str] = {}
+    for key in sorted(columns):
+        what, option, i = key
+        if what == "out":
+            chances = values.get(("prob", option, i), unknown)
+            rows.refuse(np.isnan(values[key]) & (chances > 0), columns[key], "a payoff")
+            slots.setdefault(option, []).append((values[key], chances))
+            blamed.setdefault(option, columns.get(("prob", option, i), columns[key]))
+    tasks: list[Task | None] = []
+    names = list(blamed.values())
+    for row in range(len(rows)):
+        options = []
+        for listed in slots.values():
+            pairs = [(float(x[row]), float(p[row])) for x, p in listed if not np.isnan(x[row])]
+            if len(listed) == len(pairs) == 1 and 0 <= pairs[0][1] < 1:  # "otherwise nothing"
+                pairs.append((0.0, round(1 - pairs[0][1], 15)))
+            options.append(pairs)
+        while options and not options[-1]:
+            options.pop()
+        if not all(options):
+            rows.fail(row, names[options.index([])], "the option has no payoff")
+        tasks.append(_gamble(rows, row, names, options) if options else None)
+    return tasks
+
+
+def _normals(
+    rows: Table,
+    columns: dict[tuple[str, int, int], str],
+    values: dict[tuple[str, int, int], Floats],
+    kind: Ints,
+) -> list[Task | None]:
+    means, sds = [], []
+    for option in sorted(option for what, option, _ in columns if what == "mean"):
+        means.append(rows.numbers(columns["mean", option, 1]))
+        key = ("sd", option, 1) if ("sd", option, 1) in columns else ("var", option, 1)
+        if key not in columns:
+            raise ValueError(f"{rows.name}: option {'ABCDEFGH'[option]} has no sd or var column")
+        rows.refuse(~(values[key] > 0), columns[key], "a number above 0")
+        sds.append(values[key] ** (1 if key[0] == "sd" else 0.5))
+    study = np.array(means)[:, kind]
+    prior = float(study.mean()), float(study.std() or np.mean(sds))
+    centres, widths = (
+        rows.numbers(name) if name in rows else np.full(len(rows), usual)
+        for name, usual in zip(_NORMAL_PRIOR, prior, strict=True)
+    )
+    if "prior_sd" in rows:
+        rows.refuse(widths <= 0, "prior_sd", "a number above 0")
+    own = np.transpose(means).tolist(), np.transpose(sds).tolist(), centres, widths
+    return list(map(NormalOptions, *own))
+
+
+def urns(table: Table) -> Tasks:
+    """The beads task of each row, from the columns URNS, which `Log.to_csv` writes."""
+    kind = table.groups(URNS)
+    rows = table.take(firsts(kind))
+    majority, right, wrong = (rows.numbers(name) for name in URNS[:3])
+    horizons = [None if np.isnan(x) else x for x in rows.numbers("max_beads", False).tolist()]
+    tasks = []
+    for row, horizon in enumerate(horizons):
+        colours = rows["colour_0"].text(row), rows["colour_1"].text(row)
+        try:
+            tasks.append(Beads(majority[row], right[row], wrong[row], horizon, colours))
+        except ValueError as error:
+            raise ValueError(f"{rows.place(row)}: {error}") from None
+    return distinct(tasks, kind)
+
+
+def _listed(table: Table, key: list[str], options: Sequence[str] | None) -> Tasks:
+    """The task of each row of a table that has a row for each payoff."""
+    option = number_options({"option": table}, options, None)["option"]
+    table.refuse(option < 0, "option", "an option")
+    amounts = table.numbers("outcome")
+    name = "probability" if "probability" in table else "outcome"
+    chances = table.numbers(name) if name == "probability" else np.full(len(table), np.nan)
+    problem = table.groups(key)
+    found: list[dict[int, list[tuple[float, float]]]] = [{} for _ in range(count(problem))]
+    for row in range(len(table)):
+        pair = float(amounts[row]), float(chances[row])
+        found[problem[row]].setdefault(int(option[row]), []).append(pair)
+    tasks = []
+    for row, pairs in zip(firsts(problem).tolist(), found, strict=True):
+        if max(pairs) >= len(pairs):
+            table.fail(row, "option", "an option of this problem has no payoff")
+        tasks.append(
+            _gamble(table, row, [name] * len(pairs), [pairs[i] for i in range(len(pairs))])
+        )
+    return distinct(tasks, problem)
+
+
+def looked_up(
+    heads: Table, table: Table, studies: list[str], options: Sequence[str] | None
+) -> Tasks:
+    require(table, "problem")
+    require(heads, "problem")
+    key = [*(name for name in studies if name in table), "problem"]
+    if parameters(table):
+        tasks, task = stated(table)
+    elif "option" in table and "outcome" in table:
+        tasks, task = _listed(table, key, options)
+    else:
+        raise ValueError(
+            f"{table.name}: a table of problems needs outA1, probA1, ..., or mn_A, var_A, ..., or "
+            f"option, outcome and probability; {listing(table)}"
+        )
+    theirs, ours = shared_groups(table, heads, key)
+    first = firsts(theirs)
+    table.refuse(task != task[first][theirs], "problem", "each problem to be defined once")
+    heads.refuse(ours >= len(first), "problem", f"a problem that {table.name} lists")
+    return distinct(tasks, task[first][ours])
+
+
+def named(heads: Table, problems: Mapping[Any, Task]) -> Tasks:
+    require(heads, "problem")
+    if not all(isinstance(task, Task) for task in problems.values()):
+        raise TypeError("problems, as a mapping, must give a Task for each problem")
+    places = {str(name): i for i, name in enumerate(problems)}
+    column = heads["problem"]
+    place = np.array([places.get(label, -1) for label in column.labels])[column.codes]
+    heads.refuse(place < 0, "problem", "one of the keys of problems")
+    return distinct(list(problems.values()), place)
+
+
+def inferred(heads: Table, key: list[str], draws: pd.DataFrame, labelled: bool) -> Tasks:
+    """Each option pays what anyone drew from it. One that nobody drew leaves the task unknown."""
+    problem = heads.groups(key)
+    seen = draws.assign(trial=problem[draws["trial"].to_numpy()]).drop_duplicates()
+    size = max(count(draws["option"].to_numpy()), 1)
+    payoffs: list[list[list[float]]] = [[[] for _ in range(size)] for _ in range(count(problem))]
+    for i, option, outcome in seen.itertuples(index=False):
+        payoffs[i][option].append(outcome)
+    # Where no column names the problem, more than two payoffs may well come from several.
+    tasks = [
+        Gambles(options) if all(options) and (labelled or max(map(len, options)) <= 2) else None
+        for options in payoffs
+    ]
+    return distinct(tasks, problem)
+
+
+def check_draws(rows: Table, draws: pd.DataFrame, tasks: Sequence[Task], task: Ints) -> None:
+    """Refuse a draw that its stated problem cannot give."""
+    place = task[draws["trial"].to_numpy()]
+    option, outcome = draws["option"].to_numpy(), draws["outcome"].to_numpy()
+    for row in firsts(combine(place + 1, option, rows["outcome"].codes)).tolist():
+        if place[row] < 0:
+            continue
+        faced = tasks[place[row]]
+        if option[row] >= faced.options:
+            rows.fail(row, "option", f"the problem has only {faced.options} to draw from")
+        if isinstance(faced, Gambles):
+            amounts = np.array(faced.payoffs[option[row]])
+            if faced.probabilities is not None:
+                amounts = amounts[np.array(faced.probabilities[option[row]]) > 0]
+            if not np.isclose(amounts, outcome[row], rtol=1e-6, atol=0).any():
+                pays = " or ".join(f"{amount:g}" for amount in amounts)
+                message = f"the problem's option pays {pays}, never {rows['outcome'].text(row)}"
+                rows.fail(row, "outcome", message)

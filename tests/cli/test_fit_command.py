@@ -1,0 +1,55 @@
+import csv
+
+import pytest
+
+from meu.behavior import fit, read_log
+
+
+@pytest.fixture
+def path(tmp_path):
+    sizes = {"=1+1": [4, 9, 12, 7, 20], "bo": [1, 1, 1]}
+    rows = [f"{who},{i},{n}" for who, own in sizes.items() for i, n in enumerate(own)]
+    file = tmp_path / "log.csv"
+    file.write_text("\n".join(["subject,problem,samples", *rows]))
+    return file
+
+
+def test_json_is_the_librarys_table(run, path):
+    first, second = run("fit --by subject --json", path).json
+    assert first["cost"] == fit(read_log(path), by="subject").table["cost"][0]
+    assert (second["subject"], second["cost"], second["identified"]) == ("bo", None, False)
+
+
+@pytest.mark.parametrize(
+    ("flags", "column", "rows"),
+    [
+        ("", "sigma", 1),
+        ("--model geometric", "stop_low", 1),
+        ("--model all --by subject --fix lapse=0", "delta_aic", 4),
+        ("--prior beta:2,2 --utility window:0.2 --shared-by 1 --costs 1e-4,1,9", "cost", 1),
+    ],
+)
+def test_table(run, path, flags, column, rows):
+    header, *lines = run(f"fit {flags}", path).out.splitlines()
+    assert column in header.split() and len(lines) == rows
+
+
+def test_a_name_stays_text_in_csv(run, path):
+    target = path.with_name("fits.csv")
+    assert run("fit --by subject --model all", path, "-o", target).status == 0
+    rows = list(csv.DictReader(target.read_text().splitlines()))
+    assert [row["subject"] for row in rows] == ["'=1+1"] * 2 + ["bo"] * 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--model myopic", "needs each draw"),
+        ("--fix lapse", "NAME=X"),
+        ("--fix lapse=few", "lapse"),
+        ("--costs 1,0.1,5", "LOW,HIGH,POINTS"),
+        ("--by age", "by must name columns"),
+    ],
+)
+def test_bad_flags(run, path, flags, message):
+    run(f"fit {flags}", path).check_error(message)
