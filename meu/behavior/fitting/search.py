@@ -3,7 +3,7 @@
 Each group's search reads only its own rows, so its result is the same in any batch.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,12 +42,9 @@ class Likelihood:
         """Points to climb from. One is enough if the first axis holds all the extra peaks."""
         raise NotImplementedError
 
-    def cuts_off(self, axis: int, points: Floats) -> Any:
+    def cuts_off(self, axis: int, points: Floats, groups: Ints, fixed: Container[int]) -> Any:
         """Whether it may be another parameter's bound, not the data, that ends an interval here."""
-        return self.at_bound(0, points) & (axis != 0)
-
-    def at_bound(self, axis: int, points: Floats) -> Any:
-        return np.isin(points[:, axis], self.axes[axis].grid[[0, -1]])
+        return np.isin(points[:, 0], self.axes[0].grid[[0, -1]]) & (axis != 0 and 0 not in fixed)
 
     def rows(self, groups: Ints) -> tuple[Ints, Ints]:
         """The groups' rows, and for each the place of its group in `groups`."""
@@ -180,12 +177,9 @@ class _Search:
             side = (error > 0).astype(np.int64)
             excess[left, 1 - side] /= np.where(side == last[left], 2, 1)
             points[left, side], excess[left, side], last[left] = found, error, side
-            values[left[self.likelihood.cuts_off(axis, self._unheld(found))]] = np.nan
+            values[left[self.likelihood.cuts_off(axis, found, groups[left], self.fixed)]] = np.nan
             left = left[(abs(error) > _ROOT_ERROR) & (abs(far - near) > 1e-6)]
         return values
-
-    def _unheld(self, points: Floats) -> Floats:
-        return np.where(self.low < self.high, points, np.nan)
 
     def _climb(
         self, points: Floats, groups: Ints, held: int | None = None

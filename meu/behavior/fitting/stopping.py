@@ -1,5 +1,6 @@
 """The likelihood of the sequential and myopic models, from gains solved on a grid of costs."""
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -143,11 +144,17 @@ class Stopping(Likelihood):
             return [[0.0, 0.5, -2.0]]
         return [[0.0, 1.0, -2.0, place] for place in (0.5, 3.5)]
 
-    def cuts_off(self, axis: int, points: Floats) -> Any:
-        # A high cost, little noise and a low baseline can make up for each other without end.
-        sharpest = points[:, 1] == self.axes[1].grid[-1]
-        ridge = sharpest if axis == 2 else self.at_bound(2, points)
-        return ridge | ((points[:, 0] == self.axes[0].grid[-1]) & (axis != 0))
+    def cuts_off(self, axis: int, points: Floats, groups: Ints, fixed: Container[int]) -> Any:
+        values = points[:, 0], points[:, 1], abs(points[:, 2])
+        dearest, sharpest, furthest = (
+            (value == self.axes[i].grid[-1]) & (i not in fixed) for i, value in enumerate(values)
+        )
+        if axis:
+            return dearest | (sharpest if axis == 2 else furthest)
+        # Once no draw pays, a higher cost, less noise and a lower baseline make up for each other.
+        rows, owner = self.rows(groups)
+        pays = self._gains(points, rows, owner)[0] > np.exp(points[owner, 0])
+        return furthest & (np.bincount(owner, pays, len(groups)) == 0)
 
     def _gains(self, points: Floats, rows: Ints, owner: Ints) -> tuple[Floats, list[Floats]]:
         """At each row, and their derivatives in log cost and, if it is fitted, growth."""
