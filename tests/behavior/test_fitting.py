@@ -112,7 +112,7 @@ def test_between_the_grids_costs_the_likelihood_is_close(people):
     held = PERSON | {"cost": math.sqrt(COSTS[8] * COSTS[9])}
     expected = oracle.stopping_log_likelihood(people, "sequential", **held)
     found = fit(people, "sequential", fixed=held, costs=COSTS)
-    assert abs(found.log_likelihood - expected) < found.approximation.error < 3
+    assert abs(found.log_likelihood - expected) < 2 * found.approximation.error < 2
     finer = fit(people, "sequential", fixed=held, costs=np.geomspace(*COSTS[8:10], 8))
     assert finer.log_likelihood == pytest.approx(expected, abs=0.1)
 
