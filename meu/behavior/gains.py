@@ -22,16 +22,19 @@ class Rule(NamedTuple):
 
     lookahead: int | None = None
     prior: Any = None
+    memory: int = _MEMORY
 
     def policy(self, task: Task, cost: float, growth: float = 0.0) -> Any:
         """`cost` is a share of the task's spread."""
         first = cost * task.spread
         problem = task.problem(LinearCost(first, first * growth), self.prior)
         if self.lookahead is None:
-            solver = SequentialSolver(task.horizon, max_memory=_MEMORY, progress=False, threads=1)
+            solver = SequentialSolver(
+                task.horizon, max_memory=self.memory, progress=False, threads=1
+            )
             return solver.solve(problem)
         return MyopicSolver(
-            self.lookahead, task.horizon, max_memory=_MEMORY, runs=2, progress=False
+            self.lookahead, task.horizon, max_memory=self.memory, runs=2, progress=False
         ).solve(problem)
 
 

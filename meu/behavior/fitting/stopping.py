@@ -12,7 +12,7 @@ from meu.behavior.fitting.search import Axis, Likelihood, Terms, totals
 from meu.behavior.fitting.states import Decisions
 from meu.behavior.gains import Rule, drawn, gains
 from meu.behavior.models import draw_cost, relative_advantage
-from meu.behavior.tasks import Task
+from meu.behavior.tasks import Gambles, Task
 
 _SLIGHT = 0.01  # growth is searched on a log scale above this, and a plain one below
 
@@ -51,6 +51,12 @@ def _solve(*job: Any) -> Floats | ProblemTooLarge:
         return error
 
 
+def _sparing(rule: Rule, task: Task, cost: float) -> Rule:
+    """Many options or payoffs take minutes at each low cost, which nobody has asked for."""
+    wide = isinstance(task, Gambles) and max(task.options, *map(len, task.payoffs)) > 2
+    return rule._replace(memory=2**25) if wide and cost < 0.009 else rule
+
+
 def tabulate(
     problems: dict[Task, Floats],
     rule: Rule,
@@ -67,7 +73,7 @@ def tabulate(
     costs = np.exp(log_costs[-1:] if once else log_costs).tolist()
     rates = _to_growth(growths[:1] if once else growths).tolist()
     jobs = [
-        (task, rule, cost, rate, own)
+        (task, _sparing(rule, task, cost) if may_shorten else rule, cost, rate, own)
         for cost in reversed(costs)
         for rate in rates
         for task, own in problems.items()
