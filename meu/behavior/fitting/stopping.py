@@ -1,5 +1,6 @@
 """The likelihood of the sequential and myopic models, from gains solved on a grid of costs."""
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from meu.behavior.fitting.search import Axis, Likelihood, Terms, totals
 from meu.behavior.fitting.states import Decisions
 from meu.behavior.gains import Rule, drawn, gains
 from meu.behavior.models import draw_cost, relative_advantage
-from meu.behavior.tasks import Task
+from meu.behavior.tasks import Gambles, Task
 
 _SLIGHT = 0.01  # growth is searched on a log scale above this, and a plain one below
 
@@ -50,6 +51,12 @@ def _solve(*job: Any) -> Floats | ProblemTooLarge:
         return error
 
 
+def _sparing(rule: Rule, task: Task, cost: float) -> Rule:
+    """Many options or payoffs take minutes at each low cost, which nobody has asked for."""
+    wide = isinstance(task, Gambles) and max(task.options, *map(len, task.payoffs)) > 2
+    return rule._replace(memory=2**25) if wide and cost < 0.009 else rule
+
+
 def tabulate(
     problems: dict[Task, Floats],
     rule: Rule,
@@ -66,7 +73,7 @@ def tabulate(
     costs = np.exp(log_costs[-1:] if once else log_costs).tolist()
     rates = _to_growth(growths[:1] if once else growths).tolist()
     jobs = [
-        (task, rule, cost, rate, own)
+        (task, _sparing(rule, task, cost) if may_shorten else rule, cost, rate, own)
         for cost in reversed(costs)
         for rate in rates
         for task, own in problems.items()
@@ -143,11 +150,17 @@ class Stopping(Likelihood):
             return [[0.0, 0.5, -2.0]]
         return [[0.0, 1.0, -2.0, place] for place in (0.5, 3.5)]
 
-    def cuts_off(self, axis: int, points: Floats) -> Any:
-        # A high cost, little noise and a low baseline can make up for each other without end.
-        sharpest = points[:, 1] == self.axes[1].grid[-1]
-        ridge = sharpest if axis == 2 else self.at_bound(2, points)
-        return ridge | ((points[:, 0] == self.axes[0].grid[-1]) & (axis != 0))
+    def cuts_off(self, axis: int, points: Floats, groups: Ints, fixed: Container[int]) -> Any:
+        values = points[:, 0], points[:, 1], abs(points[:, 2])
+        dearest, sharpest, furthest = (
+            (value == self.axes[i].grid[-1]) & (i not in fixed) for i, value in enumerate(values)
+        )
+        if axis:
+            return dearest | (sharpest if axis == 2 else furthest)
+        # Once no draw pays, a higher cost, less noise and a lower baseline make up for each other.
+        rows, owner = self.rows(groups)
+        pays = self._gains(points, rows, owner)[0] > np.exp(points[owner, 0])
+        return furthest & (np.bincount(owner, pays, len(groups)) == 0)
 
     def _gains(self, points: Floats, rows: Ints, owner: Ints) -> tuple[Floats, list[Floats]]:
         """At each row, and their derivatives in log cost and, if it is fitted, growth."""
