@@ -22,6 +22,7 @@ COLUMNS = (
     "loss_sampling",
     "loss_choosing",
     "agrees",
+    "agrees_with_means",
 )
 _MEMORY = 2**31  # for each solve; fixed, so that every worker refuses the same ones
 _MOST_SPLITS = 200_000
@@ -44,6 +45,7 @@ def score_trials(trials: Trials) -> tuple[dict[str, Floats], str]:
     """An array for each of COLUMNS, and why any was left NaN."""
     task, sizes = trials.task, trials.sizes
     found = {name: np.full(len(sizes), np.nan) for name in COLUMNS}
+    found["agrees_with_means"] = _agreement_with_means(trials)
     problem = task.problem(trials.cost, trials.prior)
     try:
         design = FixedSampleSolver(task.horizon, _MEMORY, progress=False).solve(problem)
@@ -59,8 +61,38 @@ def score_trials(trials: Trials) -> tuple[dict[str, Floats], str]:
         if trials.options is not None:
             found.update(_along_paths(trials, policy))
     except ProblemTooLarge as refusal:
+        if trials.options is not None:
+            found.update(_choices_alone(trials))
         return found, str(refusal)
     return found, ""
+
+
+def _choices_alone(trials: Trials) -> dict[str, Floats]:
+    """A choice's value is the same at any cost, so take one at which there is nothing to solve."""
+    task = trials.task
+    solver = SequentialSolver(task.horizon, progress=False, threads=1)
+    found = _along_paths(trials, solver.solve(task.problem(task.spread, trials.prior)))
+    return {name: found[name] for name in ("loss_choosing", "agrees")}
+
+
+def _agreement_with_means(trials: Trials) -> Floats:
+    """Was the option with the best sample mean chosen? That takes no prior and no solve."""
+    task, count = trials.task, len(trials.sizes)
+    if trials.options is None:
+        return np.full(count, np.nan)
+    cells = np.repeat(np.arange(count), trials.sizes) * task.options + trials.options
+    draws, sums = (
+        np.bincount(cells, weights, count * task.options).reshape(count, -1)
+        for weights in (None, trials.outcomes)
+    )
+    means = sums / np.where(draws > 0, draws, np.nan)
+    if isinstance(task, Beads):
+        means = task.spread * np.column_stack((1 - means, means))
+    elif task.options == 1:
+        means = np.column_stack((means, np.zeros(count)))
+    shortfalls = _rounded_off(means.max(axis=1, keepdims=True) - means, task)
+    chosen = shortfalls[np.arange(count), np.nan_to_num(trials.choices).astype(np.intp)]
+    return np.where((shortfalls > 0).any(axis=1) & ~np.isnan(trials.choices), chosen == 0, np.nan)
 
 
 def _rounded_off(losses: Floats, task: Task) -> Floats:

@@ -37,6 +37,7 @@ _AVERAGED = (
     "loss_sampling",
     "loss_choosing",
     "agrees",
+    "agrees_with_means",
 )
 
 
@@ -80,6 +81,7 @@ class Scores(Result):
             "loss_sampling": "mean loss from sampling",
             "loss_choosing": "mean loss from choosing",
             "agrees": "share of choices that agree",
+            "agrees_with_means": "share with best sample mean",
         }
         means = [(label, float(self._overall[name])) for name, label in labels.items()]
         return [
@@ -156,6 +158,7 @@ def _table(log: Log, costs: Floats, found: dict[str, Floats]) -> pd.DataFrame:
         "undersampled": np.abs(direction.clip(None, 0)),
         "loss": found["loss_sampling"] + np.nan_to_num(found["loss_choosing"]),
         **{name: found[name] for name in ("loss_sampling", "loss_choosing", "agrees")},
+        "agrees_with_means": found["agrees_with_means"],
     }
     return pd.DataFrame(columns)
 

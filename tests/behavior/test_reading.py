@@ -167,11 +167,14 @@ def test_what_makes_a_trial(read, text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "subject,problem,trial,outcome / 1,1,1,0 / 1,1,2,4 / 1,1,1,4 / 1,1,2,0",
+        "subject,problem,trial,outcome / 1,1,1,0 / 1,1,2,4 / 2,1,1,4 / 1,1,1,4 / 1,1,2,0",
+        "subject,problem,trial,outcome / 1,1,1,0 / 1,1,1,0 / 1,1,2,4 / 1,1,3,0",
         "subject,problem,trial,outcome / 1,1,1,0 / 1,1,2,4 / 1,1,2,4 / 1,1,3,0",
         "subject,problem,trial,outcome / 1,1,1,0 / 1,2,2,4 / 1,1,3,4",
         "subject,problem,outcome / 1,1,0 / 1,2,4 / 1,1,4",
-        "subject,problem,outcome,choice / 1,1,0, / 1,1,4,A / 1,1,4, / 1,1,0,A",
+        "subject,problem,outcome,choice / 1,1,0, / 1,1,4,A / 2,1,4,A / 1,1,0,A",
+        "subject,problem,draw,outcome,choice / 1,1,1,0, / 1,1,2,4,A / 1,1,3,0,A",
+        "subject,problem,order,outcome,choice / 1,1,1,0,A / 1,1,1,4,A / 1,1,2,4,A / 1,1,2,0,A",
         "subject,problem,outcome,choice / 1,1,0,A / 1,1,4,B",
         "subject,problem,outcome,outA1 / 1,1,4,4 / 1,1,3,3",
         "subject,aufgabe,outcome / 1,x,0 / 1,x,4 / 1,y,4 / 1,y,0",
@@ -180,6 +183,37 @@ def test_what_makes_a_trial(read, text, expected):
 def test_trials_never_merge_in_silence(read, text):
     with pytest.raises(ValueError, match=r"log.csv, line \d, column .*--column study=COLUMN"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("subject,problem,trial,outcome / 1,1,1,0 / 1,1,2,4 / 1,1,1,4 / 1,1,2,0", [2, 2]),
+        ("subject,problem,draw,outcome / 1,1,0,0 / 1,1,1,4 / 1,2,0,4 / 1,1,0,0", [2, 1, 1]),
+        ("subject,problem,outcome,choice / 1,1,0, / 1,1,4,A / 1,1,4, / 1,1,0,A", [2, 2]),
+        ("subject,problem,outcome,choice / 1,1,0, / 1,1,4,A / 1,1,4,A", [2, 1]),
+        ("subject,problem,outcome,choice / 1,1,0,A / 1,1,4,A / 2,1,4, / 2,1,0,B", [1, 1, 2]),
+        ("subject,problem,outcome,choice / 1,1,0, / 1,1,,A / 1,1,4, / 1,1,4, / 1,1,,A", [1, 2]),
+    ],
+)
+def test_a_plainly_repeated_problem_is_a_new_trial(read, text, expected):
+    log = read(text)
+    assert sizes(log) == expected
+    assert log.trials["repeat"].max() == 2
+
+
+def test_a_counter_of_any_name_shows_a_new_trial(read):
+    text = "subject,problem,k,outcome,choice / 1,1,1,0,A / 1,1,2,4,A / 1,1,3,4,A / 1,1,1,0,A"
+    with pytest.raises(ValueError, match=r"line 5, column 'k'.*--column draw=COLUMN"):
+        read(text)
+    assert sizes(read(text, columns={"draw": "k"})) == [3, 1]
+
+
+@pytest.mark.parametrize("name", ["k", "trial_no"])
+def test_a_counter_may_be_mapped_to_trial(read, name):
+    assert_is_the_example(read(DRAWS.replace("trial", name), columns={"trial": name}))
+    text = f"subject,{name},outcome / 1,1,0 / 1,1,4 / 1,2,4 / 1,3,0"
+    assert sizes(read(text, columns={"trial": name})) == [2, 1, 1]
 
 
 def test_a_named_study_tells_people_apart(read):
@@ -276,12 +310,12 @@ def test_na_is_a_subject_only_among_words(read):
 @pytest.mark.parametrize(
     ("row", "column"),
     [
-        ("8,1,2,0,four,0", "'outcome'"),
-        ("8,1,2,0,inf,0", "'outcome'"),
-        ("8,1,2,0,,0", "'outcome'"),
-        ("8,1,2,1,0,0", "'outcome'"),
-        ('8,1,2,0,"4,500",0', "'outcome'"),
-        ("8,1,2,2,3,0", "'option'"),
+        ("9,1,1,0,four,0", "'outcome'"),
+        ("9,1,1,0,inf,0", "'outcome'"),
+        ("9,1,1,0,,0", "'outcome'"),
+        ("9,1,1,1,0,0", "'outcome'"),
+        ('9,1,1,0,"4,500",0', "'outcome'"),
+        ("9,1,1,2,3,0", "'option'"),
         ("8,1,x,0,0,0", "'trial'"),
         (",1,2,0,0,0", "'subject'"),
         ("9,3,1,0,0,0", "'problem'"),

@@ -152,3 +152,24 @@ def test_published_logs():
         scores = score(read_log(*arguments))
         assert not scores.notes
         assert (scores.trials["loss"] >= 0).all()
+
+
+def test_agreement_with_sample_means_takes_no_prior():
+    # After three zeros "32 or 0" has the posterior mean 6.4, and after one 3 "3 or 0" has 2.
+    seen = [(0, 0), (0, 0), (0, 0), (1, 3)]
+    people = [(seen, 1), (seen, 0), (seen[:3], 0), ([(0, 0), (1, 0)], 0), (seen, None)]
+    rows = [(i, *draw, choice) for i, (draws, choice) in enumerate(people) for draw in draws]
+    frame = pd.DataFrame(rows, columns=["subject", "option", "outcome", "choice"])
+    trials = score(read_log(frame, Gambles([[32, 0], [3, 0]]))).trials
+    np.testing.assert_array_equal(trials["agrees"], [0, 1, 1, 1, np.nan])
+    np.testing.assert_array_equal(trials["agrees_with_means"], [1, 0, np.nan, np.nan, np.nan])
+    assert trials["loss_choosing"][0] == pytest.approx(4.4)
+
+
+def test_choices_are_scored_where_the_problem_is_too_large(monkeypatch):
+    monkeypatch.setattr(regrets, "_MEMORY", 10**5)
+    frame = pd.DataFrame({"subject": 1, "option": [0, 1], "outcome": [4, 0], "choice": "B"})
+    trial = score(read_log(frame, Gambles([[4, 2, 0], [3, 1, 0]]))).trials.iloc[0]
+    assert "max_memory" in trial["note"]
+    assert np.isnan(trial["loss"])
+    assert (trial["loss_choosing"], trial["agrees"]) == (pytest.approx(10 / 4 - 4 / 4), 0)

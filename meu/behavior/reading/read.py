@@ -221,7 +221,7 @@ def _split(
     idle = ~drawn & (table["choice"].among(trials.NO_CHOICE) if "choice" in table else True)
     table, drawn = _without(table, idle, "no draw and no choice", files.left_out), drawn[~idle]
     table, key, trial, order = trials.group_draws(table, drawn, person, blocks, files.names)
-    heads = trials.summarise(table, trial, order, drawn)
+    heads = trials.summarise(table, trial)
     order = order[drawn[order]]
     kept = {role: table[role] for role in ("option", "outcome") if role in table}
     return heads, replace(table, columns=kept).take(order), trial[order], key

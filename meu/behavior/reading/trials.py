@@ -70,13 +70,21 @@ def group_draws(
     """The table with its counter named `draw`, the key, each row's trial, and the rows in order."""
     key = [*person, *blocks, *(["problem"] if "problem" in table else parameters(table).values())]
     if "trial" in table:
-        if "trial" in names.stated or _numbers_trials(table, drawn, key, person):
+        stated = "trial" in names.stated and not _renames_counter(table, drawn, key)
+        if stated or _numbers_trials(table, drawn, key, person):
             table.refuse(table["trial"].among(MISSING), "trial", "the trial's number")
             key.append("trial")
         elif "draw" not in table:
             columns = {"draw" if name == "trial" else name: c for name, c in table.columns.items()}
             table = replace(table, columns=columns)
     trial = table.groups(key)
+    if "trial" not in key and (again := _repeats(table, drawn, trial, person)) is not None:
+        name = "repeat"
+        while name in table:
+            name += "_"
+        table = table.adding({name: Column(name, again, [str(i + 1) for i in range(count(again))])})
+        key.insert(len(person), name)
+        trial = table.groups(key)
     rows = np.flatnonzero(drawn)
     people = table.groups([*person, *blocks])
     position = np.arange(len(table), dtype=float)
@@ -95,19 +103,100 @@ def group_draws(
         if twice := repeat(combine(trial[starts])):
             _merged(table, starts[twice[0]], starts[twice[1]], key[-1], key)
     order = np.lexsort((np.where(drawn, position, np.inf), trial))
-    if running and "problem" not in key and "trial" not in key:
-        _check_no_unnamed_problem(table, trial, order)
+    if "trial" not in key and ("draw" not in table or (running and "problem" not in key)):
+        _check_no_unnamed_problem(table, trial, order[drawn[order]])
+    if "draw" not in table:
+        _check_no_unnamed_counter(table, trial, order[drawn[order]])
+    if "choice" in table:
+        _check_choices_end_trials(table, trial, order, drawn, person)
     return table, key, trial, order
+
+
+def _renames_counter(table: Table, drawn: Mask, key: list[str]) -> bool:
+    """The field calls the draw's number "trial", so `columns` may name it that way too."""
+    if "draw" in table:
+        return False
+    base = table.groups(key)[drawn]
+    order = np.argsort(base, kind="stable")
+    changes = (np.diff(table["trial"].codes[drawn][order]) != 0)[np.diff(base[order]) == 0]
+    if 4 * changes.sum() <= 3 * len(changes):
+        return False
+    if plain(table["trial"].header) not in ("trial", "game", "gameind", "round"):
+        return True
+    # These names were given to settle it, and stand unless most trials would then have no choice.
+    undecided = table["choice"].among(NO_CHOICE) if "choice" in table else np.zeros(1, bool)
+    return bool(0.5 < undecided.mean() < 1 and changes.all())
+
+
+def _final(table: Table, drawn: Mask, trial: Ints, order: Ints, person: list[str]) -> Mask:
+    """Rows whose choice ends a trial: on its own row, or in a study that waits for the last."""
+    if "choice" not in table:
+        return np.zeros(len(table), bool)
+    chosen, study = ~table["choice"].among(NO_CHOICE), table.groups(person[:-1])
+    inner = order[:-1][np.diff(trial[order]) == 0]
+    inner = inner[drawn[inner] & (np.bincount(trial, chosen) > 0)[trial[inner]]]
+    waiting, stated = (
+        np.bincount(study[inner[rows]], minlength=count(study))
+        for rows in (~chosen[inner], chosen[inner])
+    )
+    return np.asarray(chosen & (~drawn | ((waiting > 0) & (waiting >= stated))[study]))
+
+
+def _repeats(table: Table, drawn: Mask, trial: Ints, person: list[str]) -> Ints | None:
+    """How often each row's problem has come before, where the file shows that beyond doubt."""
+    people = table.groups(person)
+    if count(people) != np.count_nonzero(np.diff(people, prepend=-1)):
+        return None  # a subject who comes back may be another study's
+    order = np.argsort(trial, kind="stable")
+    same = np.diff(trial[order], prepend=-1) == 0
+    final = _final(table, drawn, trial, order, person)
+    restart = same & np.roll(final[order], 1)
+    if "draw" in table:
+        number = table["draw"].numbers()[order]
+        counted = drawn[order]
+        first = number == number[counted].min(initial=np.inf)
+        follows = np.diff(number, prepend=np.nan) == 1
+        # A first draw twice over may be a row pasted twice, unless a choice lies between.
+        doubled = same & first & np.roll(first & counted, 1) & ~restart
+        if (counted & (doubled | ~(first | (same & follows)))).any():
+            return None
+        restart = np.zeros(len(table), bool)
+        restart[counted] = (np.diff(trial[order][counted], prepend=-1) == 0) & first[counted]
+    if not restart.any():
+        return None
+    total = np.cumsum(restart)
+    again = np.empty(len(table), np.int64)
+    again[order] = total - np.maximum.accumulate(np.where(same, 0, total))
+    split = combine(trial, again)
+    return again if count(split) == np.count_nonzero(np.diff(split, prepend=-1)) else None
+
+
+def _check_no_unnamed_counter(table: Table, trial: Ints, order: Ints) -> None:
+    """A column of any name that counts the draws, and starts again, shows a new trial."""
+    same = np.diff(trial[order], prepend=-1) == 0
+    for name, column in table.columns.items():
+        if name in USUAL or not same.any():
+            continue
+        number = column.numbers()[order]
+        first, follows = number == number[0], same & (np.diff(number, prepend=np.nan) == 1)
+        restart = same & first
+        if "option" in table:  # it may count draws since the last switch
+            switched = same & (np.diff(table["option"].codes[order], prepend=-1) != 0)
+            if (restart == switched).all():
+                continue
+        if (first | follows).all() and 0 < restart.sum() < follows.sum():
+            message = f"this count starts again. If it numbers the draws: {how_to_name('draw')}"
+            table.fail(order[restart.argmax()], name, message)
 
 
 def _check_no_unnamed_problem(table: Table, trial: Ints, order: Ints) -> None:
     """With nothing to part a person's rows, a column that does so in long runs may be meant to."""
     for name, column in table.columns.items():
-        if name in USUAL or column.among(MISSING).any():
+        if name in USUAL or column.among(MISSING)[order].any():
             continue
-        parts = combine(trial, column.codes)[order]
+        parts = combine(trial[order], column.codes[order])
         changes = np.diff(parts, prepend=-1) != 0
-        if count(trial) < changes.sum() == count(parts) <= len(parts) / 2:
+        if count(combine(trial[order])) < changes.sum() == count(parts) <= len(parts) / 2:
             row = order[np.argmax(changes & (np.diff(trial[order], prepend=-1) == 0))]
             table.fail(row, name, f"this changes within what would be one trial. {_SEPARATE}")
 
@@ -140,7 +229,7 @@ def _merged(table: Table, row: int, earlier: int, name: str, key: list[str]) -> 
     )
 
 
-def summarise(table: Table, trial: Ints, order: Ints, drawn: Mask) -> Table:
+def summarise(table: Table, trial: Ints) -> Table:
     """A row for each trial, with the columns that do not change within one."""
     heads = table.take(firsts(trial))
     fixed = {"choice", *parameters(table).values()}
@@ -168,21 +257,23 @@ def summarise(table: Table, trial: Ints, order: Ints, drawn: Mask) -> Table:
                     f"{table.place(earlier)}, in the same trial. {_SEPARATE}",
                 )
         columns[name] = replace(column, codes=codes)
-    if "choice" in table:
-        _check_choices_end_trials(table, trial, order, drawn)
     return replace(heads, columns=columns)
 
 
-def _check_choices_end_trials(table: Table, trial: Ints, order: Ints, drawn: Mask) -> None:
+def _check_choices_end_trials(
+    table: Table, trial: Ints, order: Ints, drawn: Mask, person: list[str]
+) -> None:
     chosen = ~table["choice"].among(NO_CHOICE)
     if "draw" not in table:
         order = np.argsort(trial, kind="stable")
     before, after = order[:-1], order[1:]
     resumed = chosen[before] & (trial[before] == trial[after])
-    resumed &= ~drawn[before] | (drawn[after] & ~chosen[after])
+    final = _final(table, drawn, trial, order, person)
+    resumed &= ~drawn[before] | (drawn[after] & (final[before] | ~chosen[after]))
     if resumed.any():
         at = resumed.argmax()
-        message = f"the trial goes on after its choice at {table.place(before[at])}. {_SEPARATE}"
+        choice = f"{table['choice'].text(before[at])!r} at {table.place(before[at])}"
+        message = f"the trial goes on after its choice, {choice}. {_SEPARATE}"
         table.fail(after[at], "choice", message)
 
 
