@@ -237,6 +237,13 @@ def test_several_files_with_their_own_problems_and_choices(save):
         read_log(logs, choices=chosen[0])
 
 
+@pytest.mark.parametrize("cell", ["#DIV/0!", "inf", "about 7", "\uff17"])
+def test_a_spoilt_subject_among_the_choices_makes_no_trial(save, cell):
+    chosen = save(f"subject,problem,choice\n8,1,0\n{cell},1,1", "choices.csv")
+    with pytest.raises(ValueError, match=r"choices.csv, line 3, column 'subject'"):
+        read_log(save(DRAWS), choices=chosen)
+
+
 def test_choices_that_spell_a_subject_otherwise(save):
     chosen = save("subject,problem,choice\n8,1,0\n7,1,1", "choices.csv")
     with pytest.raises(ValueError, match=r"choices.csv, line 3.* is written subject 007"):

@@ -1,5 +1,6 @@
 """Which rows make up a trial, and in what order."""
 
+import unicodedata
 from dataclasses import replace
 from typing import NoReturn
 
@@ -295,6 +296,10 @@ def add_choices(heads: Table, choices: Table, key: list[str]) -> Table:
     alone = theirs >= count(ours)
     if alone.all():
         choices.fail(0, "subject", f"no trial has {choices.describe(0, shared)}, or any below it")
+    for name in shared:  # a spoilt cell would part a choice from its draws
+        if np.isfinite(heads[name].numbers()).all():
+            spoilt = alone & ~np.isfinite(choices[name].numbers())
+            choices.refuse(spoilt, name, f"a number, as in {heads.name}")
     _check_spelt_alike(heads.take(rows < 0), choices.take(alone), shared)
     added = {}
     for name, column in choices.columns.items():
@@ -317,9 +322,8 @@ def _check_spelt_alike(undecided: Table, undrawn: Table, key: list[str]) -> None
     """Draws by "007" and a choice by "7" are more likely one trial than two halves."""
 
     def loosely(table: Table, row: int) -> tuple[str, ...]:
-        return tuple(
-            table[name].text(row).casefold().removesuffix(".0").lstrip("0") for name in key
-        )
+        texts = (unicodedata.normalize("NFKC", table[name].text(row)) for name in key)
+        return tuple(text.casefold().removesuffix(".0").lstrip("0") for text in texts)
 
     waiting = {loosely(undecided, row): row for row in range(len(undecided))}
     for row in range(len(undrawn)):
