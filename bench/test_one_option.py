@@ -84,7 +84,7 @@ def test_log_score(race):
     )
 
 
-@pytest.mark.parametrize(("horizon", "target"), [(1000, 2), (10_000, 30)])
+@pytest.mark.parametrize(("horizon", "target"), [(1000, 2), (10_000, 60)])
 def test_horizon(race, horizon, target):
     race(
         f"c = 1e-4, horizon {horizon:,}; a numba sweep",

@@ -28,7 +28,7 @@ def test_array(race):
         lambda: meu.special.betabinom_pmf(k, n, a, b),
         lambda: stats.betabinom.pmf(k, n, a, b),
         close,
-        target=2,
+        target=4,
     )
 
 

@@ -3,21 +3,22 @@
 They forward to the kernels, whose own declarations are private and free to change.
 """
 
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY, NAN, exp
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 cimport meu._kernels.betabinom as betabinom
+cimport meu._kernels.betabinom_batch as betabinom_batch
 cimport meu._kernels.information as information
 cimport meu._kernels.posterior as posterior
 from meu._kernels.stopping cimport BLOCK, Stage, bit, plan_blocks, step_back
 
 
 cdef double betabinom_pmf(double k, double n, double a, double b) noexcept nogil:
-    return betabinom.pmf(k, n, a, b)
+    return exp(betabinom_batch.logpmf(k, n, a, b))
 
 
 cdef double betabinom_logpmf(double k, double n, double a, double b) noexcept nogil:
-    return betabinom.logpmf(k, n, a, b)
+    return betabinom_batch.logpmf(k, n, a, b)
 
 
 cdef double betabinom_cdf(double k, double n, double a, double b) noexcept nogil:

@@ -82,7 +82,6 @@ cdef class PairSweep:
         sweep.depth = depth
         sweep.symmetric = symmetric
         sweep.open_ended = later_cost is not None
-        sweep.vectors = vectors
         sweep.sure = sweep.bound.sure = sure
         sweep.switch_cost = switch_cost
         sweep.bound.cost = later_cost or 0

@@ -7,6 +7,7 @@ from libc.math cimport exp
 
 cimport meu._kernels.betabinom as betabinom
 cimport meu._kernels.information as information
+from meu._kernels.betabinom_batch cimport BATCH, Batch, logpmf_batch
 
 include "ufuncs.pxi"
 
@@ -15,14 +16,36 @@ cdef double binomial_probability(double k, double n, double rate) noexcept nogil
     return exp(betabinom.binomial_logpmf(k, n, rate))
 
 
-betabinom_pmf = quaternary_ufunc(
-    betabinom.pmf,
+cdef void pmf_loop(
+    char** args, cnp.npy_intp* size, cnp.npy_intp* steps, void* exponentiate
+) noexcept nogil:
+    """`exponentiate` is NULL for the log pmf, and any other pointer for the pmf."""
+    cdef Batch batch
+    cdef cnp.npy_intp at, first = 0
+    cdef int i, count
+    while first < size[0]:
+        count = <int> min(size[0] - first, <cnp.npy_intp> BATCH)
+        for i in range(count):
+            at = first + i
+            batch.k[i], batch.n[i] = operand(args, steps, 0, at)[0], operand(args, steps, 1, at)[0]
+            batch.a[i], batch.b[i] = operand(args, steps, 2, at)[0], operand(args, steps, 3, at)[0]
+        logpmf_batch(&batch, count)
+        for i in range(count):
+            operand(args, steps, 4, first + i)[0] = (
+                exp(batch.out[i]) if exponentiate else batch.out[i]
+            )
+        first += count
+    clear_float_flags()
+
+
+betabinom_pmf = ufunc_of_doubles(
+    <void*> pmf_loop, <void*> pmf_loop, 4, 1,
     "betabinom_pmf",
     "betabinom_pmf(k, n, a, b): the chance of k successes in n draws at a Be(a, b) rate.\n\n"
     "0 outside the support. NaN unless n is a whole number >= 0 and a, b > 0.",
 )
-betabinom_logpmf = quaternary_ufunc(
-    betabinom.logpmf,
+betabinom_logpmf = ufunc_of_doubles(
+    <void*> pmf_loop, NULL, 4, 1,
     "betabinom_logpmf",
     "betabinom_logpmf(k, n, a, b): the log of betabinom_pmf, also where that underflows.\n\n"
     "-inf outside the support. NaN unless n is a whole number >= 0 and a, b > 0.",

@@ -4,6 +4,12 @@
 #define MEU_CPU_H
 
 #if defined(__x86_64__) && defined(__GNUC__)
+#define MEU_FOR_AVX2 __attribute__((target("avx2"), flatten))
+#else
+#define MEU_FOR_AVX2
+#endif
+
+#if defined(__x86_64__) && defined(__GNUC__)
 static inline int cpu_has_avx2(void) { return __builtin_cpu_supports("avx2") != 0; }
 #elif defined(_M_X64) && !defined(_M_ARM64EC)
 #include <intrin.h>

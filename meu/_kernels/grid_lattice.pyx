@@ -12,6 +12,7 @@ from libc.math cimport exp, fabs, log
 from libc.stdint cimport int64_t
 
 cimport meu._kernels.betabinom as betabinom
+from meu._kernels.cpu cimport avx2_void, uses_vectors
 from meu._kernels.lattice cimport Lattice, Span
 from meu._kernels.regret_lattice cimport REGRET_ROWS, RegretLattice, open_regret
 from meu._kernels.watch cimport spend
@@ -231,6 +232,22 @@ cdef void step(RegretLattice* rows, int64_t n, Span span) noexcept nogil:
     spend(rows.base.watch, (span.high - span.low + 1.0) * self.columns)
 
 
+cdef avx2_void step_avx2(RegretLattice* rows, int64_t n, Span span) noexcept nogil:
+    step(rows, n, span)
+
+
+cdef avx2_void evaluate_avx2(RegretLattice* rows, int64_t n, int64_t s) noexcept nogil:
+    evaluate(rows, n, s)
+
+
+cdef void step_by_vectors(RegretLattice* rows, int64_t n, Span span) noexcept nogil:
+    step_avx2(rows, n, span)
+
+
+cdef void evaluate_by_vectors(RegretLattice* rows, int64_t n, int64_t s) noexcept nogil:
+    evaluate_avx2(rows, n, s)
+
+
 cdef void chances(Lattice* lattice, int64_t n, double* out) noexcept nogil:
     cdef GridLattice* self = <GridLattice*> lattice
     cdef int64_t i
@@ -256,11 +273,11 @@ cdef void open_grid(GridLattice* lattice, double* scratch, int64_t width) noexce
     lattice.sums = lattice.weight + 2 * lattice.states
     lattice.fragile = min(lattice.rate[0], lattice.miss[lattice.states - 1]) < 1e-100
     lattice.tracked = -1
-    rows.evaluate = evaluate
+    rows.evaluate = evaluate_by_vectors if uses_vectors() else evaluate
     rows.state_work = 20 + lattice.states * (5 + 0.3 * lattice.columns)
     rows.base.chances = chances
     if lattice.loss == MATRIX:
         rows.base.support = matrix_support
     if lattice.loss != DEVIATION and lattice.loss != MISS:
-        rows.step = step
+        rows.step = step_by_vectors if uses_vectors() else step
         rows.base.warm_rows = 4 * lattice.states

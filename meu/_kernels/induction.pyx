@@ -13,6 +13,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from meu._kernels.buffer cimport Buffer, extend
+from meu._kernels.cpu cimport avx2_void, uses_vectors
 from meu._kernels.lattice cimport Lattice, Span, rounding
 from meu._kernels.watch cimport spend
 
@@ -65,19 +66,34 @@ cdef inline void follow(
         earned[i] = value if advantage[i] > tie else 0.0
 
 
+cdef inline Py_ssize_t run_end(
+    const double* advantage, double tie, bint drawing, Py_ssize_t i, Py_ssize_t count
+) noexcept nogil:
+    """The first state from i on at which the rule does otherwise."""
+    cdef int64_t draws
+    cdef int j
+    while i + 16 <= count:  # counting vectorises, and searching does not
+        draws = 0
+        for j in range(16):
+            draws += advantage[i + j] > tie
+        if draws != 16 * drawing:
+            break
+        i += 16
+    while i < count and (advantage[i] > tie) == drawing:
+        i += 1
+    return i
+
+
 cdef inline bint record_runs(
     Buffer* edges, const double* advantage, double tie, int64_t low, Py_ssize_t count
 ) noexcept nogil:
     cdef Py_ssize_t start, i = 0
     cdef int32_t* run
     while True:
-        while i < count and not advantage[i] > tie:
-            i += 1
-        if i == count:
+        start = run_end(advantage, tie, False, i, count)
+        if start == count:
             return True
-        start = i
-        while i < count and advantage[i] > tie:
-            i += 1
+        i = run_end(advantage, tie, True, start, count)
         run = <int32_t*> extend(edges, 2 * sizeof(int32_t))
         if run == NULL:
             return False
@@ -117,7 +133,7 @@ cdef double widest_gap(const double* lower, const double* upper, Span span) noex
     return gap
 
 
-cdef bint induce(Lattice* lattice, Induction* job) noexcept nogil:
+cdef inline bint sweep(Lattice* lattice, Induction* job) noexcept nogil:
     cdef int64_t depth = job.depth, width = job.depth + 2, steps = job.lookahead
     cdef double* advantage = job.scratch
     cdef double* lower = job.scratch + width
@@ -192,3 +208,15 @@ cdef bint induce(Lattice* lattice, Induction* job) noexcept nogil:
     job.lower = lower[0]
     job.upper = max(upper[0], lower[0])
     return True
+
+
+cdef avx2_void sweep_avx2(Lattice* lattice, Induction* job, bint* fitted) noexcept nogil:
+    fitted[0] = sweep(lattice, job)
+
+
+cdef bint induce(Lattice* lattice, Induction* job) noexcept nogil:
+    cdef bint fitted = False
+    if not uses_vectors():
+        return sweep(lattice, job)
+    sweep_avx2(lattice, job, &fitted)
+    return fitted

@@ -24,7 +24,6 @@ cdef struct Sweep:
     const int64_t* edges
     bint symmetric
     bint open_ended
-    bint vectors            # whether to use AVX2
     Bound bound
     double sure
     double switch_cost

@@ -10,6 +10,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
+from meu._kernels.cpu cimport uses_vectors
 from meu._kernels.pair_block cimport (
     UNSURE, Arm, ArmRow, Block, Extent, arm_row, block_value, first_above, reserve,
 )
@@ -198,7 +199,7 @@ cdef bint solve_block(Sweep* sweep, int64_t n, int64_t first) noexcept nogil:
     job.codes = <uint8_t*> reserve(&slot.codes, block.groups * sweep.bound.lasts)
     if block.values == NULL or job.codes == NULL:
         return False
-    if sweep.vectors:
+    if uses_vectors():
         back_up_rows_avx2(&job)
     else:
         back_up_rows_plain(&job)

@@ -3,6 +3,7 @@ from libc.string cimport memcpy
 
 cimport meu._kernels.betabinom as betabinom
 cimport meu._kernels.estimates as estimates
+from meu._kernels.cpu cimport avx2_void, uses_vectors
 from meu._kernels.lattice cimport Lattice, Span
 from meu._kernels.watch cimport spend
 
@@ -40,9 +41,8 @@ cdef void step_back(RegretLattice* self, int64_t n, Span span) noexcept nogil:
     self.kept = span
 
 
-cdef void row(Lattice* lattice, int64_t n, Span span) noexcept nogil:
-    cdef RegretLattice* self = <RegretLattice*> lattice
-    step_back(self, n, span)
+cdef inline void find_gains(RegretLattice* self, Span span) noexcept nogil:
+    cdef Lattice* lattice = &self.base
     cdef double* success = self.success + span.low
     cdef double* failure = self.failure + span.low
     cdef const double* regret = self.regret + span.low
@@ -53,6 +53,19 @@ cdef void row(Lattice* lattice, int64_t n, Span span) noexcept nogil:
         gain[i] = regret[i] - (success[i] * children[i + 1] + failure[i] * children[i])
     lattice.success = success
     lattice.failure = failure
+
+
+cdef avx2_void find_gains_avx2(RegretLattice* self, Span span) noexcept nogil:
+    find_gains(self, span)
+
+
+cdef void row(Lattice* lattice, int64_t n, Span span) noexcept nogil:
+    cdef RegretLattice* self = <RegretLattice*> lattice
+    step_back(self, n, span)
+    if uses_vectors():
+        find_gains_avx2(self, span)
+    else:
+        find_gains(self, span)
 
 
 cdef const double* regrets(Lattice* lattice, int64_t n, Span span) noexcept nogil:

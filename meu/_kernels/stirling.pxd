@@ -17,7 +17,7 @@ cdef inline double log_ratio(double x, double y) noexcept nogil:
 
 
 cdef inline double fitted_stirling_error(double x) noexcept nogil:
-    """For 1 <= x <= 10, from tests/support/fit_stirling_error.py."""
+    """Fitted for 1 <= x <= 10, by tests/support/fit_stirling_error.py."""
     cdef double top = (
         0.024597921376330954 + x * (0.40894097668420504 + x * (1.4294815871755657 + x * (
             2.4264713367043305 + x * (2.3259338520888377 + x * (1.3658067964549814 + x * (

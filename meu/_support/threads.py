@@ -2,8 +2,13 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
+from meu._support.progress import Report
+
+Piece = TypeVar("Piece")
+Answer = TypeVar("Answer")
 Share = Callable[[int, int], object]  # called with (worker, workers)
 
 _MOST_THREADS = 8
@@ -67,3 +72,45 @@ class Crew:
             helper.done.acquire()
             if helper.error is not None:
                 raise helper.error
+
+
+class _Cancelled(Exception):
+    """Another thread has failed, or was interrupted."""
+
+
+def share_out(
+    solve: Callable[[Piece, Report], Answer],
+    pieces: Sequence[Piece],
+    threads: int,
+    report: Report | None,
+) -> list[Answer]:
+    """Solve each piece in whichever thread is free. `solve` must call its second argument, with
+    the share of the piece done, often enough to be stopped."""
+    answers: dict[int, Answer] = {}
+    places, failures = iter(range(len(pieces))), list[BaseException]()
+
+    def work(worker: int, workers: int) -> None:
+        def check(done: float) -> None:
+            if failures:
+                raise _Cancelled
+            if report is not None and worker == 0:
+                report((len(answers) + done) / len(pieces))
+
+        try:
+            for place in places:
+                answers[place] = solve(pieces[place], check)
+                if len(pieces) > 1:
+                    check(0)
+        except _Cancelled:
+            pass
+        except BaseException as failure:
+            failures.append(failure)
+
+    with Crew(max(min(threads, len(pieces)), 1)) as crew:
+        try:
+            crew.run(work)
+        except BaseException as failure:  # Ctrl-C, while waiting for the others
+            failures.append(failure)
+    if failures:
+        raise failures[0]
+    return [answers[place] for place in range(len(pieces))]

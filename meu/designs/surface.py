@@ -1,5 +1,6 @@
 """Optimal sample sizes over many priors or costs at once."""
 
+import functools
 import math
 from typing import Any
 
@@ -9,6 +10,7 @@ from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
+from meu._support.threads import share_out
 from meu.beliefs import Beta
 from meu.designs import normal, search
 from meu.designs.binary import too_many_draws
@@ -21,6 +23,9 @@ from meu.problems import Problem
 from meu.result import Result
 from meu.settings import Settings
 from meu.utilities import Utility
+
+_PIECE = 256  # the fewest priors worth handing to a thread
+_MOST_PIECES = 64
 
 
 class DesignSurface(Result):
@@ -107,17 +112,23 @@ def _search_priors(
     sizes = search.growing_limits(model, caps.max(), settings.max_memory)
     while (left := np.flatnonzero(n < 0)).size:
         limit = checks.MAX_COUNT if model.concave else next(sizes)
-        reach = np.minimum(caps[left], limit)
-        n[left], evsi[left] = _core.search_priors(
-            model.lattice(0 if model.concave else limit),
-            a[left],
-            b[left],
-            cost[left],
-            evpi[left],
-            reach.astype(np.int64),
-            (reach == caps[left]).astype(np.int64),
-            report,
-        )
+        reach = np.minimum(caps, limit)
+        arrays = a, b, cost, evpi, reach.astype(np.int64), (reach == caps).astype(np.int64)
+        depth = 0 if model.concave else limit
+        room = int(settings.max_memory // max(model.curve_size(depth, 1)[0], 1))
+        pieces = np.array_split(left, min(math.ceil(left.size / _PIECE), _MOST_PIECES))
+        solve = functools.partial(_search_piece, model, depth, arrays)
+        for piece, found in zip(
+            pieces, share_out(solve, pieces, min(settings.threads, room), report), strict=True
+        ):
+            n[piece], evsi[piece] = found
     if (n == checks.MAX_COUNT).any():
         raise too_many_draws()
     return n.astype(np.int64), evsi
+
+
+def _search_piece(
+    model: BetaModel, depth: int, arrays: tuple[Any, ...], piece: Ints, check: Report
+) -> tuple[Ints, Floats]:
+    a, b, cost, evpi, limits, capped = (array[piece] for array in arrays)
+    return _core.search_priors(model.lattice(depth), a, b, cost, evpi, limits, capped, check)

@@ -24,7 +24,12 @@ class Solver(Frozen):
     cover: int | None = None
 
     def __init__(
-        self, horizon: int | None, tol: float, max_memory: float | None, progress: ProgressSetting
+        self,
+        horizon: int | None,
+        tol: float,
+        max_memory: float | None,
+        progress: ProgressSetting,
+        threads: int | None = None,
     ) -> None:
         if max_memory is not None:
             max_memory = min(checks.number("max_memory", max_memory, above=0), 2.0**62)
@@ -33,6 +38,7 @@ class Solver(Frozen):
             tol=checks.number("tol", tol, high=1, above=0),
             max_memory=max_memory,
             progress=check_setting(progress),
+            threads=None if threads is None else checks.count("threads", threads, 1, 1024),
         )
 
     def _settings(self) -> Settings:

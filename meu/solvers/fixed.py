@@ -44,8 +44,9 @@ class FixedSampleSolver(Solver):
         max_memory: float | None = None,
         *,
         progress: ProgressSetting = None,
+        threads: int | None = None,
     ) -> None:
-        super().__init__(horizon, 1e-9, max_memory, progress)
+        super().__init__(horizon, 1e-9, max_memory, progress, threads)
 
     def solve(self, problem: SamplingProblem) -> Design:
         design: Design = self._solve(problem)

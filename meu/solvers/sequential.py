@@ -44,8 +44,7 @@ class SequentialSolver(Solver):
         threads: int | None = None,
         cover: int | None = None,
     ) -> None:
-        super().__init__(horizon, tol, max_memory, progress)
-        self._set(threads=None if threads is None else checks.count("threads", threads, 1, 1024))
+        super().__init__(horizon, tol, max_memory, progress, threads)
         self._set(cover=None if cover is None else checks.count("cover", cover))
 
     def solve(self, problem: SamplingProblem) -> Policy:

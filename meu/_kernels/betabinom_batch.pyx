@@ -1,0 +1,132 @@
+"""The saddle-point form of saddle_point.pxd, with no branch and no call in the loop.
+
+The loop serves 0 < k < n and shapes of ordinary size. A second pass mends the rest.
+"""
+
+from libc.math cimport M_LN2, M_PI, log
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
+
+cimport meu._kernels.betabinom as betabinom
+from meu._kernels.cpu cimport avx2_void, uses_vectors
+from meu._kernels.stirling cimport fitted_stirling_error
+
+
+cdef inline uint64_t bits_of(double x) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &x, 8)
+    return bits
+
+
+cdef inline double from_bits(uint64_t bits) noexcept nogil:
+    cdef double x
+    memcpy(&x, &bits, 8)
+    return x
+
+
+cdef struct LogRatio:
+    # log(x / y) = powers * log 2 + 2 v + tail
+    double powers
+    double v
+    double tail
+
+
+cdef inline LogRatio split_log(double x, double y, double difference) noexcept nogil:
+    """`difference` is x - y, known accurately. The bits of a double are nearly its logarithm."""
+    cdef uint64_t one = 1
+    cdef uint64_t biased = (bits_of(x) - bits_of(y) + (one << 62) + (one << 51)) >> 52
+    cdef double powers = from_bits(biased | bits_of(2.0**52)) - (2.0**52 + 1024)
+    y = from_bits(bits_of(y) + (biased << 52) - (one << 62))
+    cdef double v = (difference if powers == 0 else x - y) / (x + y)  # at most 0.21 in size
+    cdef double w = v * v
+    cdef double w2 = w * w
+    cdef double series = (2.0 / 3 + w * (2.0 / 5)) + w2 * (
+        (2.0 / 7 + w * (2.0 / 9)) + w2 * ((2.0 / 11 + w * (2.0 / 13)) + w2 * (
+            (2.0 / 15 + w * (2.0 / 17)) + w2 * ((2.0 / 19 + w * (2.0 / 21)) + w2 * (2.0 / 23)))))
+    return LogRatio(powers, v, v * w * series)
+
+
+cdef inline double deviance(double x, double mean, double excess) noexcept nogil:
+    cdef LogRatio ratio = split_log(x, mean, excess)
+    cdef double far = x * (ratio.powers * M_LN2 + 2 * ratio.v) - excess
+    return (ratio.v * excess if ratio.powers == 0 else far) + x * ratio.tail
+
+
+cdef inline double product_error(double x, double y, double product) noexcept nogil:
+    """Dekker's: what rounding took from x y. Not every processor has a fused multiply-add."""
+    cdef double split_x = 134217729.0 * x, split_y = 134217729.0 * y
+    cdef double high_x = split_x - (split_x - x), high_y = split_y - (split_y - y)
+    cdef double low_x = x - high_x, low_y = y - high_y
+    return ((high_x * high_y - product) + high_x * low_y + low_x * high_y) + low_x * low_y
+
+
+cdef inline double shifted_error(double x) noexcept nogil:
+    """Stirling's error at x, or at x + 1 if x < 1. The fit holds to 1e-15 at any larger x."""
+    return fitted_stirling_error(x + 1 if x < 1 else x)
+
+
+cdef inline double shift(double x) noexcept nogil:
+    """What `shifted_error` leaves out."""
+    return (x + 0.5) * log((x + 1) / x) - 1 if x < 1 else 0
+
+
+cdef inline void fill(Batch* batch, int count) noexcept nogil:
+    cdef double k, m, n, a, b, s, total, hits, misses, inverse, surplus, top, bottom, errors
+    cdef LogRatio ratio
+    cdef int i
+    for i in range(count):
+        k, n, a, b = batch.k[i], batch.n[i], batch.a[i], batch.b[i]
+        m, s = n - k, a + b
+        total, hits, misses = s + n, a + k, b + m
+        inverse = 1 / total
+        top, bottom = k * b, m * a
+        surplus = inverse * (
+            (top - bottom) + (product_error(k, b, top) - product_error(m, a, bottom))
+        )
+        errors = (
+            (fitted_stirling_error(hits) - shifted_error(a))
+            + (fitted_stirling_error(misses) - shifted_error(b))
+            - (fitted_stirling_error(total) - shifted_error(s))
+            + (fitted_stirling_error(n) - fitted_stirling_error(k) - fitted_stirling_error(m))
+        )
+        top, bottom = (a * b) * (n * total), (hits * misses) * (k * m) * (s * (2 * M_PI))
+        ratio = split_log(top, bottom, top - bottom)
+        hits *= inverse
+        misses *= inverse
+        batch.out[i] = errors + 0.5 * (ratio.powers * M_LN2 + (2 * ratio.v + ratio.tail)) - (
+            (deviance(k, hits * n, surplus) + deviance(m, misses * n, -surplus))
+            + (deviance(a, hits * s, -surplus) + deviance(b, misses * s, surplus))
+        )
+
+
+cdef avx2_void fill_avx2(Batch* batch, int count) noexcept nogil:
+    fill(batch, count)
+
+
+cdef inline bint is_ordinary(double k, double n, double a, double b) noexcept nogil:
+    return (
+        0 < k < n < 1e15 and 1e-20 < a < 1e20 and 1e-20 < b < 1e20
+        and k == <int64_t> k and n == <int64_t> n
+    )
+
+
+cdef void logpmf_batch(Batch* batch, int count) noexcept nogil:
+    cdef double a, b
+    cdef int i
+    if uses_vectors():
+        fill_avx2(batch, count)
+    else:
+        fill(batch, count)
+    for i in range(count):
+        a, b = batch.a[i], batch.b[i]
+        if not is_ordinary(batch.k[i], batch.n[i], a, b):
+            batch.out[i] = betabinom.logpmf(batch.k[i], batch.n[i], a, b)
+        elif a < 1 or b < 1:
+            batch.out[i] += shift(a + b) - shift(a) - shift(b)
+
+
+cdef double logpmf(double k, double n, double a, double b) noexcept nogil:
+    cdef Batch batch
+    batch.k[0], batch.n[0], batch.a[0], batch.b[0] = k, n, a, b
+    logpmf_batch(&batch, 1)
+    return batch.out[0]
