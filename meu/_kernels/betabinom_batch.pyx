@@ -5,23 +5,11 @@ The loop serves 0 < k < n and shapes of ordinary size. A second pass mends the r
 
 from libc.math cimport M_LN2, M_PI, log
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcpy
 
 cimport meu._kernels.betabinom as betabinom
 from meu._kernels.cpu cimport avx2_void, uses_vectors
+from meu._kernels.float_bits cimport bits_of, from_bits
 from meu._kernels.stirling cimport fitted_stirling_error
-
-
-cdef inline uint64_t bits_of(double x) noexcept nogil:
-    cdef uint64_t bits
-    memcpy(&bits, &x, 8)
-    return bits
-
-
-cdef inline double from_bits(uint64_t bits) noexcept nogil:
-    cdef double x
-    memcpy(&x, &bits, 8)
-    return x
 
 
 cdef struct LogRatio:

@@ -32,7 +32,6 @@ cdef struct GridLattice:
     int64_t width
     double* means        # the posterior mean of each column, columns x width
     double* weight
-    int64_t* active
     double* sums
     bint fragile         # some rate is so near 0 or 1 that a chance may underflow
     # In row `tracked`, left_act is best before `first_change` and right_act after `last_change`.

@@ -13,6 +13,7 @@ from libc.stdint cimport int64_t
 
 cimport meu._kernels.betabinom as betabinom
 from meu._kernels.cpu cimport avx2_void, uses_vectors
+from meu._kernels.float_bits cimport plain_exp
 from meu._kernels.lattice cimport Lattice, Span
 from meu._kernels.regret_lattice cimport REGRET_ROWS, RegretLattice, open_regret
 from meu._kernels.watch cimport spend
@@ -21,59 +22,70 @@ cdef double RULED_OUT = -1e190
 cdef double UNDERFLOW = 1e-280
 
 
-cdef int64_t weigh(GridLattice* self, int64_t n, int64_t s) noexcept nogil:
-    """List the states that matter, with their posterior weights, and return their number."""
+cdef inline double largest(const double* values, int64_t count) noexcept nogil:
+    cdef double[4] top = [values[0], values[0], values[0], values[0]]
+    cdef int64_t i, j
+    for i in range(0, count - 3, 4):
+        for j in range(4):
+            top[j] = max(top[j], values[i + j])
+    for i in range(count - count % 4, count):
+        top[0] = max(top[0], values[i])
+    return max(top[0], top[1], top[2], top[3])
+
+
+cdef Span weigh(GridLattice* self, int64_t n, int64_t s) noexcept nogil:
+    """Find the span of the states that matter, and their posterior weights."""
     cdef double* weight = self.weight
     cdef const double* log_weight = self.log_weight
     cdef const double* log_rate = self.log_rate
     cdef const double* log_miss = self.log_miss
     cdef double successes = s, failures = n - s, total = 0, top, least
-    cdef int64_t i, mode = 0, count = 0
+    cdef int64_t i, mode = 0, low = 0, high = self.states - 1
     for i in range(self.states):
         weight[i] = log_weight[i] + (successes * log_rate[i] + failures * log_miss[i])
-    top = weight[0]
-    for i in range(self.states):
-        if weight[i] > top:
-            top = weight[i]
-            mode = i
-    if top < RULED_OUT:
-        return 0
+    top = largest(weight, self.states)
+    if not top >= RULED_OUT:
+        return Span(0, -1)
+    while mode < high and weight[mode] != top:
+        mode += 1
     # The rarer outcome's chance must keep its relative accuracy, for the recurrence.
-    least = top + max(min(log_rate[mode], log_miss[mode]) - self.cutoff, -700.0)
-    for i in range(self.states):
-        if weight[i] >= least:
-            weight[count] = exp(weight[i] - top)
-            self.active[count] = i
-            total += weight[count]
-            count += 1
+    least = max(min(log_rate[mode], log_miss[mode]) - self.cutoff, -700.0)
+    while low < mode and weight[low] - top < least:
+        low += 1
+    while high > mode and weight[high] - top < least:
+        high -= 1
+    for i in range(low, high + 1):
+        weight[i] = plain_exp(max(weight[i] - top, least)) * (weight[i] - top >= least)
+    for i in range(low, high + 1):
+        total += weight[i]
     total = 1 / total
-    for i in range(count):
+    for i in range(low, high + 1):
         weight[i] *= total
-    return count
+    return Span(low, high)
 
 
-cdef double spread_loss(GridLattice* self, int64_t count, double mean) noexcept nogil:
-    cdef const double* weight = self.weight
-    cdef const double* rate = self.rate
-    cdef const int64_t* active = self.active
+cdef double spread_loss(GridLattice* self, Span span, double mean) noexcept nogil:
+    cdef const double* weight = self.weight + span.low
+    cdef const double* rate = self.rate + span.low
     cdef double loss = 0, mass = 0, most = 0
-    cdef int64_t i, j = 0
+    cdef int64_t i, j = 0, count = span.high - span.low + 1
     if self.loss == VARIANCE:
         for i in range(count):
-            loss += weight[i] * (rate[active[i]] - mean) * (rate[active[i]] - mean)
+            loss += weight[i] * (rate[i] - mean) * (rate[i] - mean)
     elif self.loss == ENTROPY:
         for i in range(count):
-            loss -= weight[i] * log(weight[i])
+            if weight[i] > 0:
+                loss -= weight[i] * log(weight[i])
     elif self.loss == DEVIATION:
         while j < count - 1 and mass + weight[j] < 0.5:
             mass += weight[j]
             j += 1
         for i in range(count):
-            loss += weight[i] * fabs(rate[active[i]] - rate[active[j]])
+            loss += weight[i] * fabs(rate[i] - rate[j])
     elif count > 0:
         for i in range(count):
             mass += weight[i]
-            while rate[active[i]] - rate[active[j]] > self.window:
+            while rate[i] - rate[j] > self.window:
                 mass -= weight[j]
                 j += 1
             most = max(most, mass)
@@ -81,22 +93,39 @@ cdef double spread_loss(GridLattice* self, int64_t count, double mean) noexcept 
     return self.scale * loss
 
 
-cdef void evaluate(RegretLattice* rows, int64_t n, int64_t s) noexcept nogil:
-    cdef GridLattice* self = <GridLattice*> rows
-    cdef int64_t count = weigh(self, n, s)
-    cdef int64_t i, column, columns = self.columns
-    cdef double success = 0, failure = 0, weight
+cdef inline void sum_columns(GridLattice* self, Span span) noexcept nogil:
+    """Four states at a time, so that the sums are stored a quarter as often."""
+    cdef int64_t column, i = span.low, columns = self.columns
     cdef double* sums = self.sums
     cdef const double* entries
+    cdef double w0, w1, w2, w3
     for column in range(columns):
         sums[column] = 0
-    for i in range(count):
-        weight = self.weight[i]
-        success += weight * self.rate[self.active[i]]
-        failure += weight * self.miss[self.active[i]]
-        entries = self.table + self.active[i] * columns
+    while i <= span.high:
+        entries, w0 = self.table + i * columns, self.weight[i]
+        if i + 3 > span.high:
+            for column in range(columns):
+                sums[column] += w0 * entries[column]
+            i += 1
+            continue
+        w1, w2, w3 = self.weight[i + 1], self.weight[i + 2], self.weight[i + 3]
         for column in range(columns):
-            sums[column] += weight * entries[column]
+            sums[column] += (w0 * entries[column] + w1 * entries[columns + column]) + (
+                w2 * entries[2 * columns + column] + w3 * entries[3 * columns + column]
+            )
+        i += 4
+
+
+cdef void evaluate(RegretLattice* rows, int64_t n, int64_t s) noexcept nogil:
+    cdef GridLattice* self = <GridLattice*> rows
+    cdef Span span = weigh(self, n, s)
+    cdef int64_t i, column, columns = self.columns
+    cdef double success = 0, failure = 0
+    cdef const double* sums = self.sums
+    for i in range(span.low, span.high + 1):
+        success += self.weight[i] * self.rate[i]
+        failure += self.weight[i] * self.miss[i]
+    sum_columns(self, span)
     for column in range(columns):
         self.means[column * self.width + s] = sums[column]
     rows.success[s] = success
@@ -106,7 +135,7 @@ cdef void evaluate(RegretLattice* rows, int64_t n, int64_t s) noexcept nogil:
         for column in range(columns):
             rows.regret[s] = min(rows.regret[s], sums[column])
     else:
-        rows.regret[s] = spread_loss(self, count, success)
+        rows.regret[s] = spread_loss(self, span, success)
 
 
 cdef void step_chances(RegretLattice* rows, Span span) noexcept nogil:
@@ -260,7 +289,7 @@ cdef void chances(Lattice* lattice, int64_t n, double* out) noexcept nogil:
 
 
 cdef int64_t grid_scratch(int64_t states, int64_t columns, int64_t width) noexcept nogil:
-    return (REGRET_ROWS + columns) * width + 2 * states + columns
+    return (REGRET_ROWS + columns) * width + states + columns
 
 
 cdef void open_grid(GridLattice* lattice, double* scratch, int64_t width) noexcept nogil:
@@ -269,8 +298,7 @@ cdef void open_grid(GridLattice* lattice, double* scratch, int64_t width) noexce
     lattice.width = width
     lattice.means = scratch + REGRET_ROWS * width
     lattice.weight = lattice.means + lattice.columns * width
-    lattice.active = <int64_t*> (lattice.weight + lattice.states)
-    lattice.sums = lattice.weight + 2 * lattice.states
+    lattice.sums = lattice.weight + lattice.states
     lattice.fragile = min(lattice.rate[0], lattice.miss[lattice.states - 1]) < 1e-100
     lattice.tracked = -1
     rows.evaluate = evaluate_by_vectors if uses_vectors() else evaluate

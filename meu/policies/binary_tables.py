@@ -69,10 +69,12 @@ class Tabulator:
 
         rows = max(rows, keep)
         depth = max(32, rows + rows // 2) + (self.settings.lookahead or 0)
-        if room < math.inf and self._size(start, int(room), keep)[1] < _QUICK_WORK:
-            depth = int(room)
+        whole = self._size(start, int(room), keep) if room < math.inf else (math.inf, math.inf)
+        # Where the horizon is in reach, only a much shallower sweep is worth trying first.
+        in_reach = whole[1] < limits.PROBE_WORK and limits.fits(*whole, self.settings.max_memory)
+        shallow = 0 if whole[1] < _QUICK_WORK else room / 8 if in_reach else room
         probed = False
-        while depth < room:
+        while depth < shallow:
             gap = self._allowed_gap(start)
             if not probed and self._size(start, depth, keep)[1] > limits.PROBE_WORK:
                 self._refuse_if_hopeless(root, keep, room)
