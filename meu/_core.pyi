@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
+from meu._support.threads import Crew
 
 # special.pxi
 
@@ -222,6 +223,7 @@ class Moves:
         rewards: Floats,
         row: NDArray[np.uint8] | None = None,
         draws: Floats | None = None,
+        crew: Crew | None = None,
     ) -> Floats: ...
     def follow(self, later: Floats, rewards: Floats, row: NDArray[np.uint8]) -> Floats: ...
     def repeat(

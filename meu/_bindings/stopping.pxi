@@ -6,6 +6,8 @@ cimport meu._kernels.stopping as stopping
 
 STOPPING_TIE = stopping.tie_share()
 
+cdef int64_t SHARED_MOVES = 200_000  # a smaller stage is not worth handing to threads
+
 
 cdef inline uint8_t* bits_of(cnp.ndarray array, Py_ssize_t size) except NULL:
     return <uint8_t*> checked_data(array, cnp.NPY_UINT8, size)
@@ -63,7 +65,7 @@ cdef class Moves:
             self.stage.discount, self.shifts, self.bands,
         )
 
-    cdef cnp.ndarray back(self, later, rewards, row, bint choose, draws):
+    cdef cnp.ndarray back(self, later, rewards, row, bint choose, draws, crew):
         cdef int64_t size = self.stage.size
         values = unset_doubles(size)
         cdef const double* ahead = doubles(later, self.stage.width)
@@ -71,19 +73,30 @@ cdef class Moves:
         cdef uint8_t* bits = bits_of(row, (size + 7) // 8)
         cdef double* best = doubles(values, size)
         cdef double* drawn = NULL if draws is None else doubles(draws, size)
-        with nogil:
-            stopping.step_back(&self.stage, ahead, stops, bits, choose, best, drawn)
+
+        def share(int64_t worker, int64_t workers):
+            # The closure keeps these alive, should Ctrl-C end the call before a thread is done.
+            held = later, rewards, row, values, draws  # no-cython-lint
+            with nogil:
+                stopping.step_share(
+                    &self.stage, ahead, stops, bits, choose, best, drawn, worker, workers
+                )
+
+        if crew is None or size + self.stage.starts[size] < SHARED_MOVES:
+            share(0, 1)
+        else:
+            crew.run(share)
         return values
 
-    def choose(self, later, rewards, row=None, draws=None):
+    def choose(self, later, rewards, row=None, draws=None, crew=None):
         """Each state's value under the better action. Fills in `row` and `draws`, if given."""
         if row is None:
             row = zeros((self.stage.size + 7) // 8, cnp.NPY_UINT8)
-        return self.back(later, rewards, row, True, draws)
+        return self.back(later, rewards, row, True, draws, crew)
 
     def follow(self, later, rewards, row):
         """Each state's value under the action that `row` gives it."""
-        return self.back(later, rewards, row, False, None)
+        return self.back(later, rewards, row, False, None, None)
 
     def repeat(self, values, rewards, int64_t stages, row=None):
         """`choose`, or `follow` a row, through so many like stages."""

@@ -1,10 +1,10 @@
 """The loss is a regret, so it is its own ceiling unless a lower one is proved."""
 
 from libc.math cimport INFINITY, exp, log1p, sqrt
-from libc.stdint cimport uint64_t
-from libc.string cimport memcpy
 
 from meu._kernels.count_lattice cimport Source
+from meu._kernels.cpu cimport avx2_void, uses_vectors
+from meu._kernels.float_bits cimport plain_exp
 
 cdef enum:
     FEW_ACTS = 16  # with more, a vector loop over the acts pays
@@ -134,25 +134,6 @@ cdef void evaluate(
         ceiling[slot] = proved_ceiling(source, weight, 1, regret, loss[slot])
 
 
-cdef inline double lane_exp(double x) noexcept nogil:
-    """exp(x) within two roundings for x from -700 to 0, in a form that vectorises."""
-    cdef double shifted = x * 1.4426950408889634 + 6755399441055744.0  # rounds to a whole number
-    cdef double power, n = shifted - 6755399441055744.0
-    cdef double r = (x - n * 0.6931471803691238) - n * 1.9082149292705877e-10  # ln 2, in two parts
-    cdef double r2 = r * r
-    cdef double r4 = r2 * r2
-    cdef double low = (1 / 2.0 + r * (1 / 6.0)) + r2 * (1 / 24.0 + r * (1 / 120.0))
-    cdef double middle = (1 / 720.0 + r * (1 / 5040.0)) + r2 * (1 / 40320.0 + r * (1 / 362880.0))
-    cdef double high = (1 / 3628800.0 + r * (1 / 39916800.0)) + r2 * (
-        1 / 479001600.0 + r * (1 / 6227020800.0)
-    )
-    cdef uint64_t bits
-    memcpy(&bits, &shifted, 8)
-    bits = (bits + 1023) << 52
-    memcpy(&power, &bits, 8)
-    return power * (1 + (r + r2 * (low + r4 * (middle + r4 * high))))
-
-
 cdef inline void mix_lanes(
     const double* lanes, const double* factors, Py_ssize_t stride, Py_ssize_t terms, double* mixed
 ) noexcept nogil:
@@ -189,7 +170,7 @@ cdef inline void weigh_lanes(
         weight = weights + i * LANES
         for lane in range(LANES):
             below = max(weight[lane] - peak[lane], -700.0)
-            weight[lane] = lane_exp(below) * (1.0 if below > -700 else 0.0)
+            weight[lane] = plain_exp(below) * (1.0 if below > -700 else 0.0)
             total[lane] += weight[lane]
     for lane in range(LANES):
         total[lane] = 1 / total[lane]
@@ -233,6 +214,13 @@ cdef void evaluate_in_lanes(
         first += count
 
 
+cdef avx2_void evaluate_avx2(
+    Source* base, const double* counts, Py_ssize_t size, double* chance, double* loss,
+    double* ceiling,
+) noexcept nogil:
+    evaluate_in_lanes(base, counts, size, chance, loss, ceiling)
+
+
 cdef void evaluate_few_acts(
     Source* base, const double* counts, Py_ssize_t size, double* chance, double* loss,
     double* ceiling,
@@ -240,6 +228,8 @@ cdef void evaluate_few_acts(
     """Lanes that are mostly idle cost more than they save."""
     if size <= LANES // 4:
         evaluate(base, counts, size, chance, loss, ceiling)
+    elif uses_vectors():
+        evaluate_avx2(base, counts, size, chance, loss, ceiling)
     else:
         evaluate_in_lanes(base, counts, size, chance, loss, ceiling)
 

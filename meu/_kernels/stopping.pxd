@@ -55,6 +55,12 @@ cdef void step_back(
     double* values, double* draws,
 ) noexcept nogil
 
+# The same for one worker's share of the states.
+cdef void step_share(
+    const Stage* stage, const double* later, const double* rewards, uint8_t* row, bint choose,
+    double* values, double* draws, int64_t worker, int64_t workers,
+) noexcept nogil
+
 # Splits `chances` into those that stop here and those at the next stage, which start as zeros.
 # A NULL row draws wherever it can.
 cdef void step_forward(

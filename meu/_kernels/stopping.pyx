@@ -1,6 +1,8 @@
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
+from meu._kernels.cpu cimport avx2_void, uses_vectors
+
 cdef enum:
     LONG_ROW = 32  # from here on, one mispredicted branch a row does not matter
 
@@ -118,9 +120,9 @@ cdef inline void sum_bands(
         d += 2
 
 
-cdef void step_back(
+cdef inline void step_blocks(
     const Stage* stage, const double* later, const double* rewards, uint8_t* row, bint choose,
-    double* values, double* draws,
+    double* values, double* draws, int64_t first, int64_t end,
 ) noexcept nogil:
     cdef double[BLOCK] means, sizes, flags
     cdef const double* costs
@@ -128,11 +130,10 @@ cdef void step_back(
     cdef const double* eight
     cdef double* best
     cdef double discount = stage.discount, tie = tie_share(), draw, stop, weight
-    cdef int64_t first = 0
     cdef int i, count
     cdef bint better
-    while first < stage.size:
-        count = <int> min(<int64_t> BLOCK, stage.size - first)
+    while first < end:
+        count = <int> min(<int64_t> BLOCK, end - first)
         if (
             stage.diagonals >= 2
             and first + stage.shifts[0] >= 0
@@ -166,6 +167,33 @@ cdef void step_back(
             for i in range(count):
                 draws[first + i] = discount * means[i] - costs[i]
         first += count
+
+
+cdef avx2_void step_blocks_avx2(
+    const Stage* stage, const double* later, const double* rewards, uint8_t* row, bint choose,
+    double* values, double* draws, int64_t first, int64_t end,
+) noexcept nogil:
+    step_blocks(stage, later, rewards, row, choose, values, draws, first, end)
+
+
+cdef void step_share(
+    const Stage* stage, const double* later, const double* rewards, uint8_t* row, bint choose,
+    double* values, double* draws, int64_t worker, int64_t workers,
+) noexcept nogil:
+    cdef int64_t blocks = (stage.size + BLOCK - 1) // BLOCK
+    cdef int64_t first = blocks * worker // workers * BLOCK
+    cdef int64_t end = min(blocks * (worker + 1) // workers * BLOCK, stage.size)
+    if uses_vectors():
+        step_blocks_avx2(stage, later, rewards, row, choose, values, draws, first, end)
+    else:
+        step_blocks(stage, later, rewards, row, choose, values, draws, first, end)
+
+
+cdef void step_back(
+    const Stage* stage, const double* later, const double* rewards, uint8_t* row, bint choose,
+    double* values, double* draws,
+) noexcept nogil:
+    step_share(stage, later, rewards, row, choose, values, draws, 0, 1)
 
 
 cdef void step_forward(

@@ -9,6 +9,7 @@ from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
+from meu._support.threads import Crew
 from meu.graphs.base import Bits, Graph
 from meu.graphs.chain import ChainGraph
 from meu.settings import Settings
@@ -56,7 +57,12 @@ def empty_row(size: int) -> Bits:
 
 
 def sweep(
-    graph: Graph, depth: int, last: Floats, lookahead: int | None, keep: Container[int] = ()
+    graph: Graph,
+    depth: int,
+    last: Floats,
+    lookahead: int | None,
+    keep: Container[int] = (),
+    crew: Crew | None = None,
 ) -> Iterator[Step]:
     """The stages before `depth`, whose values are `last`, from the latest to the first."""
     values = last
@@ -73,7 +79,7 @@ def sweep(
         row = empty_row(len(rewards))
         draws = np.empty(len(rewards)) if n in keep else None
         if lookahead is None or n < graph.min_samples:
-            later, values = values, moves.choose(values, rewards, row, draws)
+            later, values = values, moves.choose(values, rewards, row, draws, crew)
             if can_settle and n % _COMPARE_EVERY == 0 and np.array_equal(later, values):
                 settled = Step(n, values, row, draws)
         else:
@@ -114,13 +120,14 @@ def tabulate(graph: Graph, horizon: int, settings: Settings, report: Report | No
     end = len(bits) - (int(sizes[-1]) + 7) // 8
     values = graph.rewards(depth)
     draws = {}
-    for step in sweep(graph, depth, values, settings.lookahead, keep):
-        values = step.values
-        bits[end - len(step.row) : end] = step.row
-        end -= len(step.row)
-        if step.draws is not None:
-            draws[step.n] = step.draws
-        if report is not None and step.n % _REPORT_EVERY == 0:
-            report((depth - step.n) / (depth - graph.first))
+    with Crew(settings.threads) as crew:
+        for step in sweep(graph, depth, values, settings.lookahead, keep, crew):
+            values = step.values
+            bits[end - len(step.row) : end] = step.row
+            end -= len(step.row)
+            if step.draws is not None:
+                draws[step.n] = step.draws
+            if report is not None and step.n % _REPORT_EVERY == 0:
+                report((depth - step.n) / (depth - graph.first))
     value = float(values[graph.root])
     return Table(graph, _core.StoppingRule(sizes, bits), value, value, draws)
