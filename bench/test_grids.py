@@ -2,8 +2,6 @@
 
 import numba
 import numpy as np
-import pytest
-from memory import describe
 from scipy.special import gammaln
 
 import meu
@@ -103,13 +101,3 @@ def test_threads_over_priors(race):
         target=1.6,
         rounds=5,
     )
-
-
-@pytest.mark.parametrize("rates", [1000, 10_000])
-def test_footprint(figure, rates):
-    setup = (
-        f"import numpy as np; x = (np.arange({rates}) + 0.5) / {rates}\n"
-        "u = meu.UtilityMatrix(-abs(np.linspace(0, 1, 100)[:, None] - x))"
-    )
-    job = "meu.FixedSampleSolver(500).solve(meu.Problem(meu.Grid(x), u, 1e-4)).curve(range(501))"
-    figure(f"The curve for {rates:,} rates", describe(job, setup))

@@ -5,7 +5,6 @@ import itertools
 import numba
 import numpy as np
 import pytest
-from memory import describe
 from quantecon.markov import DiscreteDP, backward_induction
 from scipy import sparse
 from scipy.special import betaln, digamma, gammaln
@@ -116,9 +115,3 @@ def test_no_horizon(race):
         lambda ours, theirs: same(solve(1e-6, 20_000), theirs) and -1e-12 < ours - theirs < 1e-6,
         target=1,
     )
-
-
-@pytest.mark.parametrize("cost", [1e-6, 1e-7])
-def test_footprint(figure, cost):
-    problem = f"meu.Problem(meu.Beta(1, 1), meu.TakeOrLeave(1, -1), {cost})"
-    figure(f"One option, c = {cost:g}", describe(f"meu.SequentialSolver().solve({problem})"))

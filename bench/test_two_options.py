@@ -2,8 +2,6 @@
 
 import numba
 import numpy as np
-import pytest
-from memory import describe
 
 import meu
 
@@ -108,9 +106,3 @@ def test_threads(race):
         target=1.6,
         rounds=3,
     )
-
-
-@pytest.mark.parametrize("cost", [1e-3, 1e-4, 1e-5])
-def test_footprint(figure, cost):
-    problem = f"meu.Choice([meu.Option(meu.Beta(1, 1), 1, 0)] * 2, {cost})"
-    figure(f"Two options, c = {cost:g}", describe(f"meu.SequentialSolver().solve({problem})"))
