@@ -22,8 +22,3 @@ def footprint(job, setup=""):
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return tuple(map(float, done.stdout.split()[-3:]))
-
-
-def describe(job, setup=""):
-    seconds, added, peak = footprint(job, setup)
-    return f"{seconds:.3g} s, {added / 1e6:,.0f} MB added, {peak / 1e6:,.0f} MB in the process"

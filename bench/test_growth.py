@@ -37,7 +37,8 @@ JOBS = {
         lambda x: x * x / 2,
     ),
     "Grid of x rates, 100 acts, the curve to 500": (
-        "r = (np.arange(x) + 0.5) / x; u = UtilityMatrix(-abs(np.linspace(0, 1, 100)[:, None] - r))",
+        "r = (np.arange(x) + 0.5) / x\n"
+        "u = UtilityMatrix(-abs(np.linspace(0, 1, 100)[:, None] - r))",
         "FixedSampleSolver(500).solve(Problem(Grid(r), u, 1e-4)).curve(range(501))",
         (1000, 10_000),
         lambda x: 501 * 502 / 2,
