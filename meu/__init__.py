@@ -20,6 +20,7 @@ _LAZY_MODULES = (
     "decisions",
     "design",
     "monotone",
+    "plot",
     "policy",
     "problems",
     "risk",
@@ -75,6 +76,7 @@ if _typing.TYPE_CHECKING:
     from meu import decisions as decisions
     from meu import design as design
     from meu import monotone as monotone
+    from meu import plot as plot
     from meu import policy as policy
     from meu import problems as problems
     from meu import risk as risk

@@ -1,11 +1,12 @@
 """`meu fit`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from meu._support import text
-from meu.cli import logs, output, shorthand
+from meu.cli import logs, output, pictures, shorthand
 from meu.cli.catalog import BELIEFS, UTILITIES
 from meu.cli.options import json_option
 
@@ -41,6 +42,7 @@ _MODELS = ("planned", "sequential", "myopic", "geometric")
 @click.option("--level", metavar="P", default=0.95, help="Of the intervals.  [default: 0.95]")
 @click.option("--workers", metavar="N", type=int, help="Threads.  [default: the cores at hand]")
 @click.option("--output", "-o", "path", metavar="FILE", help="Write the whole table as CSV.")
+@pictures.option
 @json_option
 def fit(
     models: tuple[str, ...],
@@ -51,6 +53,7 @@ def fit(
     fix: tuple[str, ...],
     costs: str | None,
     path: str | None,
+    plot: str | None,
     as_json: bool,
     **flags: Any,
 ) -> None:
@@ -62,6 +65,7 @@ def fit(
       meu fit log.csv --by condition
       meu fit log.csv --model all --by subject --output fits.csv
     """
+    pictures.check(plot, path)
     own = ("lookahead", "escalating", "min_size", "level", "workers")
     settings = {name: flags.pop(name) for name in own} | {
         "prior": None if prior is None else BELIEFS.build(prior),
@@ -92,6 +96,10 @@ def fit(
         names = [*fits[0].by, "model", main, f"{main}_low", f"{main}_high", *middle]
         shown = _cells(table[[*names, "log_likelihood", "trials"]], "-")
         output.show(text.table([list(shown.columns), *shown.to_numpy().tolist()]))
+    if plot is not None:
+        from meu.plot import likelihood_profile
+
+        pictures.write(plot, [(f"{x.model} model", [partial(likelihood_profile, x)]) for x in fits])
 
 
 def _cells(table: "pd.DataFrame", missing: str | None) -> "pd.DataFrame":

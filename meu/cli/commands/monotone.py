@@ -1,12 +1,13 @@
 """`meu monotone`."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import click
 
 from meu._support import text
-from meu.cli import jobs, options, output, spec
+from meu.cli import jobs, options, output, pictures, spec
 from meu.cli.catalog import BELIEFS, COSTS, UTILITIES
 from meu.monotone import MonotoneReport, can_check, check_monotone
 
@@ -36,8 +37,9 @@ _KEYS = (
 @click.option(
     "--max-memory", metavar="SIZE", help="Such as 500MB or 2GiB.  [default: half the machine's]"
 )
+@pictures.option
 @options.json_option
-def monotone(files: tuple[str, ...], as_json: bool, **flags: str | None) -> None:
+def monotone(files: tuple[str, ...], plot: str | None, as_json: bool, **flags: str | None) -> None:
     """Check that, once one more draw does not pay, it never pays again.
 
     State the problem in flags, or in TOML FILES, which flags override.
@@ -46,8 +48,9 @@ def monotone(files: tuple[str, ...], as_json: bool, **flags: str | None) -> None
       meu monotone --belief beta:1,1 --utility take-or-leave:1,-1 --cost 0.001
       meu monotone problem.toml --horizon 50 --json
     """
-    found = []
-    for job in jobs.load(files, options.as_spec(flags)):
+    found, loaded = [], jobs.load(files, options.as_spec(flags))
+    pictures.check(plot, jobs=loaded)
+    for job in loaded:
         with spec.within(job.file):
             if not can_check(job.problem):
                 raise ValueError(
@@ -61,6 +64,11 @@ def monotone(files: tuple[str, ...], as_json: bool, **flags: str | None) -> None
         output.show_json(data if len(data) > 1 else data[0])
     else:
         output.show("\n\n\n".join(_render(*pair) for pair in found))
+    if plot is not None:
+        from meu.plot import stopping_sets
+
+        rows = [(pictures.title(job), [partial(stopping_sets, report)]) for job, report in found]
+        pictures.write(plot, rows)
 
 
 def _render(job: jobs.Job, report: MonotoneReport) -> str:

@@ -1,11 +1,12 @@
 """`meu score`."""
 
+from functools import partial
 from typing import Any
 
 import click
 
 from meu._support import text
-from meu.cli import frames, logs, output, shorthand
+from meu.cli import frames, logs, output, pictures, shorthand
 from meu.cli.catalog import BELIEFS, UTILITIES
 
 _SHOWN = {
@@ -40,6 +41,7 @@ _SHOWN = {
     type=click.Choice(["trials", "people", "conditions"]),
     help="The one to write.  [default: trials]",
 )
+@pictures.option
 def score(
     cost: str | None,
     prior: str | None,
@@ -49,6 +51,7 @@ def score(
     workers: int | None,
     path: str | None,
     table: str | None,
+    plot: str | None,
     **reading: Any,
 ) -> None:
     """Score the logs in FILES against the best fixed sample and the optimal rule.
@@ -57,6 +60,7 @@ def score(
       meu score examples/simulated-log.csv --by problem --output scores.csv
     """
     behavior = frames.behavior()
+    pictures.check(plot, path)
     if path is not None:
         logs.refuse_to_overwrite(path, **reading)
     elif table is not None:
@@ -81,3 +85,7 @@ def score(
     notes = [f"Cost of a draw: {text.cell(cost or '0.001 of the spread of the payoffs')}"]
     notes += [f"Trials not scored in full ({n:,}): {why}" for why, n in scores.notes.items()]
     output.show("\n\n".join([*parts, "\n".join(notes)]))
+    if plot is not None:
+        from meu.plot import sample_sizes
+
+        pictures.write(plot, [(None, [partial(sample_sizes, scores)])])

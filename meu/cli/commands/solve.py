@@ -5,7 +5,7 @@ from collections.abc import Callable
 import click
 
 from meu import ProblemTooLarge
-from meu.cli import jobs, options, output, spec
+from meu.cli import jobs, options, output, pictures, spec
 from meu.cli.hypotheses import OPTIMAL, WALD
 from meu.cli.reports import comparison, comparison_table, decision, sprt
 from meu.cli.reports.comparison import Report
@@ -32,6 +32,7 @@ _REPORTERS: dict[str, _Reporter] = {
 @click.option("--save", metavar="FILE", help="Save the optimal rule, for meu.load.")
 @click.option("--export", metavar="FILE", help="Write the optimal rule as a .csv or .json table.")
 @click.option("--up-to", type=click.IntRange(0), metavar="N", help="Export the states to N draws.")
+@pictures.option
 @options.json_option
 def solve(
     files: tuple[str, ...],
@@ -39,6 +40,7 @@ def solve(
     save: str | None,
     export: str | None,
     up_to: int | None,
+    plot: str | None,
     as_json: bool,
     **flags: str | None,
 ) -> None:
@@ -56,6 +58,7 @@ def solve(
     loaded = jobs.load(files, options.as_spec(flags))
     wanted = RuleFiles(save, export, up_to)
     wanted.check(loaded, rules)
+    pictures.check(plot, save, export, jobs=loaded)
     for job in loaded:
         report, render = _REPORTERS.get(job.kind, _COMPARISON)
         with spec.within(job.file):
@@ -68,6 +71,8 @@ def solve(
         output.show("\n\n\n".join(texts))
     if "sequential" in loaded[0].solved:
         wanted.write(loaded[0].solved["sequential"])
+    if plot is not None:
+        pictures.write(plot, list(map(pictures.of_job, loaded)))
     _fail_if_refused(reports)
 
 

@@ -3,7 +3,7 @@
 import click
 
 from meu.cli import files as problem_files
-from meu.cli import jobs, options, output, spec
+from meu.cli import jobs, options, output, pictures, spec
 from meu.cli.hypotheses import OPTIMAL, WALD
 from meu.cli.reports import sprt as reports
 from meu.cli.spec import Spec
@@ -23,8 +23,9 @@ _OWN_KEYS = {OPTIMAL: {"type1loss", "type2loss", "cost"}, WALD: {"alpha", "beta"
 @click.option("--beta", metavar="P", help="For Wald's test: the type 2 error rate.")
 @click.option("--horizon", metavar="N", help="The most draws allowed.  [default: none]")
 @click.option("--tol", metavar="X", help="The error that quadrature aims for.  [default: 1e-4]")
+@pictures.option
 @options.json_option
-def sprt(files: tuple[str, ...], as_json: bool, **flags: str | None) -> None:
+def sprt(files: tuple[str, ...], plot: str | None, as_json: bool, **flags: str | None) -> None:
     """Give losses and a cost for the test with the least risk, or error rates for Wald's.
 
     State the test in flags, or in TOML FILES, which flags override.
@@ -36,15 +37,21 @@ def sprt(files: tuple[str, ...], as_json: bool, **flags: str | None) -> None:
     given = options.as_spec(flags)
     if not files and not {"h0", "h1"} <= set(given):
         raise ValueError("give a problem file, or --h0 and --h1")
-    found = []
+    loaded, found = [], []
     for path in files or (None,):
         with spec.within(path):
             stated = {} if path is None else problem_files.read(path)
-            found.append(reports.report(jobs.from_spec(_laid_over(stated, given), path)))
+            loaded.append(jobs.from_spec(_laid_over(stated, given), path))
+    pictures.check(plot, jobs=loaded)
+    for job in loaded:
+        with spec.within(job.file):
+            found.append(reports.report(job))
     if as_json:
         output.show_json(found if len(found) > 1 else found[0])
     else:
         output.show("\n\n\n".join(map(reports.render, found)))
+    if plot is not None:
+        pictures.write(plot, list(map(pictures.of_job, loaded)))
 
 
 def _laid_over(stated: Spec, flags: Spec) -> Spec:

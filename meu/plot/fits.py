@@ -1,0 +1,125 @@
+"""How well data pin a model down."""
+
+import sys
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from meu._support import text
+from meu._support.frozen import brief
+from meu.plot import canvas
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from meu.behavior import Fit
+
+_LABELS = {"cost": "cost of a draw", "stop": "chance of stopping at each draw"}
+_DEPTH = 5  # the picture goes down this many times as far as the interval's cut-off
+_DASHES = ("-", "--", "-.")
+_RECOVERED = {"parameter", "true", "fitted", "low", "high", "covered"}
+
+
+def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
+    """Each group's log-likelihood, less its maximum, against the cost (or the chance of stopping).
+
+    The interval is where a curve lies above the dotted line.
+    """
+    if not canvas.is_behavior(fit, "Fit"):
+        raise canvas.wrong_kind("fit", "a result of meu.behavior.fit", fit)
+    name, groups = fit.profile.columns[len(fit.by)], len(fit.table)
+    x = fit.profile[name].to_numpy(np.float64).reshape(groups, -1)[0]
+    y = fit.profile["log_likelihood"].to_numpy(np.float64).reshape(groups, -1)
+    y = y - fit.table["log_likelihood"].to_numpy(np.float64)[:, None]
+    drop = NormalDist().inv_cdf((1 + fit.level) / 2) ** 2 / 2
+    ax = canvas.axes(ax, _LABELS.get(name, name), "log-likelihood less its maximum")
+    entries: list[canvas.Entry] = []
+    if groups <= len(canvas.COLOURS):
+        for i, keys in enumerate(fit.table[list(fit.by)].astype(object).to_numpy().tolist()):
+            label = ", ".join(
+                f"{by} {text.cell(key)}" for by, key in zip(fit.by, keys, strict=True)
+            )
+            style = {"color": canvas.COLOURS[i], "linestyle": _DASHES[i % len(_DASHES)]}
+            marker = "o" if len(x) == 1 else ""
+            entries.append(canvas.line(ax, x, y[i], label or fit.model, marker=marker, **style))
+    else:
+        curves = [np.column_stack((x, row)) for row in y]
+        lines = LineCollection(curves, color=canvas.BLUE, alpha=0.4, linewidth=0.8)
+        entries.append((ax.add_collection(lines), f"each of {groups:,} groups"))
+    level = ax.axhline(-drop, color=canvas.GREY, linestyle=":")
+    entries.append((level, f"{fit.level * 100:g}% interval"))
+    if x.min() > 0:
+        ax.set_xscale("log")
+    # A sharp peak may fall between two costs of the grid, and each group's best must still show.
+    floor = min(-_DEPTH * drop, 1.5 * y.max(axis=1).min())
+    near = np.flatnonzero((y >= floor).any(axis=0))
+    if len(x) > 1:
+        ax.set_xlim(*sorted((x[max(near[0] - 2, 0)], x[min(near[-1] + 2, len(x) - 1)])))
+    ax.set_ylim(floor, -floor / 20)
+    canvas.legend(ax, entries, "lower right")
+    return ax
+
+
+def recovery(
+    table: "pd.DataFrame", ax: Axes | None = None, *, parameter: str | None = None
+) -> Axes:
+    """Fitted against true values from `recover_parameters`, or the matrix of `recover_models`.
+
+    `parameter` is the table's first by default.
+    """
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(table, pandas.DataFrame) and len(table):
+        if set(table.columns) >= _RECOVERED:
+            return _parameters(table, ax, parameter)
+        if (table.index.name, table.columns.name) == ("simulated", "fitted"):
+            if parameter is not None:
+                raise ValueError(f"parameter must be None for models, got {brief(parameter)}")
+            return _models(table, ax)
+    raise canvas.wrong_kind("table", "a result of recover_parameters or recover_models", table)
+
+
+def _parameters(table: Any, ax: Axes | None, parameter: str | None) -> Axes:
+    known = table["parameter"].unique().tolist()
+    parameter = known[0] if parameter is None else parameter
+    if parameter not in known:
+        raise ValueError(f"parameter must be one of {brief(known)}, got {brief(parameter)}")
+    rows = table[table["parameter"] == parameter]
+    true, fitted, low, high = rows[["true", "fitted", "low", "high"]].to_numpy(np.float64).T
+    found, covered = np.isfinite(fitted), rows["covered"].to_numpy(bool)
+    ax = canvas.axes(ax, f"true {parameter} of a simulated person", f"fitted {parameter}")
+    entries = []
+    for kept, label, colour, marker in (
+        (found & covered, "interval covers the truth", canvas.BLUE, "o"),
+        (found & ~covered, "interval misses it", canvas.RED, "s"),
+    ):
+        if kept.any():
+            ax.vlines(true[kept], low[kept], high[kept], color=colour, alpha=0.4, linewidth=1)
+            style = {"color": colour, "marker": marker, "markersize": 4, "linestyle": "none"}
+            entries.append(canvas.line(ax, true[kept], fitted[kept], label, **style))
+    if not found.all():
+        style = {"color": "black", "marker": "x", "linestyle": "none"}
+        style["transform"], foot = ax.get_xaxis_transform(), np.full((~found).sum(), 0.02)
+        entries.append(canvas.line(ax, true[~found], foot, "not identified", **style))
+    values = np.concatenate((true, fitted[found]))
+    span = [values.min(), values.max()]
+    entries.append(canvas.line(ax, span, span, "fitted = true", color=canvas.GREY, linestyle=":"))
+    if 0 < 10 * span[0] < span[1]:
+        ax.set(xscale="log", yscale="log")
+    canvas.legend(ax, entries, "upper left")
+    return ax
+
+
+def _models(table: Any, ax: Axes | None) -> Axes:
+    shares = table.to_numpy(np.float64)
+    ax = canvas.axes(ax, "model that fits best", "simulated model")
+    image = ax.imshow(shares, cmap=canvas.SHADES, vmin=0, vmax=1, aspect="auto")
+    ax.figure.colorbar(image, ax=ax, label="share of simulated people")
+    for (i, j), share in np.ndenumerate(shares):
+        ink = "black" if share > 0.5 else "white"
+        ax.text(j, i, f"{share:.2f}", color=ink, ha="center", va="center")
+    for axis, names in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
+        axis.set_ticks(range(len(names)), list(map(text.cell, names)), **canvas.LITERAL)
+    return ax
