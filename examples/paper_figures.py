@@ -10,7 +10,9 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
+from scipy import stats
 
 import meu
 from meu.plot import COLOURS
@@ -20,7 +22,7 @@ SIZES = [5, 10, 20]  # chosen
 SHAPES = np.linspace(0.5, 100, 200)  # the paper's range, less the improper 0
 GAMES, PAYOFFS, GAME_DRAWS, SEED = 1000, (-10, 10), 10, 2015  # chosen, for Figure 1
 POINT_COST, INFORMATION_COST, WINDOW_COST = 0.001, 0.02, 0.001
-POINT_MAP_COSTS = [1e-5, 1e-4]  # chosen, so that only the right panel has n = 0 at high certainty
+POINT_MAP_COSTS = [1e-6, 1e-5]  # chosen, so that the right panel has n = 0 at high certainty
 INFORMATION_MAP_COSTS = [0.002, 0.02]  # chosen
 SHOWN_DRAWS, SHOWN_SUCCESSES = 10, 7  # chosen, for Figures 4 and 7
 BINS = 20  # chosen, for Figures 7 and 8
@@ -38,8 +40,8 @@ def name(prior):
     return "Be({:g}, {:g})".format(*prior)
 
 
-def shade(ax, x, y, values, label, **labels):
-    mesh = ax.pcolormesh(x, y, values, cmap="cividis", shading="nearest")
+def shade(ax, x, y, values, label, norm=None, **labels):
+    mesh = ax.pcolormesh(x, y, values, cmap="cividis", norm=norm, shading="nearest")
     ax.figure.colorbar(mesh, ax=ax, label=label)
     ax.set(**labels)
 
@@ -89,12 +91,12 @@ def figure3():
     figure, axes = panels(3, 4)
     rates = (np.arange(100) + 0.5) / 100
     for row, prior in zip(axes, PRIORS, strict=True):
-        belief = meu.Beta(*prior)
         for ax, n in zip(row, SIZES, strict=False):
-            posteriors = [binned((prior[0] + r, prior[1] + n - r), 100) for r in range(n + 1)]
-            joint = belief.predictive(n)[:, None] * [len(rates) * x.weights for x in posteriors]
+            joint = likelihood(rates, n).T * stats.beta.pdf(rates, *prior)
             labels = {"title": f"A  {name(prior)}, n = {n}", "xlabel": "θ", "ylabel": "successes r"}
-            shade(ax, rates, range(n + 1), joint, "p(θ, r)", yticks=range(0, n + 1, 5), **labels)
+            # On a linear scale, the reference prior's peaks would hide all the rest.
+            shade(ax, rates, range(n + 1), joint, "p(θ, r)", PowerNorm(0.5), **labels)
+            ax.set_yticks(range(0, n + 1, 5))
     shapes = np.linspace(0.25, 10, 40)
     beliefs = [[meu.Beta(a, b) for a in shapes] for b in shapes]
     moments = {
@@ -131,10 +133,11 @@ def curves_and_maps(utility, cost, map_costs):
         ax.plot(n, design.value_now + design.evsi_curve(n), "--", color=colour)
         ax.plot(n, design.curve(n), color=colour, label=f"{name(prior)}: n = {design.n}")
         ax.plot(design.n, design.value, "o", color=colour)
-    ax.plot(n, -cost * n, color="black", label="sampling utility, −cn")
+    ax.plot(n, -cost * n, color="black", label="−cn")
     ax.set(title=f"A  c = {cost:g}", xlabel="sample size n")
     ax.set(ylabel="terminal utility (dashed) and h(n)")
-    ax.legend(fontsize="small")
+    ax.set_ylim(bottom=ax.get_ylim()[0] - 0.2 * np.ptp(ax.get_ylim()))  # room for the legend
+    ax.legend(fontsize="small", loc="lower left", ncols=2)
     for ax, c in zip(maps, map_costs, strict=True):
         a, b = SHAPES, SHAPES[:, None]
         meu.plot.sample_size_map(SOLVER.solve_grid(utility, a, b, c), ax, a=a, b=b)
@@ -165,8 +168,9 @@ def figure7():
     for ax, (title, (label, heights)) in zip(axes, bars.items(), strict=True):
         ax.bar(belief.rates, heights, 0.8 / BINS, color=COLOURS[0])
         ax.set(title=title, xlabel="θ", ylabel=label)
-    exact = binned((prior[0] + r, prior[1] + n - r), 20 * BINS)
-    axes[2].plot(exact.rates, 20 * exact.weights, color=COLOURS[1], label="analytical")
+    rates = np.linspace(0, 1, 201)
+    density = stats.beta.pdf(rates, prior[0] + r, prior[1] + n - r)
+    axes[2].plot(rates, density / BINS, color=COLOURS[1], label="analytical")
     axes[2].legend()
     return figure
 
@@ -195,13 +199,14 @@ def figure8():
     right.plot(shapes, continuous - whole, ".-", color="black", label="from a continuous n")
     right.plot(shapes, on_grid - whole, ".-", color=COLOURS[0], label="from the bins")
     right.set(title="Error in the optimal sample size", xlabel="α = β", ylabel="draws")
+    right.set_ylim(-0.6, 0.8)
     middle.legend(fontsize="small")
     right.legend(fontsize="small")
     return figure
 
 
 def figure9():
-    """Eq. 57 and 58 give n = 16. The paper's 19 follows if one cell on the window's edge is lost."""
+    """Eq. 57 and 58 give n = 16. The paper's 19 follows if the window loses one edge cell."""
     figure, ((a, b, c), (d, e, f)) = panels(2, 3)
     belief = meu.Grid(RATES, WEIGHTS)
     design = solve(belief, meu.Window(0.2, acts=RATES), WINDOW_COST)

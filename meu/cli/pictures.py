@@ -17,7 +17,7 @@ from meu.cli.jobs import Job
 Panel = Callable[[Any], object]  # draws on the axes that it is given
 Row = tuple[str | None, Sequence[Panel]]  # a title, and the pictures under it
 
-_FORMATS = ("png", "svg", "pdf", "eps", "jpg", "jpeg", "tif", "tiff")
+_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "tif", "tiff")
 _MOST_ROWS = 40
 _INCHES = 5.2, 4.0  # of one panel
 

@@ -36,10 +36,12 @@ def axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
-def legend(ax: Axes, entries: Sequence[Entry], place: Any = "best") -> None:
+def legend(ax: Axes, entries: Sequence[Entry], place: Any = "best", columns: int = 1) -> None:
     # Matplotlib drops a label that starts with an underscore, so the names go in afterwards.
     handles = [artist for artist, _ in entries]
-    box = ax.legend(handles, ["-"] * len(entries), loc=place, fontsize="small", framealpha=0.9)
+    box = ax.legend(
+        handles, ["-"] * len(entries), loc=place, ncols=columns, fontsize="small", framealpha=0.9
+    )
     for label, (_, name) in zip(box.get_texts(), entries, strict=True):
         label.set(text=text.cell(name), **LITERAL)
 

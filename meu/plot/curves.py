@@ -1,6 +1,5 @@
 """What each fixed sample size is worth."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
@@ -28,10 +27,10 @@ def value_curve(design: Design, ax: Axes | None = None, *, up_to: int | None = N
     if up_to is not None:
         found = _curves(design, first, checks.count("up_to", up_to, first))
     else:
-        found = None
-        with contextlib.suppress(ProblemTooLarge):  # the solve itself may have been near the limit
+        try:
             found = _curves(design, first, max(2 * best, first + 10))
-        found = found or _curves(design, first, best)
+        except ProblemTooLarge:  # the solve itself may have been near the limit
+            found = _curves(design, first, best)
     n, evsi, net = found
 
     shared = isinstance(design.problem, Choice) and sum(_drawable(design.problem)) > 1
@@ -51,7 +50,9 @@ def value_curve(design: Design, ax: Axes | None = None, *, up_to: int | None = N
         style = {"color": "black", "marker": "o", "linestyle": "none"}
         entries.append(canvas.line(ax, [best], [design.enbs], label, **style))
     canvas.whole_ticks(ax.xaxis)
-    canvas.legend(ax, entries)
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, high + 0.3 * (high - low))  # room for the legend
+    canvas.legend(ax, entries, "upper left", columns=2)
     return ax
 
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from meu._support import text
+from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu.plot import canvas
 
@@ -31,10 +32,8 @@ def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
     if not canvas.is_behavior(fit, "Fit"):
         raise canvas.wrong_kind("fit", "a result of meu.behavior.fit", fit)
     name, groups = fit.profile.columns[len(fit.by)], len(fit.table)
-    x = fit.profile[name].to_numpy(np.float64).reshape(groups, -1)[0]
-    y = fit.profile["log_likelihood"].to_numpy(np.float64).reshape(groups, -1)
-    y = y - fit.table["log_likelihood"].to_numpy(np.float64)[:, None]
     drop = NormalDist().inv_cdf((1 + fit.level) / 2) ** 2 / 2
+    curves = _profiles(fit, name, drop)
     ax = canvas.axes(ax, _LABELS.get(name, name), "log-likelihood less its maximum")
     entries: list[canvas.Entry] = []
     if groups <= len(canvas.COLOURS):
@@ -43,24 +42,44 @@ def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
                 f"{by} {text.cell(key)}" for by, key in zip(fit.by, keys, strict=True)
             )
             style = {"color": canvas.COLOURS[i], "linestyle": _DASHES[i % len(_DASHES)]}
+            x, y = curves[i].T
             marker = "o" if len(x) == 1 else ""
-            entries.append(canvas.line(ax, x, y[i], label or fit.model, marker=marker, **style))
+            entries.append(canvas.line(ax, x, y, label or fit.model, marker=marker, **style))
     else:
-        curves = [np.column_stack((x, row)) for row in y]
         lines = LineCollection(curves, color=canvas.BLUE, alpha=0.4, linewidth=0.8)
         entries.append((ax.add_collection(lines), f"each of {groups:,} groups"))
     level = ax.axhline(-drop, color=canvas.GREY, linestyle=":")
     entries.append((level, f"{fit.level * 100:g}% interval"))
-    if x.min() > 0:
+    floor, shown = -_DEPTH * drop, []
+    for x, y in (curve.T for curve in curves):
+        near = np.flatnonzero(y >= min(floor, y.max()))
+        shown += [x[max(near[0] - 1, 0)], x[min(near[-1] + 1, len(x) - 1)]]
+    if 0 < 10 * min(shown) < max(shown):
         ax.set_xscale("log")
-    # A sharp peak may fall between two costs of the grid, and each group's best must still show.
-    floor = min(-_DEPTH * drop, 1.5 * y.max(axis=1).min())
-    near = np.flatnonzero((y >= floor).any(axis=0))
-    if len(x) > 1:
-        ax.set_xlim(*sorted((x[max(near[0] - 2, 0)], x[min(near[-1] + 2, len(x) - 1)])))
+    if min(shown) < max(shown):
+        ax.set_xlim(min(shown), max(shown))
     ax.set_ylim(floor, -floor / 20)
     canvas.legend(ax, entries, "lower right")
     return ax
+
+
+def _profiles(fit: "Fit", name: str, drop: float) -> list[Floats]:
+    """Rows of (value, height) for each group.
+
+    With many trials the whole peak lies between two points of the grid, so the maximum and the
+    interval's ends join them.
+    """
+    table = fit.table
+    grid = fit.profile[[name, "log_likelihood"]].to_numpy(np.float64, copy=True)
+    grid = grid.reshape(len(table), -1, 2)
+    grid[..., 1] -= table["log_likelihood"].to_numpy(np.float64)[:, None]
+    known = np.column_stack((fit.maximum[name], table[f"{name}_low"], table[f"{name}_high"]))
+    curves = []
+    for points, values in zip(grid, known, strict=True):
+        joined = np.vstack((points, np.column_stack((values, (0, -drop, -drop)))))
+        joined = joined[np.isfinite(joined[:, 0])]
+        curves.append(joined[np.unique(joined[:, 0], return_index=True)[1]])
+    return curves
 
 
 def recovery(

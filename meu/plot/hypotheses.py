@@ -46,7 +46,7 @@ def cut_offs(
         entries.append(regions.trace(ax, range(len(states)), [state[0] for state in states]))
     ax.set(xlim=(x[0], x[-1]), ylim=(0, 1))
     canvas.whole_ticks(ax.xaxis)
-    canvas.legend(ax, entries, "center right")
+    canvas.legend(ax, entries, "center right" if test.horizon is None else "upper right")
     return ax
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 
 from meu._support import text
 from meu._support.arrays import Floats, Ints
@@ -130,4 +131,5 @@ def mark_counts(codes: Ints, x: Ints, y: Ints, runs: Ints) -> None:
 def trace(ax: Axes, n: Any, heights: Any) -> Entry:
     """An observed path, with a dot at its end."""
     style = {"color": "black", "marker": "o", "markersize": 5, "markerfacecolor": "white"}
+    style["path_effects"] = [withStroke(linewidth=3, foreground="white")]
     return canvas.line(ax, n, heights, "observed path", markevery=[len(n) - 1], **style)

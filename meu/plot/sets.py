@@ -40,6 +40,7 @@ def stopping_sets(
     sets = [report._sets.split(n) for n in x.tolist()]
 
     heights: Any
+    place = "upper right" if isinstance(belief, Normal) else "upper left"
     if isinstance(belief, Normal):
         heights = [mean for _, mean in ends]
         cells = _mean_cells(report, x, sets, heights)
@@ -58,13 +59,14 @@ def stopping_sets(
         ax = canvas.axes(ax, "draws n", "share of the reachable states")
         entries = [canvas.line(ax, x, shares, "in Aₙ", color=canvas.BLUE, marker=".")]
         canvas.whole_ticks(ax.xaxis)
+        place = "best"
     if witness is not None:
         n, label = [witness.n, witness.n + 1], f"witness: leaves Aₙ after n = {witness.n}"
         style = {"color": "black", "marker": "o", "markevery": [0], "markersize": 4}
         entries.append(canvas.line(ax, n, heights, label, **style))
         arrow = {"arrowstyle": "-|>", "color": "black", "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", (n[1], heights[1]), (n[0], heights[0]), arrowprops=arrow)
-    canvas.legend(ax, entries, "upper right" if isinstance(belief, Normal) else "upper left")
+    canvas.legend(ax, entries, place)
     return ax
 
 

@@ -1,0 +1,67 @@
+"""Redraw the pictures in docs/images: python tools/draw_doc_images.py [FOLDER]"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import stats
+
+import meu
+from meu import behavior, plot
+
+PROBLEM = meu.Problem(meu.Beta(1, 1), meu.TakeOrLeave(4, 0, 3), cost=0.001)
+PATH = [1, 1, 0, 1, 1, 1, 0, 1, 1, 0, 1, 1, 1, 0, *[1] * 16]  # invented
+
+
+def until_it_stops(policy, observations):
+    episode = policy.start()
+    while not episode.should_stop():
+        episode.observe(observations[episode.n])
+    return observations[: episode.n]
+
+
+def policy_map(ax):
+    policy = meu.SequentialSolver().solve(PROBLEM)
+    plot.policy_map(policy, ax, path=until_it_stops(policy, PATH), up_to=30)
+
+
+def fixed_samples(left, right):
+    solver = meu.FixedSampleSolver()
+    plot.value_curve(solver.solve(PROBLEM), left)
+    a, b = np.linspace(0.5, 20, 79), np.linspace(0.5, 8, 61)[:, None]
+    plot.sample_size_map(solver.solve_grid(PROBLEM.utility, a, b, 0.001), right, a=a, b=b)
+
+
+def rules(left, right):
+    options = [meu.Option(meu.Beta(1, 1), 1, 0, name=name) for name in "AB"]
+    plot.choice_slice(meu.SequentialSolver().solve(meu.Choice(options, 0.002)), left, draws=(10, 8))
+    plot.stopping_sets(meu.check_monotone(PROBLEM), right)
+
+
+def hypothesis_test(left, right):
+    h0, h1 = stats.norm(0, 1), stats.norm(0.5, 1)
+    problem = meu.HypothesisTest(h0, h1, type1_loss=100, type2_loss=100, cost=1)
+    test = meu.SPRTSolver(horizon=15).solve(problem)
+    plot.cut_offs(test, left, path=until_it_stops(test, [0.1, 0.9, -0.4, 1.2, 0.8, 1.5, 1.7]))
+    plot.operating_characteristic(test, right)
+
+
+def participants(left, middle, right):
+    log = behavior.simulate("planned", people=20, trials=30, cost=0.002, rng=1)
+    plot.sample_sizes(behavior.score(log), left)
+    plot.likelihood_profile(behavior.fit(log), middle)
+    plot.recovery(behavior.recover_parameters(people=30, rng=1), right)
+
+
+def main(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    pictures = {policy_map: 1, fixed_samples: 2, rules: 2, hypothesis_test: 2, participants: 3}
+    for draw, panels in pictures.items():
+        figure = Figure((4.8 * panels, 3.4), layout="constrained")
+        draw(*figure.subplots(1, panels, squeeze=False)[0])
+        figure.savefig(folder / f"{draw.__name__.replace('_', '-')}.png", dpi=100)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent / "docs" / "images")
