@@ -70,8 +70,8 @@ def _profiles(fit: "Fit", name: str, drop: float) -> list[Floats]:
     interval's ends join them.
     """
     table = fit.table
-    grid = fit.profile[[name, "log_likelihood"]].to_numpy(np.float64, copy=True)
-    grid = grid.reshape(len(table), -1, 2)
+    rows = fit.profile[[name, "log_likelihood"]].to_numpy(np.float64, copy=True)
+    grid = rows.reshape(len(table), -1, 2)
     grid[..., 1] -= table["log_likelihood"].to_numpy(np.float64)[:, None]
     known = np.column_stack((fit.maximum[name], table[f"{name}_low"], table[f"{name}_high"]))
     curves = []
