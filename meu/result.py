@@ -1,12 +1,12 @@
 """What every solver's result has in common."""
 
-from meu._support import text
+from meu._support.display import Display, Displayed, Table
 from meu._support.frozen import Frozen
 from meu.approximation import Approximation
 
 
-class Result(Frozen):
-    """An immutable answer that prints as a small table."""
+class Result(Displayed, Frozen):
+    """An immutable answer that prints as a small table, in a terminal and in a notebook."""
 
     approximation: Approximation | None = None
 
@@ -16,8 +16,11 @@ class Result(Frozen):
     def _rows(self) -> list[tuple[str, object]]:
         raise NotImplementedError
 
-    def __repr__(self) -> str:
-        lines = [self._title(), text.table(self._rows(), "  ")]
-        if self.approximation is not None:
-            lines.append(f"  {self.approximation}")
-        return "\n".join(lines)
+    def _tables(self) -> list[Table]:
+        return [Table(self._rows())]
+
+    def _notes(self) -> list[str]:
+        return [] if self.approximation is None else [str(self.approximation)]
+
+    def _display(self) -> Display:
+        return Display(self._title(), self._tables(), self._notes())

@@ -220,5 +220,17 @@ cdef class Episode:
     def __deepcopy__(self, memo):
         return self.__copy__()  # the policy is immutable
 
+    def _display(self):
+        from meu._support.display import Display, Table
+
+        # Nothing here asks the policy, which might have to solve.
+        rows = [("draws", self.n), ("state", self.state)]
+        if self.is_choice and self.n:
+            rows.append(("last option", self.last))
+        return Display("Episode", [Table(rows)])
+
     def __repr__(self):
-        return f"Episode(n={self.n}, state={self.state})"
+        return self._display().as_text()
+
+    def _repr_html_(self):
+        return self._display().as_html()

@@ -60,5 +60,6 @@ def brief(value: object) -> str:
         return f"{value:.15g}"
     if callable(value) and hasattr(value, "__name__"):
         return str(value.__name__)
-    text = repr(value)
+    # Of what prints as a table, the title is enough.
+    text = repr(value).partition("\n")[0] if hasattr(type(value), "_display") else repr(value)
     return text if len(text) <= 400 else f"{text[:397]}..."

@@ -11,7 +11,8 @@ _DISRUPTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 def cell(value: object) -> str:
     """A value for a table. Control characters in users' text are shown, not obeyed."""
     if isinstance(value, float):
-        return f"{value + 0.0:.6g}"
+        # Sums of money read better in full than as 1.23457e+06.
+        return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value + 0.0:.6g}"
     text = "" if value is None else str(value)
     return _DISRUPTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 

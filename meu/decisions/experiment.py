@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 
 from meu._support import checks
 from meu._support.arrays import Floats
+from meu._support.display import Display, Displayed, Table
 from meu._support.frozen import Frozen, brief
 from meu.decisions import ties
 from meu.result import Result
 
 
-class Experiment(Frozen):
+class Experiment(Displayed, Frozen):
     """`likelihood[state, outcome]`, at a `cost` that is one number or one for each outcome.
 
     `u[act, state, outcome]`, if given, replaces the table's utilities after this experiment.
@@ -53,6 +54,14 @@ class Experiment(Frozen):
             name=name,
             u=None if u is None else checks.array("u", u, 3),
         )
+
+    def _display(self) -> Display:
+        rows: list[Sequence[object]] = [("chance of", *self.outcomes)]
+        rows += [(f"in state {i}", *row) for i, row in enumerate(self.likelihood)]
+        rows.append(("cost", *np.broadcast_to(self.cost, len(self.outcomes))))
+        title = "Experiment" if self.name is None else f"Experiment: {self.name}"
+        notes = [] if self.u is None else ["It has utilities of its own."]
+        return Display(title, [Table(rows, has_header=True)], notes)
 
 
 class ExperimentValue(Result):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from meu._support import checks
 from meu._support.arrays import Floats
+from meu._support.display import Display, Displayed, Table
 from meu._support.frozen import Frozen, brief
 from meu.decisions import ties
 from meu.decisions.admissibility import Admissibility
@@ -17,7 +18,7 @@ from meu.decisions.lottery import CardinalUtility, utility_of
 JointUtility = Callable[[Any, Any, Any, Any], float]
 
 
-class DecisionTable(Frozen):
+class DecisionTable(Displayed, Frozen):
     """Utilities `u[act, state]`, and a prior over the states, or a row of them for each act.
 
     Entries of `u` may be lotteries, or rewards that `utility` values. Acts and states without
@@ -60,6 +61,18 @@ class DecisionTable(Frozen):
             acts=checks.names("acts", range(rows) if acts is None else acts, rows),
             states=checks.names("states", range(columns) if states is None else states, columns),
         )
+
+    def _display(self) -> Display:
+        rows: list[Sequence[object]] = [("act", *self.states, "expected utility")]
+        means = self.expected_utilities.tolist()
+        rows += [(act, *u, mean) for act, u, mean in zip(self.acts, self.u, means, strict=True)]
+        if self.acts_change_states:
+            priors = zip(self.acts, self.prior, strict=True)
+            rows += [(f"prior if {act}", *prior, None) for act, prior in priors]
+        else:
+            rows.append(("prior", *self.prior, None))
+        title = f"Decision table, whose best act is {self.best_act}"
+        return Display(title, [Table(rows, has_header=True)])
 
     @property
     def acts_change_states(self) -> bool:

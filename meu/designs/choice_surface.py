@@ -3,10 +3,12 @@
 import numpy as np
 
 from meu._support.arrays import Flags, Floats, Ints
+from meu._support.display import Table
 from meu._support.progress import Report
 from meu.costs import LinearCost
 from meu.designs.choice import by_option, value_now
 from meu.designs.choice_search import TupleSearch, preferred, switches
+from meu.designs.surface import LISTED, extent, listing
 from meu.models.choice_information import perfect_information
 from meu.problems.choice import Choice
 from meu.result import Result
@@ -88,7 +90,13 @@ class ChoiceSurface(Result):
         )
 
     def _title(self) -> str:
-        return f"Best fixed samples for costs of shape {self.cost.shape}"
+        return f"Best fixed samples for {extent(self.cost.shape, 'cost')}"
 
     def _rows(self) -> list[tuple[str, object]]:
         return [("smallest total", int(self.total.min())), ("largest total", int(self.total.max()))]
+
+    def _tables(self) -> list[Table]:
+        if self.cost.size > LISTED:
+            return super()._tables()
+        sizes = self.n.reshape(-1, self.n.shape[-1]).tolist()
+        return [listing(self.cost, [tuple(n) for n in sizes], self.value)]

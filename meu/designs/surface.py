@@ -8,6 +8,7 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
+from meu._support.display import Table
 from meu._support.progress import Report
 from meu.beliefs import Beta
 from meu.designs import normal, search
@@ -21,6 +22,8 @@ from meu.problems import Problem
 from meu.result import Result
 from meu.settings import Settings
 from meu.utilities import Utility
+
+LISTED = 20  # a surface of more problems prints as a summary
 
 
 class DesignSurface(Result):
@@ -38,10 +41,27 @@ class DesignSurface(Result):
         self._set(cost=cost, **{name: x.reshape(cost.shape) for name, x in flat.items()})
 
     def _title(self) -> str:
-        return f"Best fixed samples for problems of shape {self.n.shape}"
+        return f"Best fixed samples for {extent(self.n.shape, 'problem')}"
 
     def _rows(self) -> list[tuple[str, object]]:
         return [("smallest n", int(self.n.min())), ("largest n", int(self.n.max()))]
+
+    def _tables(self) -> list[Table]:
+        if self.n.size > LISTED:
+            return super()._tables()
+        return [listing(self.cost, self.n.ravel().tolist(), self.value)]
+
+
+def extent(shape: tuple[int, ...], noun: str) -> str:
+    """As in "2 x 3 problems"."""
+    return f"1 {noun}" if math.prod(shape) == 1 else f"{' x '.join(map(str, shape))} {noun}s"
+
+
+def listing(cost: Floats, sizes: list[Any], value: Floats) -> Table:
+    """A row for each problem of a small surface."""
+    places = (", ".join(map(str, place)) for place in np.ndindex(cost.shape))
+    rows = zip(places, cost.flat, sizes, value.flat, strict=True)
+    return Table([("index", "cost", "n", "value"), *rows], has_header=True)
 
 
 def _cap(settings: Settings) -> float:

@@ -1,13 +1,13 @@
 """What `check_monotone` returns."""
 
 import math
-import textwrap
 from typing import Any
 
 import numpy as np
 
 from meu._support import checks, text
 from meu._support.arrays import Floats
+from meu._support.display import Table
 from meu.monotone.findings import Bounds, Findings, Sets, Witness
 from meu.problems import SamplingProblem
 from meu.result import Result
@@ -15,7 +15,6 @@ from meu.result import Result
 _TERMS = {"myopic": "E[Y+; s > n]", "rival": "E[Y-; t > n]"}
 _OWNERS = {"myopic": "intuitive rule", "rival": "rival"}
 _MEETING = 1e-6  # bounds this near, relative to their size, print as one number
-_WIDTH = 96
 
 
 class MonotoneReport(Result):
@@ -99,7 +98,7 @@ class MonotoneReport(Result):
             ("intuitive rule is optimal", answers[self.myopic_is_optimal]),
         ]
 
-    def __repr__(self) -> str:
+    def _tables(self) -> list[Table]:
         values = [
             ("value", "intuitive rule", "optimum"),
             (
@@ -114,10 +113,11 @@ class MonotoneReport(Result):
         tails: list[tuple[object, ...]] = [("tail term at n", *stages)]
         for key, terms in self._tails().items():
             tails.append((f"{_OWNERS[key]}, {_TERMS[key]}", *terms[stages].tolist()))
-        notes = [] if self.witness is None else [f"Witness: {self.witness}."]
-        lines = [textwrap.fill(text.cell(note), _WIDTH) for note in (*notes, self.reason)]
-        parts = super().__repr__(), text.table(values, "  "), text.table(tails, "  ")
-        return "\n\n".join([*parts, "\n".join(lines)])
+        return [*super()._tables(), Table(values, has_header=True), Table(tails, has_header=True)]
+
+    def _notes(self) -> list[str]:
+        witness = [] if self.witness is None else [f"Witness: {self.witness}."]
+        return [*witness, self.reason, *super()._notes()]
 
 
 def _persists(terms: Floats) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
+from meu._support.display import Display, Table
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu.approximation import Approximation
@@ -33,6 +34,17 @@ class Characteristic(NamedTuple):
     accept_h1: float
     expected_samples: float
     approximation: Approximation | None
+
+    def _display(self) -> Display:
+        rows = list(zip(("accepts H0", "accepts H1", "expected samples"), self[:3], strict=True))
+        notes = [] if self.approximation is None else [str(self.approximation)]
+        return Display("Operating characteristic", [Table(rows)], notes)
+
+    def __repr__(self) -> str:
+        return self._display().as_text()
+
+    def _repr_html_(self) -> str:
+        return self._display().as_html()
 
 
 class RatioTest(Result, Savable):

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from meu._support import checks, text
+from meu._support import checks
 from meu._support.arrays import Floats
+from meu._support.display import Display, Displayed, Table
 from meu._support.frozen import Frozen
 from meu.policy import Policy
 from meu.problems import SamplingProblem
@@ -16,7 +17,7 @@ from meu.solvers.sequential import SequentialSolver
 _RUN = 3  # the last horizons that must agree for a sequence to look settled
 
 
-class BoundedValues(Frozen):
+class BoundedValues(Displayed, Frozen):
     """What `bounded_values` returns.
 
     `values` and `first_decisions` go with `horizons`. `values_settled` and `decisions_settled`
@@ -39,7 +40,7 @@ class BoundedValues(Frozen):
     def __init__(self, **findings: Any) -> None:
         self._set(**findings)
 
-    def __repr__(self) -> str:
+    def _display(self) -> Display:
         rows: list[tuple[object, ...]] = [("horizon", "value", "first decision")]
         rows += zip(self.horizons, self.values.tolist(), self.first_decisions, strict=True)
         if self.global_value is not None:
@@ -51,7 +52,8 @@ class BoundedValues(Frozen):
                 ("first decisions", self.decisions_settled),
             )
         )
-        return f"{text.table(rows)}\nObserved: {seen}.\n{self.reason}"
+        notes = [f"Observed: {seen}.", self.reason]
+        return Display("Optimal values by horizon", [Table(rows, has_header=True)], notes)
 
 
 def _first_decision(policy: Policy) -> str:
