@@ -19,7 +19,7 @@ plugins:
           paths: [.]
           options:
             docstring_style: null
-            extensions: [tools/fence_examples.py]
+            extensions: [tools/api_docstrings.py]
             filters: ["!^_", "^__init__$", "!^on_"]
             heading_level: 2
             inherited_members: true
@@ -68,6 +68,7 @@ nav:
       - performance.md
   - API reference:
       - api/meu.md
+      - api/policies.md
       - api/behavior.md
       - api/special.md
       - api/plot.md

@@ -16,11 +16,11 @@ class Result(Displayed, Frozen):
     def _rows(self) -> list[tuple[str, object]]:
         raise NotImplementedError
 
-    def _tables(self) -> list[Table]:
+    def _printed_tables(self) -> list[Table]:
         return [Table(self._rows())]
 
-    def _notes(self) -> list[str]:
+    def _printed_notes(self) -> list[str]:
         return [] if self.approximation is None else [str(self.approximation)]
 
     def _display(self) -> Display:
-        return Display(self._title(), self._tables(), self._notes())
+        return Display(self._title(), self._printed_tables(), self._printed_notes())

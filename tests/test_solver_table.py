@@ -62,9 +62,12 @@ def problems(kind, belief, utility):
 
 def verdict(solve, problem):
     try:
-        approximation = solve(problem).approximation
+        result = solve(problem)
     except TypeError:
         return "–"
+    approximation = result.approximation
+    assert "<td>" in result._repr_html_()
+    assert ("approximate:" in repr(result)) == (approximation is not None)
     if approximation is None:
         return "exact"
     return re.search("quadrature|simulated", approximation.method)[0]

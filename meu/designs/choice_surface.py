@@ -95,8 +95,8 @@ class ChoiceSurface(Result):
     def _rows(self) -> list[tuple[str, object]]:
         return [("smallest total", int(self.total.min())), ("largest total", int(self.total.max()))]
 
-    def _tables(self) -> list[Table]:
+    def _printed_tables(self) -> list[Table]:
         if self.cost.size > LISTED:
-            return super()._tables()
+            return super()._printed_tables()
         sizes = self.n.reshape(-1, self.n.shape[-1]).tolist()
         return [listing(self.cost, [tuple(n) for n in sizes], self.value)]

@@ -46,9 +46,9 @@ class DesignSurface(Result):
     def _rows(self) -> list[tuple[str, object]]:
         return [("smallest n", int(self.n.min())), ("largest n", int(self.n.max()))]
 
-    def _tables(self) -> list[Table]:
+    def _printed_tables(self) -> list[Table]:
         if self.n.size > LISTED:
-            return super()._tables()
+            return super()._printed_tables()
         return [listing(self.cost, self.n.ravel().tolist(), self.value)]
 
 

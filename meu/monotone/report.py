@@ -98,7 +98,7 @@ class MonotoneReport(Result):
             ("intuitive rule is optimal", answers[self.myopic_is_optimal]),
         ]
 
-    def _tables(self) -> list[Table]:
+    def _printed_tables(self) -> list[Table]:
         values = [
             ("value", "intuitive rule", "optimum"),
             (
@@ -113,11 +113,15 @@ class MonotoneReport(Result):
         tails: list[tuple[object, ...]] = [("tail term at n", *stages)]
         for key, terms in self._tails().items():
             tails.append((f"{_OWNERS[key]}, {_TERMS[key]}", *terms[stages].tolist()))
-        return [*super()._tables(), Table(values, has_header=True), Table(tails, has_header=True)]
+        return [
+            *super()._printed_tables(),
+            Table(values, has_header=True),
+            Table(tails, has_header=True),
+        ]
 
-    def _notes(self) -> list[str]:
+    def _printed_notes(self) -> list[str]:
         witness = [] if self.witness is None else [f"Witness: {self.witness}."]
-        return [*witness, self.reason, *super()._notes()]
+        return [*witness, self.reason, *super()._printed_notes()]
 
 
 def _persists(terms: Floats) -> bool:
