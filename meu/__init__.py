@@ -7,8 +7,18 @@ for stopping as you go, and what each is worth.
 import importlib as _importlib
 import typing as _typing
 
+try:
+    from meu._core import Episode
+except ModuleNotFoundError as error:
+    if error.name != "meu._core":
+        raise
+    # In a clone, the sources hide a copy that was installed without -e.
+    raise ImportError(
+        f"the copy of meu in {__path__[0]} is not compiled for this Python: run `pip install -e .` "
+        "in the clone or, if meu is installed already, start Python in another folder"
+    ) from None
+
 from meu import special
-from meu._core import Episode
 from meu._support.limits import ProblemTooLarge
 from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal
 from meu.costs import LinearCost, RisingCost

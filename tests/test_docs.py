@@ -22,10 +22,11 @@ MANUAL = [README, *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"^[ >]*(```+|~~~+)(.*)\n((?s:.*?))^[ >]*\1", re.MULTILINE)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 CHECKED = {"pycon", "console", "toml", "cython", "js"}
+INSTALL = "python3 -m venv .venv && .venv/bin/pip install -q -e"
 # The blocks that cannot run here, by page and by how they start.
 EXEMPT = {
-    ("README.md", "python3 -m venv .venv && .venv/bin/pip install -q . "): "tests/wheel does this",
-    ("README.md", "python3 -m venv .venv && .venv/bin/pip install -q -e "): ".ci/run runs it",
+    ("README.md", f"{INSTALL} . "): "needs an index; its `meu solve` is run below",
+    ("README.md", f'{INSTALL} ".[dev]"'): ".ci/run runs it",
     ("embedding.md", "pip install . Cython"): "needs an index; tests/wheel builds the example",
     ("wheels.md", "python tools/build_wheel.py"): "needs an index; tests/wheel runs it",
     ("wheels.md", "python setup.py build_ext"): "needs a cross-compiler",

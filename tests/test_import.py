@@ -1,4 +1,5 @@
 import ast
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,15 @@ def test_import_loads_nothing_heavy():
     assert "meu._core" in loaded
     assert not loaded & HEAVY
     assert not loaded & {*meu._LAZY_NAMES.values(), *(f"meu.{x}" for x in meu._LAZY_MODULES)}
+
+
+def test_sources_that_are_not_compiled_say_what_to_do(tmp_path):
+    (tmp_path / "meu").mkdir()
+    shutil.copy(meu.__file__, tmp_path / "meu")
+    # Without site-packages, an editable install cannot supply the core.
+    command = [sys.executable, "-S", "-c", "import meu"]
+    failure = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "run `pip install -e .` in the clone" in failure.stderr
 
 
 def test_no_public_name_needs_anything_heavy():
