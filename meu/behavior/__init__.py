@@ -4,7 +4,7 @@ try:
     import pandas  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        'meu.behavior needs pandas: install the extra "data", as in pip install ".[data]"'
+        'meu.behavior needs pandas: install the extra "data", as in pip install -e ".[data]"'
     ) from error
 
 from meu.behavior.fitting.compare import compare

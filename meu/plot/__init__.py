@@ -4,7 +4,7 @@ try:
     import matplotlib  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        'meu.plot needs matplotlib: install the extra "plot", as in pip install ".[plot]"'
+        'meu.plot needs matplotlib: install the extra "plot", as in pip install -e ".[plot]"'
     ) from error
 
 from meu.plot.canvas import COLOURS
