@@ -14,8 +14,8 @@ CHECKED = os.environ.get("MEU_CHECKED") == "1"
 if sys.platform == "win32":
     FLAGS = ["/O2", "/fp:precise"]
 else:
-    FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-    FLAGS += ["-g", "-UNDEBUG"] if CHECKED else ["-g0"]
+    FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+    FLAGS += ["-O1", "-g1", "-UNDEBUG"] if CHECKED else ["-O3", "-g0"]
 
 extensions = [
     Extension(
