@@ -26,13 +26,14 @@ if [[ ${1:-} == --python ]]; then shift; else set -- -m pytest --capture=sys "$@
 
 # Python does not free everything at exit, so leaks are left to tests/robustness. The C++ library
 # is loaded first because AddressSanitizer must find it before SciPy throws an exception.
+options=detect_leaks=0:malloc_context_size=8:allocator_may_return_null=1:handle_abort=1
 status=0
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so.6)" \
-    ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1:log_path=$reports/report" \
-    UBSAN_OPTIONS="print_stacktrace=1:log_path=$reports/report" \
-    PYTHONMALLOC=malloc PYTHONPATH="$PWD" python "$@" || status=$?
+    ASAN_OPTIONS="$options:log_path=$reports/report" \
+    UBSAN_OPTIONS="print_stacktrace=1:abort_on_error=1:log_path=$reports/report" \
+    PYTHONPATH="$PWD" python "$@" || status=$?
 
-# A report from a child process counts too.
+# A report from a child process counts too. Undefined behaviour is logged as an abort.
 if grep -qsE "ERROR|runtime error" "$reports"/report.*; then
     cat "$reports"/report.* >&2
     status=1

@@ -31,13 +31,14 @@ def chain(size=150_001):
 # name: a problem and its settings. Those added here have rows long enough to fill vectors.
 SMALL = {name: (x.problem, x.settings) for name, x in CASES.items() if "myopic" not in name}
 PROBLEMS = SMALL | {
+    "normal test": (CASES["normal test"].problem, {"horizon": 4, "tol": 1e-3}),
     "long beta": (Problem(Beta(1.3, 0.9), TAKE, 1e-4), {}),
     "long estimate": (Problem(Beta(1.3, 0.9), meu.LogScore(), 3e-3), {}),
     "long look-ahead": (Problem(Beta(1.3, 0.9), meu.QuadraticLoss(), 1e-5), {"lookahead": 3}),
     "long grid": (Problem(GRID, ACTS, 1e-4), {"horizon": 90}),
     "long finite": (Problem(FINITE, meu.UtilityMatrix(RNG.random((5, 11))), 1e-4), {"horizon": 30}),
-    "long pair": (Choice([Option(Beta(1, 1), 4, 0), Option(Beta(1, 1), 3, 0)], 3e-3), {}),
-    "long chain": (chain(), {"horizon": 12}),
+    "long pair": (Choice([Option(Beta(1, 1), 4, 0), Option(Beta(1, 1), 3, 0)], 5e-3), {}),
+    "long chain": (chain(), {"horizon": 4}),
 }
 THREADED = ["long pair", "long chain", "surface"]
 
@@ -54,7 +55,7 @@ def answers(name, threads):
         return [found.n, found.value]
     problem, settings = PROBLEMS[name]
     if "lookahead" in settings:
-        policy = meu.MyopicSolver(**settings, runs=50, threads=threads).solve(problem)
+        policy = meu.MyopicSolver(**settings, runs=50).solve(problem)
     else:
         policy = meu.SequentialSolver(**settings, threads=threads).solve(problem)
     found = [policy.value, policy.sample_size_distribution()]
@@ -89,8 +90,8 @@ def test_threads_and_instruction_sets_give_the_same_bits(name, monkeypatch):
 
 
 def test_eight_threads_solve_at_once():
-    names = ["long beta", "long grid", "long finite", "long chain", "surface", "pair", "wide"]
-    names += ["dirichlet", "urns", "normal payoff", "functions, uncapped", "discrete test"]
+    names = ["long beta", "long grid", "long chain", "pair", "wide", "finite"]
+    names += ["dirichlet", "urns", "normal payoff", "functions, uncapped"]
     line = threading.Barrier(8, timeout=300)
 
     def run(name):

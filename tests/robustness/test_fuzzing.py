@@ -8,3 +8,21 @@ import pytest
 def test_damaged_files_give_a_result_or_a_clean_refusal(target, cases, tmp_path):
     accepted = sum(fuzzing.TARGETS[target](seed, tmp_path) for seed in range(cases))
     assert cases / 20 < accepted < cases
+
+
+@pytest.mark.xfail(reason="the solver ends in an arithmetic error or a warning")
+@pytest.mark.parametrize(
+    ("example", "old", "new", "status", "message"),
+    [
+        ("two-options", "success = 3", "success = 1e-300", 0, ""),
+        ("two-options", "success = 3", "success = 5e-324", 0, ""),
+        ("two-options", "cost = 0.01", "cost = 5e-324", 3, "set a horizon"),
+        ("unseen-payoffs", "unseen = 1", "unseen = 5e-324", 2, "unseen must be"),
+        ("wald-friedman", "b = 1.2", "b = 0.5", 0, ""),
+    ],
+)
+def test_problem_files_with_extreme_numbers(example, old, new, status, message, root, tmp_path):
+    text = (root / "examples" / f"{example}.toml").read_text("utf-8")
+    assert old in text
+    found, error = fuzzing.solve_text(text.replace(old, new), tmp_path)
+    assert found == status and message in error

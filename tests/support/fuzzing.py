@@ -67,12 +67,27 @@ def question(policy, states):
         yield getattr(policy, name)
 
 
+def nudge(header, rng):
+    """Change one number for another of its type, which more often gets past the checks."""
+    parts = [header[key] for key in ("problem", "settings", "policy")]
+    node, key = rng.choice(
+        [(x, key) for x, key in damage.places(parts) if type(x[key]) in (int, float, type(None))]
+    )
+    old = node[key] or 0
+    if isinstance(old, float):
+        node[key] = rng.choice([0.0, -old, old / 2, old * 2, 1e-12, 1e12, 1e-300, 1e300])
+    else:
+        node[key] = rng.choice([None, 0, old - 1, old + 1, 2 * old, 1000, 2**31, 2**53])
+
+
 def policy_file(seed, folder):
     """Returns whether the file was accepted."""
     rng = random.Random(seed)
     name = rng.choice(sorted(CASES))
     header, arrays = damage.split(name)
-    for _ in range(rng.choice([1, 1, 1, 2, 3])):
+    if nudged := rng.random() < 0.5:
+        nudge(header, rng)
+    for _ in range(rng.choice([1, 1, 1, 2, 3]) - nudged):
         changed = json.loads(json.dumps(header))
         with contextlib.suppress(TypeError, ValueError, LookupError, AttributeError, OverflowError):
             damage.mutate(changed, arrays, rng)  # fails if the index of arrays is already spoilt
