@@ -169,6 +169,8 @@ def _build_distribution(saved: Fields) -> Any:
     parameters = dict(given.tree)
     for key, value in parameters.items():
         require(isinstance(value, int | float | np.ndarray), f"{key} must be a number")
+        if isinstance(value, bool):  # SciPy cannot do arithmetic on one
+            parameters[key] = int(value)
     if name == "rv_discrete":
         values = parameters.pop("points"), parameters.pop("chances")
         return stats.rv_discrete(values=values)(**parameters)

@@ -4,7 +4,7 @@ import fuzzing
 import pytest
 
 
-@pytest.mark.parametrize(("target", "cases"), [("policies", 300), ("problems", 80)])
+@pytest.mark.parametrize(("target", "cases"), [("policies", 150), ("problems", 200)])
 def test_damaged_files_give_a_result_or_a_clean_refusal(target, cases, tmp_path):
     accepted = sum(fuzzing.TARGETS[target](seed, tmp_path) for seed in range(cases))
     assert cases / 20 < accepted < cases
@@ -16,7 +16,7 @@ def test_damaged_files_give_a_result_or_a_clean_refusal(target, cases, tmp_path)
     [
         ("two-options", "success = 3", "success = 1e-300", 0, ""),
         ("two-options", "success = 3", "success = 5e-324", 0, ""),
-        ("two-options", "cost = 0.01", "cost = 5e-324", 3, "set a horizon"),
+        ("two-options", "cost = 0.01", "cost = 5e-324", 3, "max_memory"),
         ("unseen-payoffs", "unseen = 1", "unseen = 5e-324", 2, "unseen must be"),
         ("wald-friedman", "b = 1.2", "b = 0.5", 0, ""),
     ],

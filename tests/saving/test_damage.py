@@ -75,3 +75,11 @@ def test_changes_under_a_new_checksum(name, load):
                     assert policy.should_stop(*state) in (True, False)
                 policy.act_probabilities()
     assert refused > ROUNDS / 5
+
+
+def test_a_parameter_of_true_is_one(load):
+    header, arrays = split("wald-test")
+    header["problem"]["h1"]["parameters"]["p"] = True
+    episode = load(sealed(header, arrays)).start()
+    episode.observe(0)
+    assert episode.should_stop()
