@@ -219,7 +219,7 @@ cdef class ChoiceKernel:
 
     def best_batches(self, cnp.ndarray counts, cnp.ndarray costs, int64_t most):
         """States x arms: the net gain of the best batch. One cost alone stands for every draw."""
-        cdef int64_t i, arm, leader, steps, count = self.count_states(counts)
+        cdef int64_t i, arm, leader, count = self.count_states(counts)
         cdef int64_t stride = size_of(costs) > 1
         cdef const double* prices = doubles(costs, max(most * stride, 1))
         cdef const int64_t* state = longs(counts, 0)
@@ -229,7 +229,7 @@ cdef class ChoiceKernel:
         cdef Watcher watcher = Watcher()
         with nogil:
             for i in range(count):
-                leader, first, second, steps = -1, self.sure, -INFINITY, 0
+                leader, first, second = -1, self.sure, -INFINITY
                 for arm in range(self.count):
                     mean = choice_arms.outlook(
                         self.arms + arm, state[2 * arm], state[2 * arm + 1]
@@ -246,10 +246,10 @@ cdef class ChoiceKernel:
                         prices,
                         stride,
                         most,
-                        &steps,
+                        &watcher.watch,
                     )
                 state += 2 * self.count
-                if spend(&watcher.watch, 50 * steps):
+                if spend(&watcher.watch, 50 * self.count):
                     break
         watcher.finish()
         return result.reshape(count, self.count)

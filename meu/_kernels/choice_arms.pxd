@@ -2,6 +2,8 @@
 
 from libc.stdint cimport int64_t
 
+from meu._kernels.watch cimport Watch
+
 cdef enum:
     MEMO_SIDE = 512
 
@@ -37,7 +39,7 @@ cdef inline double step_gain(
 cdef Outlook outlook(const RateArm* arm, int64_t successes, int64_t failures) noexcept nogil
 
 # The most that 1 to `most` draws from this option add, net of cost. Draw m + 1 costs
-# costs[m * stride]. `steps` is raised by the number of sizes tried.
+# costs[m * stride].
 cdef double best_batch(
     const RateArm* arm,
     int64_t successes,
@@ -46,5 +48,5 @@ cdef double best_batch(
     const double* costs,
     int64_t stride,
     int64_t most,
-    int64_t* steps,
+    Watch* watch,
 ) noexcept nogil

@@ -3,6 +3,7 @@
 from libc.math cimport INFINITY, exp, fabs, sqrt
 
 from meu._kernels.incomplete_beta cimport BetaShape, Tails, beta_shape, beta_tails
+from meu._kernels.watch cimport Watch, spend
 
 cdef int64_t SHORT_BATCH = 12  # so many sizes take about as long as a Beta's exact regret
 
@@ -89,7 +90,7 @@ cdef double best_batch(
     const double* costs,
     int64_t stride,
     int64_t most,
-    int64_t* steps,
+    Watch* watch,
 ) noexcept nogil:
     # After m draws, one more gains only at the count whose two next means lie either side of the
     # rival. Those counts form a path, so each further size takes one step along it.
@@ -115,5 +116,6 @@ cdef double best_batch(
             s += 1
             chance *= now.p * (m + 1) / (s - successes)
             now, won, lost = won, outlook(arm, s + 1, f), both
-        steps[0] += 1
+        if spend(watch, 50):
+            break
     return best

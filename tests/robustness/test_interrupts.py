@@ -67,6 +67,7 @@ JOBS = {
     "wide": best(Choice([Option(Beta(1, b)) for b in (1, 1.1, 1.2)], 1e-4), 60),
     "wide, myopic": myopic(Choice([Option(FLAT)] * 4, 1e-4), lookahead=8),
     "wide, batches": myopic(Choice([Option(FLAT)] * 4, 1e-6), batch=True),
+    "one long batch": myopic(Choice([Option(FLAT)] * 2, 1e-18), batch=True),
     "urns": best(Choice([Option(URN)] * 2, 1e-4), 35),
     "chain": best(ring(), 20_000),
     "chain, uncapped": best(ring()),
