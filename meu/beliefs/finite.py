@@ -1,6 +1,5 @@
 """A belief over finitely many states, each with its chances of finitely many outcomes."""
 
-import math
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -11,11 +10,10 @@ from numpy.typing import ArrayLike
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Flags, Floats, Ints
+from meu._support.chances import normalised
 from meu._support.frozen import brief
 from meu.beliefs.base import Belief
 from meu.beliefs.grid import safe_log
-
-_SUM_SLACK = 1e-7  # lets single precision through, but not 0.333 for a third
 
 
 class Finite(Belief):
@@ -55,10 +53,10 @@ class Finite(Belief):
             states = checks.names("states", states, len(prior))
         if outcomes is not None:
             outcomes = checks.names("outcomes", outcomes, likelihood.shape[1])
-        prior = _normalised("prior", prior)
+        prior = normalised("prior", prior)
         for i, row in enumerate(likelihood):
             state = "" if states is None else f" (state {brief(states[i])})"
-            row[:] = _normalised(f"likelihood row {i}{state}", row)
+            row[:] = normalised(f"likelihood row {i}{state}", row)
         self._set(
             prior=prior,
             likelihood=likelihood,
@@ -155,13 +153,6 @@ class Finite(Belief):
                 raise ValueError(f"counts give outcome {brief(self.outcome_names[place])} twice")
             by_place[place] = count
         return tuple(by_place.get(j, 0) for j in range(len(self.outcome_names)))
-
-
-def _normalised(name: str, chances: Floats) -> Floats:
-    total = math.fsum(chances)
-    if abs(total - 1) > _SUM_SLACK:
-        raise ValueError(f"{name} must sum to 1, got {brief(chances)}, which sums to {total:.10g}")
-    return chances / total
 
 
 def _index(what: str, given: Any, names: tuple[Hashable, ...]) -> int:

@@ -24,7 +24,7 @@ from meu.settings import Settings
 from meu.utilities import MeanPayoff
 
 _MOST_TOTALS = 100_000_000
-_CHUNK = 2**18
+_CHUNK = 2**13  # totals valued at once, at about 500 bytes each
 
 
 def against_sure(problem: Choice) -> Problem:

@@ -12,6 +12,7 @@ from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu._support.threads import share_out
 from meu.beliefs import Beta
+from meu.costs import LinearCost, Schedule
 from meu.designs import normal, search
 from meu.designs.binary import too_many_draws
 from meu.designs.count_curves import count_curve
@@ -80,36 +81,61 @@ def over_priors(
     a, b, costs = a.ravel(), b.ravel(), cost.ravel()
     model = Problem(Beta(a[0], b[0]), utility, costs[0]).model
     if isinstance(model, BetaModel):
-        n, evsi = _search_priors(model, a, b, costs, settings, report)
+        hardest = _hardest(model, a, b, costs, settings)
+        model = utility.model(Beta(a[hardest], b[hardest]))
+        assert isinstance(model, BetaModel)
+        schedule = LinearCost(costs[hardest])
+        n, evsi = _search_priors(model, a, b, costs, settings, report, schedule)
         return DesignSurface(cost, n, evsi, model.prior_values(a, b))
 
     # Each prior needs its own quadrature nodes, but its costs can share them.
     n, evsi, value_now = np.zeros(a.size, np.int64), np.zeros(a.size), np.zeros(a.size)
     priors, group = np.unique(np.column_stack((a, b)), axis=0, return_inverse=True)
     errors = []
-    for i, shapes in enumerate(priors):
-        model = utility.model(Beta(*shapes))
+    # The cheapest draws come first, because they are the likeliest to be refused.
+    for done, i in enumerate(dict.fromkeys(group.ravel()[costs.argsort(kind="stable")].tolist())):
+        model = utility.model(Beta(*priors[i]))
         assert isinstance(model, BinaryModel) and model.approximation
         rows = group.ravel() == i
         part = over_costs(model, costs[rows], settings, None)
         n[rows], evsi[rows], value_now[rows] = part.n, part.evsi, model.value_now
         errors.append(model.approximation)
         if report is not None:
-            report(i / len(priors))
+            report(done / len(priors))
     surface = DesignSurface(cost, n, evsi, value_now)
     surface._set(approximation=max(errors, key=lambda approximation: approximation.error))
     return surface
 
 
-def _search_priors(
-    model: BetaModel, a: Floats, b: Floats, cost: Floats, settings: Settings, report: Report | None
-) -> tuple[Ints, Floats]:
+def _caps(model: BetaModel, a: Floats, b: Floats, cost: Floats, settings: Settings) -> Floats:
+    """The draws past which none is allowed or can pay."""
     with np.errstate(all="ignore"):
         useful = np.where(cost > 0, np.ceil(model.provable_total(cost) - (a + b)), math.inf)
-    caps = np.clip(useful, 0, _cap(settings))
+    return np.asarray(np.clip(useful, 0, _cap(settings)))
+
+
+def _hardest(model: BetaModel, a: Floats, b: Floats, cost: Floats, settings: Settings) -> int:
+    """The place of the problem that is likely to need the longest search."""
+    caps = np.minimum(_caps(model, a, b, cost, settings), _core.MAX_DEPTH)
+    places = np.flatnonzero(caps == caps.max())
+    places = places[cost[places] == cost[places].min()]
+    return int(places[model.regrets(a[places], b[places]).argmax()])
+
+
+def _search_priors(
+    model: BetaModel,
+    a: Floats,
+    b: Floats,
+    cost: Floats,
+    settings: Settings,
+    report: Report | None,
+    schedule: Schedule | None = None,
+) -> tuple[Ints, Floats]:
+    """`schedule` is that of the model's own prior, by which a hopeless search is foreseen."""
+    caps = _caps(model, a, b, cost, settings)
     evpi = model.regrets(a, b)
     n, evsi = np.full(a.size, -1), np.zeros(a.size)
-    sizes = search.growing_limits(model, caps.max(), settings.max_memory)
+    sizes = search.growing_limits(model, caps.max(), settings.max_memory, schedule)
     while (left := np.flatnonzero(n < 0)).size:
         limit = checks.MAX_COUNT if model.concave else next(sizes)
         reach = np.minimum(caps, limit)

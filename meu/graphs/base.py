@@ -13,7 +13,7 @@ from meu._support.arrays import Floats
 Bits = NDArray[np.uint8]
 
 MAX_REWARD = sys.float_info.max / 4  # differences of values must not overflow
-SUM_TOLERANCE = 1e-8  # probabilities this near to summing to 1 are rescaled
+SUM_TOLERANCE = 1e-8  # rescaled probabilities are at least this near to summing to 1
 
 
 class Graph:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from meu._support import checks, limits
+from meu._support.chances import sum_slack
 from meu._support.frozen import brief
-from meu.graphs.base import MAX_REWARD, SUM_TOLERANCE, ends_too_soon
+from meu.graphs.base import MAX_REWARD, ends_too_soon
 
 Transitions = Callable[[int, Any], Iterable[tuple[float, Any]] | None]
 Payoff = Callable[[int, Any], float]
@@ -80,7 +81,7 @@ class Calls:
                 ) from None
             if not (isinstance(chance, float) and 0 <= chance <= 1):
                 name = f"the probability of {show(target)} in {call()}"
-                chance = checks.number(name, chance, 0, 1 + SUM_TOLERANCE)
+                chance = checks.number(name, chance, 0, 1 + sum_slack(1))
             try:
                 hash(target)
             except TypeError:
@@ -95,7 +96,7 @@ class Calls:
             raise ends_too_soon(n, show(state), self._min_samples)
         total = math.fsum(flat[::2])
         if count and total != 1:
-            if abs(total - 1) > SUM_TOLERANCE:
+            if abs(total - 1) > sum_slack(count):
                 raise ValueError(f"the probabilities in {call()} must sum to 1, got {brief(total)}")
             flat[::2] = [chance / total for chance in flat[::2]]
         return tuple(flat)

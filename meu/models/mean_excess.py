@@ -13,6 +13,7 @@ from meu._support.arrays import Floats
 
 _REACH = 38.0  # the integrand falls at least as exp(-|u|), where u is the log of the height
 _MOST_TERMS = 2**22
+_BATCH = 2**16  # the terms held at once
 
 
 def mean_excess(payoffs: Floats, counts: Floats, tol: float = 1e-13) -> float:
@@ -30,6 +31,10 @@ def mean_excess(payoffs: Floats, counts: Floats, tol: float = 1e-13) -> float:
     tilted = z * x / (1 - z * x)
 
     def total(logs: Floats) -> float:
+        size = max(_BATCH // len(x), 1)
+        return math.fsum(part(logs[i : i + size]) for i in range(0, len(logs), size))
+
+    def part(logs: Floats) -> float:
         t = np.exp(logs)
         turns = t[:, None] * tilted
         size = np.exp(-np.log1p(turns**2) @ counts / 2) * t / (1 + t * t)

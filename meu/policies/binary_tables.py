@@ -17,6 +17,8 @@ COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
 # Decisions turn on amounts of the order of the cost, so the bounds must meet well within it.
 _GAP_PER_COST = 1e-6
 _QUICK_WORK = 2e6  # below this, one sweep to the horizon beats looking for a shallower depth
+_SHORT_WORK = 5e9  # the most spent on seeing whether a look-ahead ends early
+_NEGLIGIBLE = 1e-30  # a chance of still drawing that changes no digit of a value
 
 
 class Table(NamedTuple):
@@ -65,7 +67,8 @@ class Tabulator:
         room = math.inf if self.horizon is None else self.horizon - start
         if self.model.closed_form:
             depth = int(min(max(self.last_draw - start, keep), room))
-            return self._sweep(root, depth, keep, None, report)
+            short = self._short_rule(root, depth, max(rows, keep), keep)
+            return short or self._sweep(root, depth, keep, None, report)
 
         rows = max(rows, keep)
         depth = max(32, rows + rows // 2) + (self.settings.lookahead or 0)
@@ -86,6 +89,29 @@ class Tabulator:
             deepest = self._deepest(start, keep) if probed else deeper
             depth = deepest if depth < deepest < deeper else deeper
         return self._sweep(root, int(room), keep, None, report)
+
+    def _short_rule(self, root: tuple[int, int], whole: int, rows: int, keep: int) -> Table | None:
+        """Where only a narrow band gains, a look-ahead soon leaves it, however cheap the draws.
+
+        Rows that do not see the cut are right, and past them the rule adds less than the scale.
+        """
+        start, steps, memory = sum(root), self.settings.lookahead, self.settings.max_memory
+        if not (steps and self.model.narrow_gain):
+            return None
+        size = self._size(start, whole, keep)
+        if size[1] < limits.PROBE_WORK and limits.fits(*size, memory):
+            return None
+        rows, belief = max(rows, 64), self.model.belief.update(*root)
+        while (depth := rows + steps) < whole:
+            size = self._size(start, depth, keep)
+            if size[1] > _SHORT_WORK or not limits.fits(*size, memory):
+                break
+            table = self._sweep(root, depth, keep, None, None)
+            n, successes, share = table.boundaries.exits(rows, int(memory)).T
+            if (share * belief.chance(successes, n))[n == rows].sum() <= _NEGLIGIBLE:
+                return table._replace(trusted_rows=rows, complete=False)
+            rows *= 4
+        return None
 
     def _allowed_gap(self, start: int) -> float:
         noise = self.model.rounding(start)

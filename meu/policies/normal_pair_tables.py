@@ -78,18 +78,27 @@ class PairTables:
         states = (self.ends[0] + 1.0) * (self.ends[1] + 1) * np.mean(a + b <= self.cap)
         inside, sweeps = a + b <= self.cap, (self.ahead or 0) + 1
         total = float(np.mean(sum(nodes), where=inside)) if inside.any() else 0.0
-        memory = states * (1000 + 16 * total) * max(sweeps - 2, 1)
-        work = states * sweeps * (4e4 + 300 * total)
         if self.is_greedy:
             states, total = self._path_size(cost)
-            memory = states * (1000 + 16 * total) * max(sweeps - 2, 1)
-            work = states * sweeps * (4e4 + 300 * total)
+        undrawn = 0.0 if self.is_greedy else self._undrawn_nodes(cost)
+        memory = (states * (1000 + 16 * total) + 16 * undrawn) * max(sweeps - 2, 1)
+        work = sweeps * (states * (4e4 + 300 * total) + 300 * undrawn)
         if not limits.fits(memory, work, max_memory):
-            job, advice = (
-                f"a table of {states:,.0f} pairs of counts",
-                "raise the cost, or set a smaller horizon",
-            )
+            advice = "raise the cost, or set a smaller horizon"
+            if undrawn > states * total:
+                advice = "narrow the wider prior, or leave out switch_cost"
+            job = f"a table of {states:,.0f} pairs of counts"
             raise limits.too_large(job, memory, work, max_memory, advice)
+
+    def _undrawn_nodes(self, cost: float) -> float:
+        """Those at the counts with no draw from one option, whose first step may dwarf the rest."""
+        nodes = 0.0
+        for wide, fine in (0, 1), (1, 0):
+            draws, step = min(self.ends[fine], self.cap - 1), self.step(wide, 0)
+            if self.ends[wide] and draws > 0:
+                reach = step * math.sqrt(2 * math.log(max(step / (cost + self.switch_cost), 1)))
+                nodes += draws * ORDER * reach / (WIDTH * self.step(fine, draws // 2))
+        return nodes
 
     def _path_size(self, cost: float) -> tuple[float, float]:
         """The counts along the path of larger steps, with its ties, and their mean nodes."""
@@ -118,6 +127,10 @@ class PairTables:
         steps = self.steps(a, b)
         least = max(steps) * (1 - TIE)
         return steps[0] >= least, steps[1] >= least
+
+    def _may_arrive(self, a: int, b: int, last: int) -> bool:
+        """Whether a rule can come here by a draw from `last`. Only then is a strip kept."""
+        return self._candidates(a - 1 + last, b - last)[last]
 
     def _later(self, table: Table, a: int, b: int) -> tuple[Floats | None, Floats | None]:
         first, second = self._candidates(a, b)
@@ -165,8 +178,7 @@ class PairTables:
         for last, n in enumerate((a, b)):
             if not n:
                 continue
-            # No rule arrives here by a draw from an option that is finished with.
-            is_needed = n <= self.ends[last]
+            is_needed = self._may_arrive(a, b, last)
             for level in range((self.ahead or 1) - 1 if is_needed else 0):
                 source = self._source(level)
                 if pieces := self._pieces(source, a, b, last):
@@ -227,7 +239,7 @@ class PairTables:
         if level and sum(child) < self.cap:
             if child not in self._solved:
                 self.solve(*child)
-            if child[option] <= self.ends[option]:
+            if self._may_arrive(*child, option):
                 later = self._source(level).get((*child, option), _EMPTY)
             else:
                 # The step may be tiny, so only the leads within its reach get nodes.

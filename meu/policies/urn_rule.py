@@ -241,7 +241,7 @@ class UrnRule:
                     raise limits.ProblemTooLarge(
                         f"simulating {self.settings.runs:,} runs of this rule takes too long; "
                         f"lower runs or lookahead, raise the cost, or set a horizon of at most "
-                        f"{n:,}"
+                        f"{max(n, 1):,}"
                     )
             means, taken = model.means(states), self._walkers_urns(states, n, places, last, mass)
             ends = taken == NO_OPTION

@@ -53,6 +53,9 @@ class Solver(Frozen):
             with Progress(self.progress, self._method) as report:
                 return solve(problem, self._settings(), report)
         except ProblemTooLarge as refusal:
-            if self.cover is None:
+            advice = "" if self.cover is None else f"; or lower cover={self.cover:,}"
+            if (self.lookahead or 1) > 1 and "lookahead" not in str(refusal):
+                advice += f"; or lower lookahead={self.lookahead:,}"
+            if not advice:
                 raise
-            raise ProblemTooLarge(f"{refusal}; or lower cover={self.cover:,}") from None
+            raise ProblemTooLarge(f"{refusal}{advice}") from None
