@@ -20,10 +20,25 @@ from meu.models.choice_information import SampleValues
 Goal = Callable[[Floats, Floats, Ints, Ints], Flags]
 
 _MAX_STEPS = 1e10  # over a whole search, whose size is not known beforehand
+_TELLING_STEPS = 1e8  # a shorter search says little about how the boxes multiply
 
 
 def switches(sizes: Ints) -> Ints:
     return np.asarray(np.maximum(np.count_nonzero(sizes, axis=-1) - 1, 0))
+
+
+def _steps_to_come(rounds: list[float], widths: Ints) -> float:
+    """A low guess, from the steps of each round so far and the widths of the boxes left.
+
+    The bound's slack is linear in a box's width and the peak is quadratic, so the boxes multiply
+    by about the root of 2 at each halving, until they are a few sizes wide.
+    """
+    arms = widths.shape[1]
+    if sum(rounds) < _TELLING_STEPS or len(rounds) <= arms or not len(widths):
+        return 0.0
+    growth = min((rounds[-1] / rounds[-1 - arms]) ** (1 / arms), 1.2)
+    halvings = min(int(np.log2(widths + 1).sum(axis=1).mean()) - 2 * arms, 1000)
+    return float(sum(rounds[-1] * growth**i for i in range(1, halvings)))
 
 
 class TupleSearch:
@@ -86,7 +101,7 @@ class TupleSearch:
         limits.require_memory(f"a search to {budget:,} draws", 40.0 * budget, self._max_memory)
         if not self._live.any():
             return
-        best, recorded, boxes, steps = np.full(budget + 1, -np.inf), 0, 0, 0.0
+        best, recorded, boxes, rounds = np.full(budget + 1, -np.inf), 0, 0, []
         low, high = self._sizes[0].copy(), budget * self._live[None].astype(np.int64)
         evsi = self._try(high)
         while len(low):
@@ -99,7 +114,8 @@ class TupleSearch:
             kept = (least < most) & goal(best, bounds, least, np.minimum(most, budget))
             low, high, evsi = low[kept], high[kept], evsi[kept]
             boxes += 2 * len(low)
-            steps += 2.0 * len(self._live) * float(high.sum() + 100 * len(high))
+            rounds.append(2.0 * len(self._live) * float(high.sum() + 100 * len(high)))
+            steps = sum(rounds) + _steps_to_come(rounds, high - low)
             if steps > _MAX_STEPS or 40.0 * boxes * (len(self._live) + 1) > self._max_memory:
                 raise limits.ProblemTooLarge(
                     f"proving the best sizes for {len(self._live)} options takes more than "
