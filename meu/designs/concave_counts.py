@@ -17,10 +17,18 @@ _TIE = 1e-13
 class ConcaveCurve:
     """Answers what `CountCurve` does."""
 
-    def __init__(self, model: ConcaveCountModel) -> None:
-        self.model = model
+    def __init__(self, model: ConcaveCountModel, max_memory: float) -> None:
+        self.model, self._max_memory = model, max_memory
+        self._most = limits.largest(lambda n: model.evsi_memory(n) <= max_memory, checks.MAX_COUNT)
+
+    def _refusal(self, n: int) -> limits.ProblemTooLarge:
+        advice = f"raise the cost, or set a horizon of at most {self._most:,}"
+        job, memory = f"the curve to n = {n:,}", self.model.evsi_memory(n)
+        return limits.too_large(job, memory, 0, self._max_memory, advice, self._most)
 
     def at(self, sizes: Ints) -> Floats:
+        if sizes.max(initial=0) > self._most:
+            raise self._refusal(int(sizes.max()))
         return np.array([self.model.evsi(n) for n in sizes.tolist()], dtype=np.float64)
 
     def best_size(
@@ -33,11 +41,15 @@ class ConcaveCurve:
             n = int(np.argmax(nets >= nets.max() - tie))
             near = np.flatnonzero(nets >= nets.max() - tie - slack)
             return n, model.evsi(n), int(near[0]), int(near[-1])
+        most, is_cut = self._most, self._most < limit
+        if is_cut and model.least_gain(most) > schedule.least_after(most):
+            raise self._refusal(min(2 * most + 1, limit))
+        limit = min(limit, most)
         n = limits.largest(
             lambda n: model.mean_gain(n - 1) > schedule.least_after(n - 1) * (1 + _TIE), limit
         )
         if n == limit < cap:
-            raise too_many_draws()
+            raise self._refusal(int(min(2 * most + 1, cap))) if is_cut else too_many_draws()
         evsi = model.evsi(n)
         if not slack:
             return n, evsi, n, n
@@ -48,7 +60,10 @@ class ConcaveCurve:
             return bool(model.evsi(size) - schedule.total(size) >= least)
 
         below = limits.largest(functools.partial(is_near, -1), n)
-        return n, evsi, n - below, n + limits.largest(functools.partial(is_near, 1), limit - n)
+        last = n + limits.largest(functools.partial(is_near, 1), limit - n)
+        if is_cut and last == most:
+            raise self._refusal(int(min(2 * most + 1, cap)))
+        return n, evsi, n - below, last
 
     def best_sizes(self, costs: Floats, cap: float, report: Report | None) -> tuple[Ints, Floats]:
         found = [self.best_size(LinearCost(cost), cap) for cost in costs.tolist()]

@@ -18,7 +18,7 @@ _PROBES = 24
 
 def count_curve(model: CountModel, max_memory: float) -> "CountCurve | ConcaveCurve":
     if isinstance(model, ConcaveCountModel):
-        return ConcaveCurve(model)
+        return ConcaveCurve(model, max_memory)
     return CountCurve(model, max_memory)
 
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from meu._support import checks, limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
+from meu.costs import LinearCost
 from meu.design import Design
 from meu.designs.normal import NormalDesign
 from meu.models.normal import Estimator, option_value
@@ -25,6 +26,7 @@ from meu.utilities import MeanPayoff
 
 _MOST_TOTALS = 100_000_000
 _CHUNK = 2**13  # totals valued at once, at about 500 bytes each
+_JUMPS = _CHUNK * 2 ** np.arange(41, dtype=np.int64)
 
 
 def against_sure(problem: Choice) -> Problem:
@@ -33,6 +35,13 @@ def against_sure(problem: Choice) -> Problem:
     assert isinstance(model, NormalChoiceModel)
     (belief,) = model.beliefs.values()
     return Problem(belief, MeanPayoff(max(model.sure.values())), problem.schedule)
+
+
+def _too_far() -> limits.ProblemTooLarge:
+    return limits.ProblemTooLarge(
+        f"proving the best pair needs a search beyond {_MOST_TOTALS:,} draws; "
+        "raise the cost, or set a horizon of at most that"
+    )
 
 
 class NormalChoiceDesign(Design):
@@ -45,6 +54,7 @@ class NormalChoiceDesign(Design):
     n: tuple[int, ...]
     _model: NormalChoiceModel
     _lead: float
+    _long_chunk: int
     _single: NormalDesign | None
 
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
@@ -62,13 +72,14 @@ class NormalChoiceDesign(Design):
             _schedule=schedule,
             _model=model,
             _lead=lead,
+            _long_chunk=int(np.clip(settings.max_memory / 1000, _CHUNK, 32 * _CHUNK)),
             _single=NormalDesign(against_sure(problem), settings, report) if model.sure else None,
         )
         n = np.zeros(model.size, np.int64)
         if self._single is not None:
             n[list(model.beliefs)] = self._single.n
         else:
-            best, tie = 0.0, 1e-15 * self.evpi
+            best, tie = 0.0, self._tie
             for sizes, net in self._splits(0.0):
                 if net.max() > best + tie:
                     best, n = net.max(), sizes[np.argmax(net >= net.max() - tie)]
@@ -76,38 +87,58 @@ class NormalChoiceDesign(Design):
         enbs = evsi - float(self._costs(n))
         self._set(n=tuple(n.tolist()), evsi=evsi, enbs=enbs, value=self.value_now + enbs)
 
+    @property
+    def _tie(self) -> float:
+        return 1e-15 * self.evpi
+
+    def _candidates(self, totals: Ints) -> Ints:
+        """For each total, the four splits that may be best."""
+        a, b = self._model.beliefs.values()
+        # At the margin a draw removes (noise_sd / (prior_draws + n))**2 from either option.
+        even = a.noise_sd * (totals + b.prior_draws) - b.noise_sd * a.prior_draws
+        even = np.floor(even / (a.noise_sd + b.noise_sd))
+        mixed = [np.clip(even + up, np.minimum(totals, 1), (totals - 1).clip(0)) for up in (1, 0)]
+        first = np.column_stack((totals, *mixed, 0 * totals)).astype(np.int64)
+        first[:, 1:3] = np.minimum(first[:, 1:3], totals[:, None])
+        return np.stack((first, totals[:, None] - first), axis=-1).reshape(-1, 2)
+
+    def _skip(self, start: int, cap: int, floor: float) -> int:
+        """The next total that may net `floor`, as no total's EVSI exceeds that of a larger one."""
+        while start <= cap:
+            ends = np.minimum(start + _JUMPS, cap)
+            sizes = self._candidates(ends)
+            gross = self._evsi(sizes) - self.problem.switch_cost * sizes.all(axis=1)
+            most = gross.reshape(len(ends), -1).max(axis=1)
+            cleared = int(ends[most - self._schedule.total(start) < floor].max(initial=-1))
+            if cleared < 0:
+                break
+            start = cleared + 1
+        return start
+
     def _splits(self, loss: float) -> Iterator[tuple[Ints, Floats]]:
         """The splits that may be best, by rising total, until none can come within `loss`."""
-        a, b = self._model.beliefs.values()
-        cap = math.inf if self.horizon is None else self.horizon
-        start, best = 0, 0.0
-        # Where the limit leaves far more unlearned than it costs, refuse without a search.
-        if self._schedule.constant is not None and cap > _MOST_TOTALS:
-            far = np.full(2, _MOST_TOTALS // 2)
-            short = self.evpi - self._evsi(far)
-            if min(short, self._evsi(far)) > 2 * self._costs(far):
-                start = _MOST_TOTALS + 1
+        cap = checks.MAX_COUNT if self.horizon is None else self.horizon
+        start, best, foreseen, may_skip = 0, 0.0, 0.0, isinstance(self._schedule, LinearCost)
         while start <= cap and self.evpi - self._schedule.total(start) >= best - loss:
+            if may_skip and start > _CHUNK:
+                if start <= 2 * _CHUNK:  # the best of a coarse look lets the rest be skipped
+                    sizes = self._candidates(np.geomspace(1, cap - 1, _CHUNK).astype(np.int64))
+                    nets = self._evsi(sizes) - self._costs(sizes)
+                    if sizes[nets.argmax()].sum() > _MOST_TOTALS and nets.max() > best + self._tie:
+                        raise _too_far()
+                    foreseen = nets.max()
+                start = self._skip(start, cap, max(best, foreseen) - loss - 1e-14 * self.evpi)
+                if start > cap:
+                    return
             if start > _MOST_TOTALS:
-                raise limits.ProblemTooLarge(
-                    f"proving the best pair needs a search beyond {_MOST_TOTALS:,} draws; "
-                    "raise the cost, or set a horizon of at most that"
-                )
-            stop = int(min(start + min(start + 64, _CHUNK), cap + 1))
-            totals = np.arange(start, stop)
-            # At the margin a draw removes (noise_sd / (prior_draws + n))**2 from either option.
-            even = a.noise_sd * (totals + b.prior_draws) - b.noise_sd * a.prior_draws
-            even = np.floor(even / (a.noise_sd + b.noise_sd))
-            mixed = [
-                np.clip(even + up, np.minimum(totals, 1), (totals - 1).clip(0)) for up in (1, 0)
-            ]
-            first = np.column_stack((totals, *mixed, 0 * totals)).astype(np.int64)
-            first[:, 1:3] = np.minimum(first[:, 1:3], totals[:, None])
-            sizes = np.stack((first, totals[:, None] - first), axis=-1).reshape(-1, 2)
+                raise _too_far()
+            # Other costs are summed afresh for each chunk, so they get longer ones.
+            stop = min(start + min(start + 64, _CHUNK if may_skip else self._long_chunk), cap + 1)
+            sizes = self._candidates(np.arange(start, stop))
             net = self._evsi(sizes) - self._costs(sizes)
             yield sizes, net
             start, best = stop, max(best, net.max())
-            if not self.evpi and not loss:
+            if not loss and self.evpi - self._schedule.total(start) <= best + self._tie:
                 return
 
     def _sizes(self, sizes: ArrayLike) -> Ints:

@@ -107,3 +107,11 @@ class ConcaveCountModel(CountModel):
     def mean_gain(self, n: int) -> float:
         """evsi(n + 1) - evsi(n), to full relative accuracy."""
         raise NotImplementedError
+
+    def evsi_memory(self, n: int) -> float:
+        """The bytes that either takes."""
+        return 0.0
+
+    def least_gain(self, n: int) -> float:
+        """A quick, low estimate of `mean_gain`."""
+        return self.mean_gain(n)

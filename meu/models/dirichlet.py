@@ -160,9 +160,17 @@ class ReportModel(DirichletModel, ConcaveCountModel):
     def decisions(self, states: Ints) -> list[Hashable]:
         return [self.belief.update(state) for state in states]
 
+    def evsi_memory(self, n: int) -> float:
+        return 8.0 * n * (self.outcomes + 6)
+
+    def least_gain(self, n: int) -> float:
+        """The gain falls no faster than one over the total count; half of that is safe."""
+        near = min(n, 10_000)
+        return self.mean_gain(near) * (self._total + near) / (self._total + n) / 2
+
     def _rows(self, n: int) -> list[tuple[float, Floats]]:
         """Each prior count, with the chances that n draws add 0 to n to it."""
-        limits.require_memory(f"the information in {n:,} draws", 8.0 * n * (self.outcomes + 6))
+        limits.require_memory(f"the information in {n:,} draws", self.evsi_memory(n))
         pairs = zip(self.belief.counts.tolist(), self._others.tolist(), strict=True)
         return [(a, _core.betabinom_row(n, a, b)) for a, b in pairs]
 

@@ -221,3 +221,25 @@ def test_chances_normalised_in_single_precision(size):
     assert SEQUENTIAL.solve(chain).value == pytest.approx(1, abs=1e-14)
     with pytest.raises(ValueError, match="sum to 1"):
         meu.StoppingProblem.from_arrays(worst * 0.9999, np.ones(size))
+
+
+@pytest.mark.parametrize(("cost", "switch_cost"), [(1e-9, 0), (2e-9, 1e-5), (1e-6, 0)])
+def test_skipping_totals_loses_nothing(cost, switch_cost):
+    options = [Option(Normal(0, 1, 3)), Option(Normal(0.1, 1, 2))]
+    skipped, scanned = (
+        FIXED.solve(Choice(options, x, switch_cost)) for x in (cost, meu.RisingCost(lambda n: cost))
+    )
+    assert skipped.value == pytest.approx(scanned.value, abs=1e-14)
+    assert sum(skipped.n) == pytest.approx(sum(scanned.n), abs=5)
+
+
+@pytest.mark.parametrize("cost", [1e-12, 5e-5])
+def test_a_log_score_design_heeds_max_memory(cost):
+    problem = Problem(Dirichlet([1, 0, -2]), meu.LogScore(), cost)
+    with pytest.raises(meu.ProblemTooLarge, match="max_memory is 1 MB; raise the cost"):
+        meu.FixedSampleSolver(max_memory=1e6).solve(problem)
+
+
+def test_draws_too_noisy_to_pay():
+    options = [Option(Normal(0, 1e-4, 1e5)), Option(Normal(1, 3, 1e12))]
+    assert FIXED.solve(Choice(options, 1e-12)).n == (0, 0)
