@@ -43,8 +43,8 @@ def test_a_problem_with_no_end(solver, cost):
 
 @every_solver
 def test_max_memory(solver):
-    with pytest.raises(meu.ProblemTooLarge, match="max_memory is 10 kB"):
-        solver(max_memory=1e4).solve(meu.Problem(*PAIRS["flat, take or leave"], 1e-7))
+    with pytest.raises(meu.ProblemTooLarge, match="max_memory is 1 kB"):
+        solver(max_memory=1e3).solve(meu.Problem(*PAIRS["flat, take or leave"], 1e-7))
 
 
 def short_patience():
