@@ -112,5 +112,8 @@ def share_out(
         except BaseException as failure:  # Ctrl-C, while waiting for the others
             failures.append(failure)
     if failures:
-        raise failures[0]
+        try:
+            raise failures[0]
+        finally:
+            failures.clear()  # or the traceback would keep the pieces' memory in a cycle
     return [answers[place] for place in range(len(pieces))]

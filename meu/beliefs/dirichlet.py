@@ -40,6 +40,8 @@ class Dirichlet(Belief):
         unseen_payoffs: Any = None,
     ) -> None:
         unseen = checks.number("unseen", unseen, 0, MAX_SHAPE)
+        if 0 < unseen < MIN_SHAPE:
+            raise ValueError(f"unseen must be 0 or at least {MIN_SHAPE:g}, got {unseen}")
         if (unseen > 0) != (unseen_payoffs is not None):
             raise ValueError(
                 "a positive unseen and unseen_payoffs go together, got "

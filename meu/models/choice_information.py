@@ -85,7 +85,7 @@ def _tails(arm: Arm, x: Floats) -> tuple[Floats, Floats]:
     belief = arm.belief
     if isinstance(belief, Beta) and arm.spread:
         a, b = (belief.a, belief.b) if arm.success > arm.failure else (belief.b, belief.a)
-        rate = ((x - min(arm.success, arm.failure)) / arm.spread).clip(0, 1)
+        rate = (x - min(arm.success, arm.failure)).clip(0, arm.spread) / arm.spread
         return _core.beta_tails(rate, np.full_like(x, a), np.full_like(x, b))[:2]
     grid = belief if isinstance(belief, Grid) else Grid([0.0])
     atoms = _atoms(_payoffs(arm, grid.rates), grid.weights)

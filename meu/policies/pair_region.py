@@ -46,6 +46,11 @@ def forecast(
 
 
 def _at_cost(arms: Sequence[Arm | None], sure: float, cost: float, gap: float) -> Forecast:
+    with np.errstate(all="ignore"):  # next to no spread makes endless paths, which are left out
+        return _paths(arms, sure, cost, gap)
+
+
+def _paths(arms: Sequence[Arm | None], sure: float, cost: float, gap: float) -> Forecast:
     live = {i: arm for i, arm in enumerate(arms) if arm is not None}
     if not 0 < cost < math.inf:
         return Forecast(0.0 if cost else math.inf, np.zeros((2, 1)))

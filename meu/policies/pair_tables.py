@@ -187,7 +187,7 @@ class Tabulator:
                 other = Tabulator(self.model, schedule, self.switch_cost, self.settings)
                 return not other.fits(other.plan(request._replace(effort=request.effort + 1)))
 
-            most = int(max(math.log(self.model.scale / cost + 1, 1.1), 1))
+            most = int(max(math.log(min(self.model.scale / cost, 1e300) + 1, 1.1), 1))
             if not too_cheap(most):
                 advice += f", or a cost of at least {dearer(limits.largest(too_cheap, most) + 1):g}"
         job = f"solving two options to {start + plan.depth:,} draws"

@@ -6,6 +6,7 @@ wide as the log ratio varies within it, which gives back the information that th
 """
 
 import math
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -172,7 +173,9 @@ def _cells(nodes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 def _continuous(sources: Sequence[Hypothesis], tol: float) -> Law:
-    marks = np.concatenate([source.distribution.ppf(_QUANTILES) for source in sources])
+    with warnings.catch_warnings():  # a far quantile that SciPy misses is only a poorer mark
+        warnings.simplefilter("ignore", RuntimeWarning)
+        marks = np.concatenate([source.distribution.ppf(_QUANTILES) for source in sources])
     marks = np.unique(marks[np.isfinite(marks)])
     pieces = 2 * math.ceil(0.4 * tol ** (-1 / 3))
     inner = marks[:-1, None] + np.diff(marks)[:, None] * (np.arange(pieces) / pieces)

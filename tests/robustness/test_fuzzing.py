@@ -4,13 +4,12 @@ import fuzzing
 import pytest
 
 
-@pytest.mark.parametrize(("target", "cases"), [("policies", 150), ("problems", 60)])
+@pytest.mark.parametrize(("target", "cases"), [("policies", 150), ("problems", 200)])
 def test_damaged_files_give_a_result_or_a_clean_refusal(target, cases, tmp_path):
     accepted = sum(fuzzing.TARGETS[target](seed, tmp_path) for seed in range(cases))
     assert cases / 20 < accepted < cases
 
 
-@pytest.mark.xfail(reason="the solver ends in an arithmetic error or a warning")
 @pytest.mark.parametrize(
     ("example", "old", "new", "status", "message"),
     [

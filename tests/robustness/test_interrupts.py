@@ -105,9 +105,7 @@ def interrupt(job, after):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
 @pytest.mark.parametrize("name", JOBS)
-def test_ctrl_c_stops_the_job_and_leaves_nothing_behind(name, request):
-    if name == "surface":
-        request.applymarker(pytest.mark.xfail(reason="share_out keeps its failure in a cycle"))
+def test_ctrl_c_stops_the_job_and_leaves_nothing_behind(name):
     threads = set(threading.enumerate())
 
     def growth():
