@@ -33,7 +33,8 @@ def test_planned_people(race):
 
     def ours():
         found = fit(log, by="subject", fixed={"lapse": 0}, costs=grid, workers=1)
-        return found.profile["log_likelihood"].to_numpy()
+        on_grid = found.profile["cost"].isin(np.exp(np.log(grid)))
+        return found.profile["log_likelihood"][on_grid].to_numpy()
 
     race(
         "Likelihood profiles of 100 simulated people, against SciPy's optimiser",

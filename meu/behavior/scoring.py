@@ -12,9 +12,10 @@ from meu._support import checks
 from meu._support.arrays import Flags, Floats, Ints
 from meu._support.frozen import brief
 from meu._support.progress import Progress, ProgressSetting, check_setting
-from meu.behavior.fitting.pool import Pool
+from meu.behavior.grouping import by_columns
 from meu.behavior.inverse import cost_intervals
 from meu.behavior.log import Log
+from meu.behavior.pool import Pool
 from meu.behavior.regrets import COLUMNS, Trials, score_trials
 from meu.beliefs import Beta, Normal
 from meu.problems import Problem
@@ -125,12 +126,7 @@ def score(
         raise TypeError(f"log must be a Log, as read_log gives, got {brief(log)}")
     if not len(log):
         raise ValueError("the log has no trials to score")
-    named: Any = [] if by is None else by if isinstance(by, list | tuple) else [by]
-    keys = list(
-        dict.fromkeys(x for key in named for x in (log.person if key == "subject" else [key]))
-    )
-    for key in keys:
-        _column(log, "by", key)
+    keys = by_columns(log, by)
     costs = _costs(log, cost)
     paper = _paper_benchmark(log, prior, utility, checks.number("paper_cost", paper_cost, above=0))
     notes = _faults(log)
@@ -163,10 +159,10 @@ def _table(log: Log, costs: Floats, found: dict[str, Floats]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _column(log: Log, argument: str, name: Any) -> Any:
+def _cost_column(log: Log, name: str) -> Any:
     if name not in log.trials:
         known = ", ".join(str(column) for column in log.trials if column != "task")
-        raise ValueError(f"{argument} must name a column of the log ({known}), got {brief(name)}")
+        raise ValueError(f"cost must name a column of the log ({known}), got {brief(name)}")
     return log.trials[name]
 
 
@@ -175,7 +171,7 @@ def _costs(log: Log, cost: Any) -> Floats:
         spreads = np.array([*(task.spread for task in log.tasks), np.nan])
         return np.asarray(DEFAULT_COST_SHARE * spreads[log.trials["task"].to_numpy()])
     if isinstance(cost, str):
-        return checks.array(f"the cost column {cost!r}", _column(log, "cost", cost).tolist(), 1, 0)
+        return checks.array(f"the cost column {cost!r}", _cost_column(log, cost).tolist(), 1, 0)
     return np.full(len(log), checks.number("cost", cost, 0))
 
 

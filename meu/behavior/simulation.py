@@ -58,7 +58,7 @@ def simulate(
     prior: Any = None,
     utility: Utility | None = None,
     lookahead: int = 1,
-    min_size: int = 0,
+    min_size: int = 1,
     rng: Any = None,
     progress: ProgressSetting = None,
     **parameters: ArrayLike,
@@ -72,7 +72,7 @@ def simulate(
 
     >>> log = simulate("geometric", people=3, stop=[0.5, 0.2, 1], rng=0)
     >>> len(log), int(log.where(subject=3).trials["sample_size"].max())
-    (18, 0)
+    (18, 1)
     """
     listed = _tasks(tasks)
     trials = len(listed) if trials is None else checks.count("trials", trials, 1)

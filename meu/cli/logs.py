@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from meu.cli import frames
+
 if TYPE_CHECKING:
     from meu.behavior import Log
 
@@ -49,22 +51,18 @@ def as_log(
     max_beads: int | None = None,
 ) -> "Log":
     """Read the log, and report on standard error the rows that were left out."""
-    try:
-        from meu.behavior import Beads, read_log
-    except ImportError as error:
-        raise click.ClickException(str(error)) from None
-
+    behavior = frames.behavior()
     task = None
     if majority is not None:
         if problems:
             raise ValueError("give --problems or --majority, not both")
-        task = Beads(majority, 1.0 if right is None else right, wrong or 0.0, max_beads)
+        task = behavior.Beads(majority, 1.0 if right is None else right, wrong or 0.0, max_beads)
     elif (right, wrong, max_beads) != (None, None, None):
         raise ValueError("--right, --wrong and --max-beads need --majority")
     pairs = _pairs("--column", "NAME=COLUMN", column)
     if len(dict(pairs)) < len(pairs):
         raise ValueError("--column gives the same name twice")
-    log = read_log(
+    log = behavior.read_log(
         _expand(files),
         task or _expand(problems) or None,
         _expand(choices) or None,

@@ -27,13 +27,13 @@ _RECOVERED = {"parameter", "true", "fitted", "low", "high", "covered"}
 def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
     """Each group's log-likelihood, less its maximum, against the cost (or the chance of stopping).
 
-    The interval is where a curve lies above the dotted line.
+    The dotted line is the usual chi-squared cut-off. The fit's own intervals may reach past it.
     """
     if not canvas.is_behavior(fit, "Fit"):
         raise canvas.wrong_kind("fit", "a result of meu.behavior.fit", fit)
     name, groups = fit.profile.columns[len(fit.by)], len(fit.table)
     drop = NormalDist().inv_cdf((1 + fit.level) / 2) ** 2 / 2
-    curves = _profiles(fit, name, drop)
+    curves = _profiles(fit, name)
     ax = canvas.axes(ax, _LABELS.get(name, name), "log-likelihood less its maximum")
     entries: list[canvas.Entry] = []
     if groups <= len(canvas.COLOURS):
@@ -49,7 +49,7 @@ def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
         lines = LineCollection(curves, color=canvas.BLUE, alpha=0.4, linewidth=0.8)
         entries.append((ax.add_collection(lines), f"each of {groups:,} groups"))
     level = ax.axhline(-drop, color=canvas.GREY, linestyle=":")
-    entries.append((level, f"{fit.level * 100:g}% interval"))
+    entries.append((level, f"{fit.level * 100:g}% chi-squared cut-off"))
     floor, shown = -_DEPTH * drop, []
     for x, y in (curve.T for curve in curves):
         near = np.flatnonzero(y >= min(floor, y.max()))
@@ -63,23 +63,12 @@ def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _profiles(fit: "Fit", name: str, drop: float) -> list[Floats]:
-    """Rows of (value, height) for each group.
-
-    With many trials the whole peak lies between two points of the grid, so the maximum and the
-    interval's ends join them.
-    """
-    table = fit.table
-    rows = fit.profile[[name, "log_likelihood"]].to_numpy(np.float64, copy=True)
-    grid = rows.reshape(len(table), -1, 2)
-    grid[..., 1] -= table["log_likelihood"].to_numpy(np.float64)[:, None]
-    known = np.column_stack((fit.maximum[name], table[f"{name}_low"], table[f"{name}_high"]))
-    curves = []
-    for points, values in zip(grid, known, strict=True):
-        joined = np.vstack((points, np.column_stack((values, (0, -drop, -drop)))))
-        joined = joined[np.isfinite(joined[:, 0])]
-        curves.append(joined[np.unique(joined[:, 0], return_index=True)[1]])
-    return curves
+def _profiles(fit: "Fit", name: str) -> list[Floats]:
+    """Rows of (value, height) for each group."""
+    rows = fit.profile[[name, "log_likelihood"]].to_numpy(np.float64)
+    starts = np.flatnonzero(~fit.profile.duplicated(list(fit.by)))[1:] if fit.by else []
+    tops = fit.table["log_likelihood"]
+    return [own - (0, top) for own, top in zip(np.split(rows, starts), tops, strict=True)]
 
 
 def recovery(

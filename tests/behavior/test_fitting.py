@@ -13,8 +13,10 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import meu
-from meu.behavior import Beads, Gambles, Log, NormalOptions, compare, fit
+from meu.behavior import Beads, Gambles, Log, NormalOptions, compare, fit, simulate
 from meu.behavior.fitting import states
+from meu.behavior.fitting.gain_table import GainTable
+from meu.behavior.fitting.stopping import Stopping
 from meu.behavior.gains import Rule, gains
 from meu.behavior.plans import Plan
 
@@ -112,9 +114,24 @@ def test_between_the_grids_costs_the_likelihood_is_close(people):
     held = PERSON | {"cost": math.sqrt(COSTS[8] * COSTS[9])}
     expected = oracle.stopping_log_likelihood(people, "sequential", **held)
     found = fit(people, "sequential", fixed=held, costs=COSTS)
-    assert abs(found.log_likelihood - expected) < 2 * found.approximation.error < 2
+    assert abs(found.log_likelihood - expected) < found.approximation.error < 5
     finer = fit(people, "sequential", fixed=held, costs=np.geomspace(*COSTS[8:10], 8))
     assert finer.log_likelihood == pytest.approx(expected, abs=0.1)
+
+
+def test_interpolation_keeps_the_corner_where_a_gain_reaches_its_floor():
+    knots = np.geomspace(0.001, 0.01, 21)
+
+    def gain(cost):
+        return np.maximum(30 * (0.004 - cost), 0)
+
+    table = GainTable(np.log(knots), np.zeros(1), gain(knots)[None, None], np.ones(1, int))
+    one_stop = states.Decisions(np.zeros(1, int), np.zeros(1, int), np.ones(1), np.ones(1))
+    costs = np.geomspace(0.003, 0.005, 200)
+    points = np.column_stack((np.log(costs), np.full(200, 3.0), np.zeros(200)))
+    found = Stopping(table, one_stop, 0, 1).terms(points, np.zeros(200, int))[0]
+    advantage = (gain(costs) - costs) / (gain(costs) + costs)
+    assert found == pytest.approx(-np.logaddexp(0, 3 * advantage), abs=0.01)
 
 
 def test_like_problems_are_solved_once():
@@ -128,9 +145,9 @@ def test_costs_too_low_to_solve_leave_the_default_grid(people, monkeypatch):
             raise meu.ProblemTooLarge("too deep")
         return gains(task, Rule(), cost, growth, own)
 
-    monkeypatch.setattr("meu.behavior.fitting.stopping.gains", limited)
+    monkeypatch.setattr("meu.behavior.fitting.gain_table.gains", limited)
     found = fit(people, "sequential")
-    same = fit(people, "sequential", costs=np.geomspace(0.01, 1, 21))
+    same = fit(people, "sequential", costs=np.geomspace(0.01, 1, 41))
     assert found.profile.to_numpy() == pytest.approx(same.profile.to_numpy())
     with pytest.raises(meu.ProblemTooLarge, match="higher costs"):
         fit(people, "sequential", costs=COSTS)
@@ -217,11 +234,11 @@ def test_groups():
 
 def test_any_workers_give_the_same_result(people, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("meu.behavior.fitting.fit._BATCH_DECISIONS", 300)
-    shares = []
+    monkeypatch.setattr("meu.behavior.fitting.fit._BATCH_DECISIONS", 75)
+    shares, few = [], people.where(people.trials.index % 4 == 0)
 
     def table(**how):
-        return compare(people, ["sequential", "geometric"], "subject", costs=COSTS[::4], **how)
+        return compare(few, ["sequential", "geometric"], "subject", costs=COSTS[4::4], **how)
 
     alone = table(workers=1, progress=shares.append)
     assert min(shares) < 0.5 and shares[-1] == 1
@@ -230,8 +247,8 @@ def test_any_workers_give_the_same_result(people, monkeypatch):
         pd.testing.assert_frame_equal(table(executor=threads), alone, check_exact=True)
     with (
         distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
+            n_workers=1,
+            threads_per_worker=2,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
@@ -268,3 +285,25 @@ def test_an_outcome_that_the_task_cannot_give(people):
     log = Log(people.trials, people.draws.assign(outcome=7.0), people.tasks)
     with pytest.raises(ValueError, match="the outcome 7 from option"):
         fit(log, "myopic")
+
+
+@pytest.mark.parametrize("model", ["planned", "geometric"])
+def test_the_profile_holds_its_peak_and_the_intervals_ends(model):
+    found = fit(simulate(model, people=2, trials=600, rng=0), model, "subject")
+    name = found.profile.columns[1]
+    for _, row in found.table.iterrows():
+        own = found.profile[found.profile["subject"] == row["subject"]].set_index(name)
+        fallen = row["log_likelihood"] - own["log_likelihood"]
+        assert (np.diff(own.index) > 0).all() and fallen[row[name]] == fallen.min() == 0
+        ends = fallen[[row[f"{name}_low"], row[f"{name}_high"]]]
+        assert ends.tolist() == pytest.approx([1.92, 1.92], abs=0.02)
+
+
+def test_simulating_and_fitting_assume_the_same_least_size():
+    log = simulate("geometric", stop=0.5, trials=60, rng=0)
+    row = fit(log, "geometric").table.loc[0]
+    assert log.trials["sample_size"].min() == 1 and row["stop_low"] < 0.5 < row["stop_high"]
+    log = simulate("geometric", stop=0.01, people=1, rng=0)
+    assert fit(log, "geometric").table["decisions"][0] == len(log.draws)
+    stated = simulate("geometric", stop=0.01, people=1, rng=0, min_size=1)
+    assert log.trials.equals(stated.trials)

@@ -365,3 +365,21 @@ def test_unreadable_files(save, tmp_path):
         read_log(save(DRAWS, "log.xlsx"))
     with pytest.raises(ValueError, match="there is no column 'vp'"):
         read_log(save(DRAWS), columns={"subject": "vp"})
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(".0", ""), ("", ".0"), (".00", ".0")])
+def test_a_whole_number_is_one_key_with_or_without_decimals(save, ours, theirs):
+    path = save(f"subject,problem,option,outcome\n8{ours},1{ours},0,4.5\n8{ours},1{ours},1,3")
+    problems = save(PROBLEMS.replace("\n1,", f"\n1{theirs},").replace("\n2,", "\n5,"), "p.csv")
+    chosen = save(f"subject,problem,choice\n8{theirs},1{theirs},1\n8{theirs},5,0", "c.csv")
+    log = read_log(path, problems, chosen)
+    assert log.tasks == TASKS and log.trials["choice"].tolist() == [1, 0]
+    assert log.trials["subject"].astype(str).tolist() == [f"8{ours}"] * 2
+    assert read_log(path, {f"1{theirs}": TASKS[0]}).tasks == TASKS[:1]
+
+
+def test_keys_that_only_decimals_tell_apart_stay_apart(read, save):
+    log = "subject,problem,samples / 8,1,4 / 8,1.0,5"
+    assert read(log, save(PROBLEMS.replace("\n2,", "\n1.0,"), "both.csv")).tasks == TASKS
+    with pytest.raises(ValueError, match=r"line 3.*not '1\.0'"):
+        read(log, save(PROBLEMS, "one.csv"))

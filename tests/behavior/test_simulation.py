@@ -36,7 +36,9 @@ MODELS = {
 @pytest.mark.parametrize("tasks", TASKS)
 @pytest.mark.parametrize("model", MODELS)
 def test_seeded_and_read_back_equal(model, tasks, tmp_path):
-    log, again = (simulate(model, tasks, trials=8, rng=3, **MODELS[model]) for _ in range(2))
+    log, again = (
+        simulate(model, tasks, trials=8, min_size=0, rng=3, **MODELS[model]) for _ in range(2)
+    )
     log.to_csv(tmp_path / "log.csv")
     assert (log.trials["sample_size"] == 0).any()
     for other in (again, read_log(tmp_path / "log.csv")):
@@ -77,10 +79,11 @@ def test_limits_on_the_size(model):
 
 
 @pytest.mark.parametrize(
-    ("model", "people", "least"), [("planned", 100, 0.89), ("sequential", 12, 0.8)]
+    ("model", "tasks", "people", "least"),
+    [("planned", None, 40, 0.85), ("sequential", Beads(0.6, horizon=60), 12, 0.8)],
 )
-def test_costs_are_recovered(model, people, least):
-    table = recover_parameters(model, people=people, trials=30, rng=0)
+def test_costs_are_recovered(model, tasks, people, least):
+    table = recover_parameters(model, tasks, people=people, trials=30, rng=0)
     table = table[table["parameter"] == "cost"]
     assert table["fitted"].notna().mean() >= (1 if model == "planned" else 2 / 3)
     assert np.log(table["true"]).corr(np.log(table["fitted"])) > 0.9

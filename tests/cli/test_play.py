@@ -57,13 +57,20 @@ def test_the_psychopy_example(tmp_path):
     command = [sys.executable, "-m", "examples.psychopy_trials", log, "--trials", "3"]
     subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
     rows = list(csv.DictReader(io.StringIO(log.read_text())))
-    assert [row["trial"] for row in rows if row["action"].startswith("choose")] == ["1", "2", "3"]
+    assert [row["trial"] for row in rows if row["choice"]] == ["1", "2", "3"]
     boxes = [meu.Option(meu.Beta(1, 1), 100, 0, name=x) for x in ("left", "right")]
     episode = meu.SequentialSolver(30).solve(meu.Choice(boxes, 0.5)).start()
     for row in rows:
         assert row["optimal_action"] == episode.best_actions[0]
         if row["outcome"]:
-            episode.observe(int(row["outcome"]), row["action"].split()[1])
+            episode.observe(row["outcome"] == "100", row["option"])
         else:
             episode.reset()
+    scores = tmp_path / "scores.csv"
+    score = [sys.executable, "-m", "meu", "score", log, "--cost", "0.5", "--output", scores]
+    subprocess.run(score, cwd=ROOT, check=True, capture_output=True)
+    scored = list(csv.DictReader(io.StringIO(scores.read_text())))
+    drawn = [int(row["step"]) - 1 for row in rows if row["choice"]]
+    assert [int(row["sample_size"]) for row in scored] == drawn
+    assert all(row["loss"] for row in scored)
     assert b"File exists" in subprocess.run(command, cwd=ROOT, capture_output=True).stderr

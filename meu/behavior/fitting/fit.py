@@ -16,17 +16,19 @@ from meu._support.frozen import brief
 from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu.approximation import Approximation
 from meu.behavior.fitting import states, stopping
-from meu.behavior.fitting.pool import Pool
+from meu.behavior.fitting.gain_table import GROWTH, tabulate
 from meu.behavior.fitting.result import RESERVED, Fit
 from meu.behavior.fitting.search import Axis, Estimates, Likelihood, estimate
 from meu.behavior.fitting.sizes import Geometric, Planned, Trials, plan_edges
 from meu.behavior.gains import Rule
+from meu.behavior.grouping import by_columns
 from meu.behavior.log import Log
 from meu.behavior.models import NEEDS_DRAWS, PARAMETERS, check_model
 from meu.behavior.plans import Plan
+from meu.behavior.pool import Pool
 from meu.utilities import Utility
 
-_COSTS = np.geomspace(1e-4, 1, 41)
+_COSTS = np.geomspace(1e-4, 1, 81)
 _PLANNED_COSTS = np.geomspace(1e-10, 1e3, 53)  # times the most that any draw is worth
 # Each state's advantage turns sharply at its own cost, so the likelihood is jagged and the usual
 # 95% interval covers about 89%. This factor on the deviance was set on simulated people.
@@ -90,11 +92,14 @@ def fit(
             if not escalating and held.get("growth") == 0:
                 del held["growth"]
             problems, decisions = states.gather(log, trials, prior)
-            table = stopping.tabulate(
+            grows = escalating or "growth" in held
+            # One step's gain needs no interpolation, and each growth takes solves of its own.
+            usual = _COSTS[:: 2 if grows or ahead == 1 else 1]
+            table = tabulate(
                 problems,
                 Rule(ahead, prior),
-                np.log(_COSTS) if grid is None else grid,
-                stopping.GROWTH.grid[: None if escalating or "growth" in held else 1],
+                np.log(usual) if grid is None else grid,
+                GROWTH.grid[: None if grows else 1],
                 pool,
                 may_shorten=grid is None,
             )
@@ -106,16 +111,12 @@ def fit(
         jobs = [(part, inner, drops[slice(*x)]) for part, x in zip(parts, batches, strict=True)]
         found = list(pool.run(estimate, jobs, 0.5 * (model in NEEDS_DRAWS), 1.0))
     joined = Estimates(*map(np.concatenate, zip(*found, strict=True)))
-    result = Fit(model, keys, trials, axes, held, level, joined)
+    result = Fit(model, keys, trials, axes, held, level, drops, joined)
     if model in NEEDS_DRAWS and ahead != 1:
-        rough = table.thinned()
-        heights = [
-            stopping.Stopping(rough, decisions, *batch).terms(
-                own.points, np.arange(len(own.points))
-            )[0]
+        error = max(
+            stopping.interpolation_error(table, decisions, *batch, own.points)
             for batch, own in zip(batches, found, strict=True)
-        ]
-        error = float(abs(np.concatenate(heights) - joined.log_likelihood).max())
+        )
         result._set(
             approximation=Approximation("log-likelihoods interpolated between costs", error)
         )
@@ -145,13 +146,7 @@ def _read(log: Log, by: By, options: int, min_size: int | None) -> tuple[pd.Data
 
 
 def _groups(log: Log, by: Any) -> tuple[pd.DataFrame, Ints]:
-    listed = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
-    names = [x for name in listed for x in (log.person if name == "subject" else [name])]
-    for name in names:
-        if name not in list(log.trials.columns):
-            known = ", ".join(map(str, log.trials.columns))
-            raise ValueError(f"by must name columns of the log ({known}), got {brief(name)}")
-    names = list(dict.fromkeys(names))
+    names = by_columns(log, by)
     if not names:
         return pd.DataFrame(index=range(1)), np.zeros(len(log), np.int64)
     group = log.trials.groupby(names, dropna=False, observed=True).ngroup().to_numpy(np.int64)

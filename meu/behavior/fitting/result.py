@@ -24,8 +24,9 @@ class Fit(Result):
     `bic` and counts. A parameter that the data do not pin down is NaN, and so is the open end of
     its interval. `identified` speaks of `cost`, or of `stop` in the geometric model.
 
-    `profile` has the greatest log-likelihood at each cost. `maximum` has the point at which the
-    search ended, pinned down or not: it reproduces the likelihood, and is no estimate.
+    `profile` has the greatest log-likelihood at each cost of the grid, at the maximum and at the
+    interval's ends. `maximum` has the point at which the search ended, pinned down or not: it
+    reproduces the likelihood, and is no estimate.
     """
 
     model: str
@@ -45,6 +46,7 @@ class Fit(Result):
         axes: tuple[Axis, ...],
         fixed: Mapping[str, float],
         level: float,
+        drops: Floats,
         found: Estimates,
     ) -> None:
         table, maximum, main = keys.copy(), keys.copy(), axes[0]
@@ -68,14 +70,13 @@ class Fit(Result):
             trials=np.bincount(trials.group),
             decisions=decisions,
         )
-        grid: Floats = np.array(
-            [fixed[main.name]] if main.name in fixed else main.outward(main.grid)
-        )
-        profile = keys.loc[keys.index.repeat(len(grid))].reset_index(drop=True)
-        profile[main.name], profile["log_likelihood"] = (
-            np.tile(grid, len(keys)),
-            found.profile.ravel(),
-        )
+        searched = np.array([fixed[main.name]] if main.name in fixed else main.outward(main.grid))
+        # With many trials the whole peak lies between two points of the grid.
+        ends = table[[f"{main.name}_low", f"{main.name}_high"]]
+        values = np.column_stack((maximum[main.name], ends, np.tile(searched, (len(keys), 1))))
+        top = found.log_likelihood
+        heights = np.column_stack((top, top - drops, top - drops, found.profile))
+        profile = _profile(keys, main.name, values, heights)
         self._set(
             model=model,
             by=tuple(keys.columns),
@@ -109,3 +110,12 @@ class Fit(Result):
             ("trials", int(table["trials"].sum())),
             ("log-likelihood", self.log_likelihood),
         ]
+
+
+def _profile(keys: pd.DataFrame, name: str, values: Floats, heights: Floats) -> pd.DataFrame:
+    """From groups x points: in rising order, without NaN, and with the first of equal values."""
+    order = np.argsort(values, axis=1, kind="stable")
+    values, heights = (np.take_along_axis(x, order, 1) for x in (values, heights))
+    kept = np.diff(values, prepend=-np.inf) > 0
+    rows = keys.loc[keys.index.repeat(kept.sum(axis=1))].reset_index(drop=True)
+    return rows.assign(**{name: values[kept], "log_likelihood": heights[kept]})

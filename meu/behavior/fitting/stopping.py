@@ -1,101 +1,39 @@
 """The likelihood of the sequential and myopic models, from gains solved on a grid of costs."""
 
 from collections.abc import Container
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from meu._support.arrays import Floats, Ints
-from meu._support.limits import ProblemTooLarge, require_memory
-from meu.behavior.fitting.pool import Pool
+from meu.behavior.fitting.gain_table import GROWTH, SLIGHT, GainTable, to_growth
 from meu.behavior.fitting.search import Axis, Likelihood, Terms, totals
 from meu.behavior.fitting.states import Decisions
-from meu.behavior.gains import Rule, drawn, gains
 from meu.behavior.models import draw_cost, relative_advantage
-from meu.behavior.tasks import Gambles, Task
 
-_SLIGHT = 0.01  # growth is searched on a log scale above this, and a plain one below
-
-
-def _from_growth(growth: Any) -> Any:
-    return np.log1p(growth / _SLIGHT)
-
-
-def _to_growth(place: Any) -> Any:
-    return _SLIGHT * np.expm1(place)
+_FLAT = 1e-12  # a gain this near its floor is on it
 
 
 def _inverse(value: Any) -> Any:
     return 1 / value
 
 
-GROWTH = Axis("growth", np.linspace(0, _from_growth(1.0), 9), _from_growth, _to_growth)
+def _past_the_kink(values: Floats, log_costs: Floats) -> Floats:
+    """Gains (states x costs) that go on falling in a straight line where they reach their floor.
 
-
-class GainTable(NamedTuple):
-    log_costs: Floats
-    growths: Floats  # on the scale of `GROWTH`
-    values: Floats  # states x growths x costs
-    drawn: Ints  # at each state
-
-    def thinned(self) -> "GainTable":
-        """With every other cost: what that changes is a measure of the interpolation's error."""
-        kept = [*range(0, len(self.log_costs) - 1, 2), -1]
-        return self._replace(log_costs=self.log_costs[kept], values=self.values[:, :, kept])
-
-
-def _solve(*job: Any) -> Floats | ProblemTooLarge:
-    try:
-        return gains(*job)
-    except ProblemTooLarge as error:
-        return error
-
-
-def _sparing(rule: Rule, task: Task, cost: float) -> Rule:
-    """Many options or payoffs take minutes at each low cost, which nobody has asked for."""
-    wide = isinstance(task, Gambles) and max(task.options, *map(len, task.payoffs)) > 2
-    return rule._replace(memory=2**25) if wide and cost < 0.009 else rule
-
-
-def tabulate(
-    problems: dict[Task, Floats],
-    rule: Rule,
-    log_costs: Floats,
-    growths: Floats,
-    pool: Pool,
-    may_shorten: bool,
-) -> GainTable:
-    """With `may_shorten`, the grid loses the costs that are too low to solve some problem at."""
-    states = sum(map(len, problems.values()))
-    require_memory(f"a table of {states:,} states", 32.0 * states * len(log_costs) * len(growths))
-    # One step's gain, before its cost, is the same at every cost.
-    once = rule.lookahead == 1
-    costs = np.exp(log_costs[-1:] if once else log_costs).tolist()
-    rates = _to_growth(growths[:1] if once else growths).tolist()
-    jobs = [
-        (task, _sparing(rule, task, cost) if may_shorten else rule, cost, rate, own)
-        for cost in reversed(costs)
-        for rate in rates
-        for task, own in problems.items()
-    ]
-    found: list[Floats] = []
-    for result in pool.run(_solve, jobs, 0.0, 0.5):
-        if isinstance(result, ProblemTooLarge):
-            task, _, cost, _, _ = jobs[len(found)]
-            solved = len(found) // (len(rates) * len(problems))
-            if not may_shorten or solved < 4:
-                raise ProblemTooLarge(
-                    f"{task} cannot be solved at a cost of {cost:.2g} of its spread, so give "
-                    f"higher costs, or leave out its trials ({result})"
-                )
-            log_costs, costs = log_costs[-solved:], costs[-solved:]
-            del found[solved * len(rates) * len(problems) :]
-            break
-        found.append(result)
-    values = np.concatenate([np.zeros(0), *found]).reshape(len(costs), len(rates), states)[::-1].T
-    sizes = np.concatenate([np.zeros(0, np.int64), *(drawn(*item) for item in problems.items())])
-    shape = (states, len(growths), len(log_costs))
-    return GainTable(log_costs, growths, np.broadcast_to(values, shape), sizes)
+    A gain falls almost linearly in the cost until no later draw pays, and is flat from there. A
+    cubic would round that corner off, just where the gain crosses the cost and stopping turns.
+    Through these values, and cut off at the floor, it keeps the corner.
+    """
+    values, costs = values.copy(), np.exp(log_costs)
+    flat = (values <= values[:, -1:] + _FLAT).argmax(axis=1)
+    rows = np.flatnonzero((flat >= 2) & (flat < len(costs) - 1))
+    last = flat[rows] - 1
+    slope = (values[rows, last] - values[rows, last - 1]) / (costs[last] - costs[last - 1])
+    for knot in (last + 1, last + 2):
+        line = values[rows, last] + slope * (costs[knot] - costs[last])
+        values[rows, knot] = np.minimum(line, values[rows, knot])
+    return values
 
 
 def _slopes(values: Floats, knots: Floats, axis: int) -> Floats:
@@ -141,6 +79,9 @@ class Stopping(Likelihood):
         self._values = np.ascontiguousarray(table.values[states])
         self._first = place * len(table.growths) * len(table.log_costs)
         self._drawn = table.drawn[decisions.state[rows]]
+        if len(table.growths) == 1:
+            self._floors = self._values[:, 0].min(axis=1)[place]
+            self._values = _past_the_kink(self._values[:, 0], table.log_costs)[:, None]
         self._by_cost = _slopes(self._values, table.log_costs, 2)
         if len(table.growths) > 1:
             self._by_growth = _slopes(self._values, table.growths, 1)
@@ -180,7 +121,8 @@ class Stopping(Likelihood):
         place = self._first[rows] + cell
         if len(self.axes) == 3:
             gain, by_cost = along_cost(place)
-            return gain, [by_cost]
+            floor = self._floors[rows]
+            return np.maximum(gain, floor), [by_cost * (gain >= floor)]
         row, level, tilt = _weights(GROWTH.grid, points[:, 3], owner)
         stride = self._values.shape[2]
         place += row * stride
@@ -195,14 +137,14 @@ class Stopping(Likelihood):
         gain, changes = self._gains(points, rows, owner)
         price, precision = np.exp(points[:, 0])[owner], points[:, 1][owner]
         if len(changes) > 1:
-            growth, n = _to_growth(points[:, 3])[owner], self._drawn[rows]
+            growth, n = to_growth(points[:, 3])[owner], self._drawn[rows]
             price = draw_cost(price, growth, n)
         advantage = relative_advantage(gain, price)
         logit = points[:, 2][owner] - precision * advantage
         pull = 2 * precision * price / (gain + price) ** 2
         moves = [pull * (gain - changes[0]), -advantage, np.ones(len(rows))]
         if len(changes) > 1:
-            moves.append(pull * (gain * n * (growth + _SLIGHT) / (1 + growth * n) - changes[1]))
+            moves.append(pull * (gain * n * (growth + SLIGHT) / (1 + growth * n) - changes[1]))
         odds, count, stops = np.exp(logit), self._count[rows], self._stops[rows]
         expected = count * odds / (1 + odds)
         surprise, weighted = stops - expected, [expected / (1 + odds) * x for x in moves]
@@ -213,3 +155,20 @@ class Stopping(Likelihood):
             [surprise * x for x in moves],
             lambda i, j: weighted[i] * moves[j],
         )
+
+
+def interpolation_error(
+    table: GainTable, decisions: Decisions, first: int, last: int, points: Floats
+) -> float:
+    """The most that a group's log-likelihood moves, near its point, without every other cost.
+
+    At the point itself both grids may err alike. At the solved costs beside it only one errs.
+    """
+    fine, rough = (Stopping(own, decisions, first, last) for own in (table, table.thinned()))
+    knots, groups = table.log_costs, np.arange(len(points))
+    above = np.searchsorted(knots, points[:, 0]).clip(1, len(knots) - 1)
+    error = 0.0
+    for log_cost in (points[:, 0], knots[above - 1], knots[above]):
+        at = np.column_stack((log_cost, points[:, 1:]))
+        error = max(error, abs(fine.terms(at, groups)[0] - rough.terms(at, groups)[0]).max())
+    return float(error)

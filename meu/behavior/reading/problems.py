@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from meu.behavior.reading.keys import respellings, shared_groups, spelt_like
 from meu.behavior.reading.names import listing, parameters, require
 from meu.behavior.reading.options import number_options
-from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts, shared_groups
+from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts
 from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
 
 Tasks = tuple[list[Task], Ints]  # and each trial's place among them, or -1
@@ -162,7 +163,7 @@ def looked_up(
             f"{table.name}: a table of problems needs outA1, probA1, ..., or mn_A, var_A, ..., or "
             f"option, outcome and probability; {listing(table)}"
         )
-    theirs, ours = shared_groups(table, heads, key)
+    theirs, ours = shared_groups(spelt_like(table, heads, key), heads, key)
     first = firsts(theirs)
     table.refuse(task != task[first][theirs], "problem", "each problem to be defined once")
     heads.refuse(ours >= len(first), "problem", f"a problem that {table.name} lists")
@@ -173,8 +174,9 @@ def named(heads: Table, problems: Mapping[Any, Task]) -> Tasks:
     require(heads, "problem")
     if not all(isinstance(task, Task) for task in problems.values()):
         raise TypeError("problems, as a mapping, must give a Task for each problem")
-    places = {str(name): i for i, name in enumerate(problems)}
-    column = heads["problem"]
+    column, keys = heads["problem"], list(map(str, problems))
+    spelt = respellings(keys, column.used())
+    places = {spelt.get(key, key): i for i, key in enumerate(keys)}
     place = np.array([places.get(label, -1) for label in column.labels])[column.codes]
     heads.refuse(place < 0, "problem", "one of the keys of problems")
     return distinct(list(problems.values()), place)

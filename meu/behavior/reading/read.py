@@ -12,6 +12,7 @@ import pandas as pd
 from meu.behavior.log import Log
 from meu.behavior.reading import beads, trials
 from meu.behavior.reading import problems as tasks_from
+from meu.behavior.reading.choices import add_choices
 from meu.behavior.reading.files import Source, read_table
 from meu.behavior.reading.names import Names, missing, parameters, plain, require
 from meu.behavior.reading.options import number_options
@@ -56,7 +57,7 @@ def read_log(
     heads, rows, trial, key = _split(table, person, blocks, files)
     sizes = _sample_sizes(heads, trial)
     if chosen is not None:
-        heads = trials.add_choices(heads, chosen, key)
+        heads = add_choices(heads, chosen, key)
         if sizes is not None:
             sizes = np.pad(sizes, (0, len(heads) - len(sizes)))
 

@@ -212,9 +212,3 @@ def stack(tables: Sequence[Table]) -> Table:
         np.concatenate([t.sources + start for t, start in zip(tables, starts, strict=False)]),
         np.concatenate([table.lines for table in tables]),
     )
-
-
-def shared_groups(left: Table, right: Table, names: Sequence[str]) -> tuple[Ints, Ints]:
-    """`groups` of both tables, in one numbering."""
-    joint = combine(*(join_columns([left[name], right[name]]).codes for name in names))
-    return joint[: len(left)], joint[len(left) :]

@@ -1,6 +1,5 @@
 """Which rows make up a trial, and in what order."""
 
-import unicodedata
 from dataclasses import replace
 from typing import NoReturn
 
@@ -16,10 +15,7 @@ from meu.behavior.reading.table import (
     combine,
     count,
     firsts,
-    join_columns,
     repeat,
-    shared_groups,
-    stack,
 )
 
 NO_CHOICE = MISSING | {"-1", "-1.0", "-1,0"}
@@ -93,7 +89,7 @@ def group_draws(
         position = table.numbers("draw", drawn)
         step = np.unique(position[rows], return_inverse=True)[1]
         if twice := repeat(combine(trial[rows], step)):
-            _merged(table, rows[twice[0]], rows[twice[1]], "draw", [*key, "draw"])
+            refuse_repeat(table, rows[twice[0]], rows[twice[1]], "draw", [*key, "draw"])
         running = repeat(combine(people[rows], step)) is None
     else:
         running = True
@@ -102,7 +98,7 @@ def group_draws(
         timeline = rows[np.lexsort((position[rows], people[rows]))]
         starts = timeline[np.diff(trial[timeline], prepend=-1) != 0]
         if twice := repeat(combine(trial[starts])):
-            _merged(table, starts[twice[0]], starts[twice[1]], key[-1], key)
+            refuse_repeat(table, starts[twice[0]], starts[twice[1]], key[-1], key)
     order = np.lexsort((np.where(drawn, position, np.inf), trial))
     if "trial" not in key and ("draw" not in table or (running and "problem" not in key)):
         _check_no_unnamed_problem(table, trial, order[drawn[order]])
@@ -221,7 +217,7 @@ def _numbers_trials(table: Table, drawn: Mask, key: list[str], person: list[str]
     return bool(runs == count(cells) and long_runs)
 
 
-def _merged(table: Table, row: int, earlier: int, name: str, key: list[str]) -> NoReturn:
+def refuse_repeat(table: Table, row: int, earlier: int, name: str, key: list[str]) -> NoReturn:
     advice = _SEPARATE
     if name == "draw" and plain(table[name].header).startswith(("trial", "game", "round")):
         advice += f". If this column numbers trials, not draws, say so: {how_to_name('trial')}"
@@ -276,57 +272,3 @@ def _check_choices_end_trials(
         choice = f"{table['choice'].text(before[at])!r} at {table.place(before[at])}"
         message = f"the trial goes on after its choice, {choice}. {_SEPARATE}"
         table.fail(after[at], "choice", message)
-
-
-def add_choices(heads: Table, choices: Table, key: list[str]) -> Table:
-    """Choices from their own table. One that matches no draws adds a trial at the end."""
-    shared = [name for name in key if name in choices]
-    ours, theirs = shared_groups(heads, choices, shared)
-    if twice := repeat(theirs):
-        _merged(choices, *twice, "choice", shared)
-    if twice := repeat(ours):
-        lacking = [heads[name].header for name in key if name not in shared]
-        raise ValueError(
-            f"{choices.name}: {heads.describe(twice[0], shared)} has more than one trial; "
-            f"the choices need a column that tells them apart ({', '.join(lacking) or 'trial'})"
-        )
-    match = np.full(max(count(ours), count(theirs)), -1)
-    match[theirs] = np.arange(len(choices))
-    rows = match[ours]
-    alone = theirs >= count(ours)
-    if alone.all():
-        choices.fail(0, "subject", f"no trial has {choices.describe(0, shared)}, or any below it")
-    for name in shared:  # a spoilt cell would part a choice from its draws
-        if np.isfinite(heads[name].numbers()).all():
-            spoilt = alone & ~np.isfinite(choices[name].numbers())
-            choices.refuse(spoilt, name, f"a number, as in {heads.name}")
-    _check_spelt_alike(heads.take(rows < 0), choices.take(alone), shared)
-    added = {}
-    for name, column in choices.columns.items():
-        if name == "choice" or name not in heads:
-            codes = np.where(rows < 0, len(column.labels), column.codes[rows].astype(int))
-            added[name] = Column.of(column.header, codes, [*column.labels, ""], column.decimal)
-    if "choice" in heads:
-        own, new = heads["choice"], added["choice"]
-        pair = join_columns([own, new])
-        first, second = np.split(pair.codes, 2)
-        clash = (first != second) & ~own.among(NO_CHOICE) & ~new.among(NO_CHOICE)
-        heads.refuse(clash, "choice", f"the same choice as in {choices.name}")
-        added["choice"] = replace(pair, codes=np.where(new.among(NO_CHOICE), first, second))
-    heads = heads.adding(added)
-    alone &= ~choices["choice"].among(NO_CHOICE)
-    return stack([heads, choices.take(alone)]) if alone.any() else heads
-
-
-def _check_spelt_alike(undecided: Table, undrawn: Table, key: list[str]) -> None:
-    """Draws by "007" and a choice by "7" are more likely one trial than two halves."""
-
-    def loosely(table: Table, row: int) -> tuple[str, ...]:
-        texts = (unicodedata.normalize("NFKC", table[name].text(row)) for name in key)
-        return tuple(text.casefold().removesuffix(".0").lstrip("0") for text in texts)
-
-    waiting = {loosely(undecided, row): row for row in range(len(undecided))}
-    for row in range(len(undrawn)):
-        if (other := waiting.get(loosely(undrawn, row))) is not None:
-            written = f"{undecided.describe(other, key)} at {undecided.place(other)}"
-            undrawn.fail(row, "subject", f"{undrawn.describe(row, key)} is written {written}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from meu._support import text
-from meu.cli import logs, output, pictures, shorthand
+from meu.cli import frames, logs, output, pictures, shorthand
 from meu.cli.catalog import BELIEFS, UTILITIES
 from meu.cli.options import json_option
 
@@ -82,10 +82,8 @@ def fit(
     fits = fit_each(log, chosen, by, **settings)
     table = fits[0].table if len(fits) == 1 else side_by_side([(x.model, x) for x in fits], True)
     if path is not None:
-        try:
+        with frames.writing(path):
             write_csv(table, path)
-        except OSError as error:
-            raise click.ClickException(f"cannot write {path}: {error.strerror}") from None
     if as_json:
         output.show_json(_cells(table, None).to_dict("records"))
     elif path is None:

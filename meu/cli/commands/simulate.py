@@ -52,7 +52,7 @@ def _parameter_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--prior", metavar="BELIEF", help="About each option.  [default: beta:1,1]")
 @click.option("--utility", metavar="UTILITY", help="planned.  [default: quadratic]")
 @click.option("--lookahead", metavar="K", type=int, help="myopic.  [default: 1]")
-@click.option("--min-size", metavar="N", type=int, help="The fewest draws.  [default: 0]")
+@click.option("--min-size", metavar="N", type=int, help="The fewest draws.  [default: 1]")
 @click.option(
     "--recover",
     type=click.Choice(["parameters", "models"]),
