@@ -66,9 +66,9 @@ def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
 def _profiles(fit: "Fit", name: str) -> list[Floats]:
     """Rows of (value, height) for each group."""
     rows = fit.profile[[name, "log_likelihood"]].to_numpy(np.float64)
-    starts = np.flatnonzero(~fit.profile.duplicated(list(fit.by)))[1:] if fit.by else []
+    parts = np.flatnonzero(~fit.profile.duplicated(list(fit.by)))[1:] if fit.by else 1
     tops = fit.table["log_likelihood"]
-    return [own - (0, top) for own, top in zip(np.split(rows, starts), tops, strict=True)]
+    return [own - (0, top) for own, top in zip(np.split(rows, parts), tops, strict=True)]
 
 
 def recovery(
