@@ -74,5 +74,6 @@ nav:
       - api/plot.md
   - The project:
       - contributing.md
+      - testing.md
       - wheels.md
       - credits.md

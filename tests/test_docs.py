@@ -28,6 +28,8 @@ EXEMPT = {
     ("README.md", f"{INSTALL} . "): "needs an index; its `meu solve` is run below",
     ("README.md", f'{INSTALL} ".[dev]"'): ".ci/run runs it",
     ("embedding.md", "pip install . Cython"): "needs an index; tests/wheel builds the example",
+    ("testing.md", "tools/sanitize.sh"): "rebuilds everything, and takes many minutes",
+    ("testing.md", "python tools/fuzz.py"): "takes minutes; tests/robustness runs its first seeds",
     ("wheels.md", "python tools/build_wheel.py"): "needs an index; tests/wheel runs it",
     ("wheels.md", "python setup.py build_ext"): "needs a cross-compiler",
 }
