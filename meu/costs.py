@@ -1,5 +1,6 @@
 """What each draw costs. Draws are numbered from 1."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,6 +20,10 @@ class Schedule(Frozen):
 
     constant: float | None = None
     never_falls: bool = True
+    _totals: Floats = np.zeros(1)  # as far as they have been asked for
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_totals"}
 
     def between(self, start: int, stop: int) -> Floats:
         """The costs of draws start + 1 to stop."""
@@ -46,11 +51,21 @@ class Schedule(Frozen):
 
     def totals(self, n: int) -> Floats:
         """The cost of the first 0, 1, ..., n draws."""
-        return np.concatenate(([0.0], np.cumsum(self.between(0, n))))
+        return self._totals_to(n)[: n + 1].copy()
 
     def total(self, sizes: Any) -> Any:
         """The cost of the first n draws, for a count or an array of counts."""
-        return self.totals(int(np.max(sizes, initial=0)))[sizes]
+        return self._totals_to(int(np.max(sizes, initial=0)))[sizes]
+
+    def _totals_to(self, n: int) -> Floats:
+        totals = self._totals
+        known = len(totals) - 1
+        if n > known:
+            start = max(known - 1, 0)  # one draw back, so that a fall at the join is seen
+            costs = self.between(start, n)[known - start :]
+            totals = np.append(totals[:-1], np.cumsum(np.append(totals[-1], costs)))
+            self._set(_totals=totals)
+        return totals
 
 
 class LinearCost(Schedule):
@@ -107,6 +122,14 @@ class _Listed(Schedule):
         return self, len(self.costs) if horizon is None else min(horizon, len(self.costs))
 
 
+def _limit_calls(draws: int) -> None:
+    if draws > MAX_FUNCTION_CALLS:
+        raise ProblemTooLarge(
+            f"the cost function would be called for {draws:,} draws, and the limit "
+            f"is {MAX_FUNCTION_CALLS:,}; set a smaller horizon, or use meu.LinearCost"
+        )
+
+
 class _Function(Schedule):
     _fields = ("function",)
     function: Callable[[int], float]
@@ -127,12 +150,12 @@ class _Function(Schedule):
         return checks.number(f"the cost of draw {n}", cost, 0)
 
     def between(self, start: int, stop: int) -> Floats:
-        if stop - start > MAX_FUNCTION_CALLS:
-            raise ProblemTooLarge(
-                f"the cost function would be called for {stop - start:,} draws, and the limit "
-                f"is {MAX_FUNCTION_CALLS:,}; set a smaller horizon, or use meu.LinearCost"
-            )
+        _limit_calls(stop - start)
         return np.fromiter(map(self, range(start + 1, stop + 1)), np.float64, stop - start)
+
+    def _totals_to(self, n: int) -> Floats:
+        _limit_calls(n)
+        return super()._totals_to(n)
 
     def within(self, horizon: int | None) -> tuple[Schedule, int | None]:
         if horizon is None:
@@ -164,7 +187,8 @@ class RisingCost(_Function):
         self.between(0, 64 if horizon is None else min(64, horizon))
         if horizon is None and not any(self(2**power) for power in range(31)):
             return LinearCost(0).within(None)
-        return self, horizon
+        # Each solve keeps its own totals, since the function may read a value that has changed.
+        return copy.copy(self), horizon
 
 
 Cost = float | Sequence[float] | Floats | Callable[[int], float] | Schedule

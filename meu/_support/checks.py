@@ -13,7 +13,8 @@ from meu._support.frozen import brief
 
 MAX_COUNT = 2**53  # counts pass through doubles
 MAX_MAGNITUDE = 1e150  # so that squares and sums cannot overflow
-SUM_TOLERANCE = 1e-7  # lets single precision through, but not a mistyped digit
+_SINGLE_EPSILON = 2.0**-23
+_MOST_SLACK = 1e-5
 
 
 def _wanted(low: float, high: float, above: float | None) -> str:
@@ -103,19 +104,25 @@ def array(
     return result
 
 
+def sum_slack(terms: int) -> float:
+    """What normalising so many terms in single precision leaves, but not 0.333 for a third."""
+    return min(_SINGLE_EPSILON * (2 + math.sqrt(terms)), _MOST_SLACK)
+
+
+def normalised(name: str, chances: Floats) -> Floats:
+    """One distribution, rescaled to take out any rounding."""
+    total = math.fsum(chances)
+    if abs(total - 1) > sum_slack(len(chances)):
+        raise ValueError(f"{name} must sum to 1, got {brief(chances)}, which sums to {total:.10g}")
+    return chances / total
+
+
 def probabilities(name: str, values: Any, ndim: int = 1) -> Floats:
     """An array whose last axis holds distributions, rescaled to take out any rounding."""
     result = array(name, values, ndim, 0)
-    sums = result.sum(axis=-1, keepdims=True)
-    wrong = np.argwhere(np.abs(sums - 1) > SUM_TOLERANCE)
-    if wrong.size:
-        where = tuple(wrong[0].tolist())
-        row = f"{name}[{', '.join(map(str, where[:-1]))}]" if ndim > 1 else name
-        raise ValueError(
-            f"{row} must sum to 1, got {brief(result[where[:-1]])}, "
-            f"which sums to {sums[where]:.12g}"
-        )
-    result /= sums
+    for where in np.ndindex(result.shape[:-1]):
+        row = f"{name}[{', '.join(map(str, where))}]" if where else name
+        result[where] = normalised(row, result[where])
     return result
 
 

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
-from meu._support.chances import normalised
 from meu._support.frozen import brief
 from meu.beliefs.base import Belief
 from meu.beliefs.beta import MAX_SHAPE, MIN_SHAPE
@@ -151,7 +150,7 @@ class Dirichlet(Belief):
         if hasattr(truth, "items"):
             by_place = {self.outcome_index(payoff): x for payoff, x in truth.items()}
             truth = [by_place.get(j, 0.0) for j in range(len(self.payoffs))]
-        chances = normalised("the true chances", checks.array("the true chances", truth, 1, 0))
+        chances = checks.probabilities("the true chances", truth)
         if chances.shape != self.payoffs.shape:
             raise ValueError(
                 f"the true chances must have an entry for each of {len(self.payoffs)} payoffs, "

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Flags, Floats, Ints
-from meu._support.chances import normalised
 from meu._support.frozen import brief
 from meu.beliefs.base import Belief
 from meu.beliefs.grid import safe_log
@@ -53,10 +52,10 @@ class Finite(Belief):
             states = checks.names("states", states, len(prior))
         if outcomes is not None:
             outcomes = checks.names("outcomes", outcomes, likelihood.shape[1])
-        prior = normalised("prior", prior)
+        prior = checks.normalised("prior", prior)
         for i, row in enumerate(likelihood):
             state = "" if states is None else f" (state {brief(states[i])})"
-            row[:] = normalised(f"likelihood row {i}{state}", row)
+            row[:] = checks.normalised(f"likelihood row {i}{state}", row)
         self._set(
             prior=prior,
             likelihood=likelihood,

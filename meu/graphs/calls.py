@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from meu._support import checks, limits
-from meu._support.chances import sum_slack
 from meu._support.frozen import brief
 from meu.graphs.base import MAX_REWARD, ends_too_soon
 
@@ -81,7 +80,7 @@ class Calls:
                 ) from None
             if not (isinstance(chance, float) and 0 <= chance <= 1):
                 name = f"the probability of {show(target)} in {call()}"
-                chance = checks.number(name, chance, 0, 1 + sum_slack(1))
+                chance = checks.number(name, chance, 0, 1 + checks.sum_slack(1))
             try:
                 hash(target)
             except TypeError:
@@ -96,7 +95,7 @@ class Calls:
             raise ends_too_soon(n, show(state), self._min_samples)
         total = math.fsum(flat[::2])
         if count and total != 1:
-            if abs(total - 1) > sum_slack(count):
+            if abs(total - 1) > checks.sum_slack(count):
                 raise ValueError(f"the probabilities in {call()} must sum to 1, got {brief(total)}")
             flat[::2] = [chance / total for chance in flat[::2]]
         return tuple(flat)

@@ -9,7 +9,6 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Flags, Floats, Ints
-from meu._support.chances import sum_slack
 from meu.graphs.base import MAX_REWARD, Graph, ends_too_soon
 from meu.graphs.calls import check_hashable, show
 
@@ -47,7 +46,7 @@ def chain_moves(matrix: Any, costs: Floats, discount: float, states: Sequence[Ha
             f"got {show(matrix.data[j])} in column {targets[j]}"
         )
     totals = np.bincount(rows, matrix.data, size)
-    slack = sum_slack(int(counts.max()))
+    slack = checks.sum_slack(int(counts.max()))
     for i in np.flatnonzero((abs(totals - 1) > slack) & (counts > 0))[:1]:
         raise ValueError(f"{row_name(int(i))} must sum to 1, got {show(totals[i])}")
     chances = matrix.data / totals[rows]

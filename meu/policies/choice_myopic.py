@@ -10,6 +10,7 @@ from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.approximation import Approximation
 from meu.models.choice import NO_OPTION
+from meu.models.choice_information import perfect_information
 from meu.policies.choice import ChoiceOutcomes, ChoicePolicy
 from meu.policies.choice_paths import Ending, Walk
 from meu.policies.choice_sweeps import kernel, sweep_size
@@ -20,6 +21,7 @@ from meu.settings import Settings
 
 _EXACT_ENTRIES = 4e6  # states x options in a forward pass; beyond this the rule is simulated
 _EXACT_WORK = 1e10  # the same for the steps of its look-ahead
+_SIZE_WORK = 100  # to value one more size of batch, for one option
 _RUN_BYTES = 120  # for each option
 _STANDARD_ERRORS = 4  # either side of a simulated value, in `bounds`
 
@@ -46,6 +48,8 @@ class MyopicChoicePolicy(ChoicePolicy):
                 f"set lookahead to at most {allowed}, lower runs, or use batch=True",
                 allowed,
             )
+        if self.batch:
+            self._refuse_endless_batches()
         if levels := self._states_to_cover(settings, self._look_work()):
             seen = [self._seen(x.reshape(len(x), -1, 2), n) for n, x in enumerate(levels)]
             self._set(_covered=Covered.of(levels, np.concatenate(seen)))
@@ -62,6 +66,20 @@ class MyopicChoicePolicy(ChoicePolicy):
     def _fits(self, depth: int) -> bool:
         memory, work = sweep_size(self.problem, depth)
         return limits.fits(memory, work * self._settings.runs, self._settings.max_memory)
+
+    def _refuse_endless_batches(self) -> None:
+        """Sizes are tried while a draw may gain its cost, and the m-th gains about scale / m**2."""
+        model, schedule = self._model, self._schedule
+        most = int(limits.MAX_WORK / (_SIZE_WORK * model.size))
+        if self._left(0) <= most:
+            return
+        cost = schedule.least_after(most)
+        if cost * most**2 < model.scale and cost * most < perfect_information(model):
+            raise limits.ProblemTooLarge(
+                f"at a cost of {cost:g}, one decision would try batches of over {most:,} draws, "
+                f"which passes the limit of {limits.MAX_WORK:.0e} steps; "
+                "raise the cost, or set a horizon"
+            )
 
     def _left(self, n: int) -> int:
         return checks.MAX_COUNT if self.horizon is None else self.horizon - n
@@ -121,7 +139,7 @@ class MyopicChoicePolicy(ChoicePolicy):
     def _batch_work(self) -> float:
         """Roughly, for one option: the sizes tried grow as the root of spread over cost."""
         cost = max(self._schedule.least_after(0), 1e-100)
-        return 500 + 100 * min(math.sqrt(self._model.scale / cost), self._left(0))
+        return 500 + _SIZE_WORK * min(math.sqrt(self._model.scale / cost), self._left(0))
 
     def _look_work(self) -> float:
         """The steps that one decision takes."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
-from meu._support.chances import normalised
 from meu._support.frozen import brief
 from meu.beliefs import Dirichlet
 from meu.beliefs.beta import MIN_SHAPE
@@ -49,7 +48,7 @@ def read_truth(model: UrnModel, entries: Sequence[Any]) -> tuple[UrnModel, Float
         if belief.unseen and hasattr(entry, "items"):
             payoffs = checks.array("the true payoffs", list(dict(entry)))
             given = checks.array("the true chances", list(dict(entry).values()), 1, 0)
-            chances = normalised("the true chances", given)
+            chances = checks.normalised("the true chances", given)
             truths.append((payoffs, chances))
             continue
         if len(belief.payoffs) == 2 and np.isscalar(entry):

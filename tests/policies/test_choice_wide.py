@@ -151,3 +151,17 @@ def test_a_rule_too_large_to_follow_prints():
     assert "too large" in str(policy)
     with pytest.raises(meu.ProblemTooLarge, match="horizon of at most"):
         policy.outcomes()
+
+
+@pytest.mark.parametrize("cost", [1e-300, 1e-25, meu.LinearCost(1e-300, 1e-300)])
+@pytest.mark.parametrize("options", [[FLAT] * 2, [FLAT] * 5])
+def test_batches_without_end_are_refused(options, cost):
+    problem = Choice(options, cost)
+    with pytest.raises(meu.ProblemTooLarge, match="raise the cost, or set a horizon"):
+        MyopicSolver(batch=True).solve(problem)
+    assert MyopicSolver(batch=True, horizon=3).solve(problem).value > 0.5
+
+
+def test_a_free_first_draw_is_not_taken_for_batches_without_end():
+    problem = Choice([FLAT] * 2, meu.LinearCost(0, 0.01))
+    assert MyopicSolver(batch=True).solve(problem).value > 0.5
