@@ -16,8 +16,8 @@ from meu.design import Design
 from meu.graphs.base import Graph, flow
 from meu.graphs.chain import ChainGraph
 from meu.graphs.explored import ExploredGraph
-from meu.policies.stopping_deepening import deepen, find_end, first_cut
-from meu.policies.stopping_tables import STAGE_WORK, require_room
+from meu.policies.stopping.deepening import deepen, find_end, first_cut
+from meu.policies.stopping.tables import STAGE_WORK, require_room
 from meu.problems.stopping import StoppingProblem
 from meu.settings import Settings
 

@@ -18,7 +18,7 @@ from meu.design import Design
 from meu.models.finite import splits
 from meu.models.urn_information import perfect_information
 from meu.models.urns import Urn, UrnModel
-from meu.policies.binary_tables import COST_TIE
+from meu.policies.binary.tables import COST_TIE
 from meu.problems.choice import Choice
 from meu.settings import Settings
 

@@ -9,7 +9,7 @@ from meu.graphs.base import pack, unpack
 from meu.graphs.chain import ChainGraph
 from meu.monotone.findings import Values, Verdict
 from meu.monotone.stages import Stages
-from meu.policies.stopping_tables import empty_row
+from meu.policies.stopping.tables import empty_row
 
 _PROOF_WORK = 1e9
 _AGREEMENT = 1e-5  # the share of the rewards' spread to which a slow chain's values are known
@@ -27,7 +27,7 @@ def _closure(graph: ChainGraph, starts: Flags, through: Flags) -> Flags:
 
 
 def judge(stages: Stages, graph: ChainGraph, values: Values) -> Verdict:
-    from meu.policies.stopping_stationary import can_stop
+    from meu.policies.stopping.stationary import can_stop
 
     first, moves = graph.min_samples, graph.step
     rewards = graph.rewards(first)

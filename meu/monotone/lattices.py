@@ -12,7 +12,7 @@ from meu.beliefs import Finite, Grid
 from meu.costs import Schedule
 from meu.models.binary import BinaryModel
 from meu.models.counts import CountModel
-from meu.policies.binary_tables import COST_TIE
+from meu.policies.binary.tables import COST_TIE
 from meu.problems import Problem
 
 

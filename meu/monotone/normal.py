@@ -10,7 +10,8 @@ from meu._support.arrays import EPSILON, Floats
 from meu.models.normal import NormalModel, PayoffModel, density, tail
 from meu.monotone.findings import Findings, Values, Verdict, Witness, solved_bounds
 from meu.monotone.rival import Rival
-from meu.policies.normal import EstimatePolicy, PayoffPolicy
+from meu.policies.normal.estimate import EstimatePolicy
+from meu.policies.normal.payoff import PayoffPolicy
 from meu.problems import Problem
 from meu.solvers.sequential import MyopicSolver, SequentialSolver
 

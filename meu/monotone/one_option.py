@@ -16,7 +16,7 @@ from meu.monotone import closed_beliefs, walks
 from meu.monotone.findings import Findings, Values, Verdict, solved_bounds
 from meu.monotone.lattices import BinaryLattice, CountLattice, Lattice, expand
 from meu.monotone.rival import Rival
-from meu.policies.binary_tables import Tabulator
+from meu.policies.binary.tables import Tabulator
 from meu.problems import Problem
 from meu.settings import Settings
 from meu.solvers.sequential import MyopicSolver, SequentialSolver

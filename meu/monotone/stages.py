@@ -10,7 +10,7 @@ from meu._support.arrays import Flags, Floats
 from meu.graphs.base import Bits, Graph, pack, unpack
 from meu.monotone.findings import Witness
 from meu.monotone.rival import Rival
-from meu.policies.stopping_tables import empty_row
+from meu.policies.stopping.tables import empty_row
 
 Rule = Callable[[int, Flags], Flags]  # from n and the states reached, to where it draws
 

@@ -15,7 +15,7 @@ from meu.monotone import chains
 from meu.monotone.findings import Findings, Values, Verdict, solved_bounds
 from meu.monotone.rival import Rival
 from meu.monotone.stages import Stages, find_sets, follow
-from meu.policies.stopping_tables import require_room, sweep, tabulate
+from meu.policies.stopping.tables import require_room, sweep, tabulate
 from meu.problems.stopping import ChainProblem, StoppingProblem
 from meu.settings import Settings
 from meu.solvers.sequential import MyopicSolver, SequentialSolver

@@ -11,8 +11,8 @@ from meu._support.arrays import Ints
 from meu.models.choice import NO_OPTION
 from meu.plot import canvas
 from meu.plot.regions import BLANK, Cells
-from meu.policies.choice import ChoicePolicy
-from meu.policies.normal_pair import NormalPairPolicy
+from meu.policies.choice.base import ChoicePolicy
+from meu.policies.normal.pair import NormalPairPolicy
 from meu.policy import Policy
 
 _MOST_COUNTS = 101

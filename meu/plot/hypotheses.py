@@ -10,7 +10,7 @@ from meu._support import checks
 from meu._support.frozen import brief
 from meu.plot import canvas, regions
 from meu.plot.policies import follow, last_stage
-from meu.policies.ratio_test import RatioTest
+from meu.policies.ratio_tests.base import RatioTest
 
 _WANTED = "a result of SPRTSolver.solve or wald_sprt"
 _MEASURES = {"accept_h0": "chance of accepting H0", "expected_samples": "mean number of draws"}

@@ -13,11 +13,12 @@ from meu._support.limits import ProblemTooLarge
 from meu.graphs.chain import ChainGraph
 from meu.plot import canvas, regions
 from meu.plot.regions import BLANK, DRAWS, STOPS, Cells, Points
-from meu.policies.binary import BinaryPolicy
-from meu.policies.counts import CountPolicy
-from meu.policies.normal import EstimatePolicy, PayoffPolicy
-from meu.policies.stopping import StoppingPolicy
-from meu.policies.two_payoffs import TwoPayoffPolicy
+from meu.policies.binary.policy import BinaryPolicy
+from meu.policies.counts.policy import CountPolicy
+from meu.policies.counts.two_payoffs import TwoPayoffPolicy
+from meu.policies.normal.estimate import EstimatePolicy
+from meu.policies.normal.payoff import PayoffPolicy
+from meu.policies.stopping.policy import StoppingPolicy
 from meu.policy import Policy
 from meu.saving.tabled import TabledPolicy
 

@@ -9,7 +9,7 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu.design import Design
 from meu.plot import canvas
-from meu.policies.ratio_test import RatioTest
+from meu.policies.ratio_tests.base import RatioTest
 from meu.policy import Policy
 
 _MOST_BINS = 100

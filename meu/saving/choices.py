@@ -5,15 +5,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from meu import Problem, TakeOrLeave, _core
-from meu.policies import pair_tables
-from meu.policies.choice import ChoicePolicy
-from meu.policies.choice_myopic import MyopicChoicePolicy
-from meu.policies.choice_sweeps import Sweeper
-from meu.policies.choice_wide import WideChoicePolicy
+from meu.policies.choice.base import ChoicePolicy
+from meu.policies.choice.myopic import MyopicChoicePolicy
+from meu.policies.choice.single import SingleChoicePolicy, SureChoicePolicy
+from meu.policies.choice.sweeps import Sweeper
+from meu.policies.choice.wide import WideChoicePolicy
 from meu.policies.cover import Covered
-from meu.policies.pair import PairPolicy
-from meu.policies.single_choice import SingleChoicePolicy, SureChoicePolicy
-from meu.policies.urn_tables import keys
+from meu.policies.pair import tables as pair_tables
+from meu.policies.pair.policy import PairPolicy
+from meu.policies.urns.tables import keys
 from meu.saving import one_option
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, require

@@ -10,8 +10,8 @@ import numpy as np
 from meu._support.limits import ProblemTooLarge, largest
 from meu.beliefs import Dirichlet, Normal
 from meu.graphs.explored import ExploredGraph
-from meu.policies.normal_pair_tables import NONE
-from meu.policies.ratio_test import RatioTest
+from meu.policies.normal.pair_tables import NONE
+from meu.policies.ratio_tests.base import RatioTest
 from meu.ratios.optimum import probability
 
 _MOST_ROWS = 2_000_000

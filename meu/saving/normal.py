@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from meu.designs.normal_choice import against_sure
-from meu.policies.normal import EstimatePolicy, NormalPolicy, PayoffPolicy
-from meu.policies.normal_choice import SingleNormalPolicy
-from meu.policies.normal_pair import NormalPairPolicy
-from meu.policies.normal_pair_tables import PairTables, Table
-from meu.policies.normal_strips import Strips
+from meu.policies.normal.base import NormalPolicy
+from meu.policies.normal.estimate import EstimatePolicy
+from meu.policies.normal.pair import NormalPairPolicy
+from meu.policies.normal.pair_tables import PairTables, Table
+from meu.policies.normal.payoff import PayoffPolicy
+from meu.policies.normal.single import SingleNormalPolicy
+from meu.policies.normal.strips import Strips
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, joined, lengths, require
 from meu.saving.summary import require_within, unsolved

@@ -8,11 +8,12 @@ import numpy as np
 from meu import _core
 from meu.designs.two_payoffs import as_beta
 from meu.models.count_growth import Extent
-from meu.policies import binary_tables, count_tables
-from meu.policies.binary import BinaryPolicy
-from meu.policies.counts import CountPolicy
+from meu.policies.binary import tables as binary_tables
+from meu.policies.binary.policy import BinaryPolicy
+from meu.policies.counts import tables as count_tables
+from meu.policies.counts.policy import CountPolicy
+from meu.policies.counts.two_payoffs import TwoPayoffPolicy
 from meu.policies.cover import covered_rows
-from meu.policies.two_payoffs import TwoPayoffPolicy
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, require
 from meu.saving.summary import require_within, unsolved

@@ -9,8 +9,8 @@ import numpy as np
 import meu
 from meu._support.files import FilePath, as_path
 from meu._support.frozen import brief
-from meu.policies.ratio_test import RatioTest
-from meu.policies.wald_test import WaldTest
+from meu.policies.ratio_tests.base import RatioTest
+from meu.policies.ratio_tests.wald import WaldTest
 from meu.saving import (
     choices,
     container,

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from meu.policies.bayes_test import BayesTest
-from meu.policies.ratio_test import RatioTest
-from meu.policies.wald_test import WaldTest
+from meu.policies.ratio_tests.base import RatioTest
+from meu.policies.ratio_tests.bayes import BayesTest
+from meu.policies.ratio_tests.wald import WaldTest
 from meu.ratios.hypothesis import pair
 from meu.ratios.optimum import log_odds
 from meu.ratios.walk import CutOffs

@@ -10,8 +10,8 @@ from meu._support.limits import require_memory
 from meu.graphs import chain
 from meu.graphs.base import MAX_REWARD, SUM_TOLERANCE
 from meu.graphs.explored import ExploredGraph
-from meu.policies.stopping import StoppingPolicy
-from meu.policies.stopping_tables import Table
+from meu.policies.stopping.policy import StoppingPolicy
+from meu.policies.stopping.tables import Table
 from meu.problems.stopping import ChainProblem
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, joined, lengths, read_name, require, write_name

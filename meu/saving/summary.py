@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from meu._support.limits import default_memory
 from meu._support.threads import default_threads
 from meu.approximation import Approximation
-from meu.policies.choice import ChoiceOutcomes
+from meu.policies.choice.base import ChoiceOutcomes
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, require
 from meu.settings import Settings

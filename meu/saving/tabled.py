@@ -9,8 +9,8 @@ from meu._support import limits
 from meu._support.arrays import Flags, Floats
 from meu.beliefs import Beta
 from meu.models.binary import BinaryModel
-from meu.policies.binary import BinaryPolicy
-from meu.policies.binary_tables import Table, Tabulator
+from meu.policies.binary.policy import BinaryPolicy
+from meu.policies.binary.tables import Table, Tabulator
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, joined, read_name, require, write_name
 from meu.saving.stand_ins import outside_table

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from meu import Choice, MeanPayoff, Option, Problem
-from meu.policies.single_urn import SingleUrnRule
-from meu.policies.unseen import UnseenPolicy
-from meu.policies.urn_choice import UrnChoicePolicy
-from meu.policies.urn_rule import UrnRule
-from meu.policies.urn_tables import Row, keys
+from meu.policies.urns.policy import UrnChoicePolicy
+from meu.policies.urns.rule import UrnRule
+from meu.policies.urns.single import SingleUrnRule
+from meu.policies.urns.tables import Row, keys
+from meu.policies.urns.unseen import UnseenPolicy
 from meu.saving import one_option
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, joined, lengths, require

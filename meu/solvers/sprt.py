@@ -4,8 +4,8 @@ from typing import Any
 
 from meu._support.frozen import brief
 from meu._support.progress import ProgressSetting
-from meu.policies.bayes_test import BayesTest
-from meu.policies.wald_test import WaldTest
+from meu.policies.ratio_tests.bayes import BayesTest
+from meu.policies.ratio_tests.wald import WaldTest
 from meu.problems import HypothesisTest
 from meu.ratios.walk import DEFAULT_TOL
 from meu.solvers.base import Solver

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import meu
 from meu import Beta, Choice, FixedSampleSolver, Grid, MyopicSolver, Option, SequentialSolver
-from meu.policies import choice_myopic
-from meu.policies.choice_sweeps import Sweeper
+from meu.policies.choice import myopic as choice_myopic
+from meu.policies.choice.sweeps import Sweeper
 
 FLAT = Option(Beta(1, 1))
 

@@ -17,17 +17,15 @@ from scipy import stats
 
 import meu
 from meu import _core
-from meu.policies import (
-    binary_tables,
-    choice_myopic,
-    choice_sweeps,
-    count_tables,
-    normal_pair_tables,
-    normal_strips,
-    pair_tables,
-    stopping,
-    urn_tables,
-)
+from meu.policies.binary import tables as binary_tables
+from meu.policies.choice import myopic as choice_myopic
+from meu.policies.choice import sweeps as choice_sweeps
+from meu.policies.counts import tables as count_tables
+from meu.policies.normal import pair_tables as normal_pair_tables
+from meu.policies.normal import strips as normal_strips
+from meu.policies.pair import tables as pair_tables
+from meu.policies.stopping import policy as stopping
+from meu.policies.urns import tables as urn_tables
 
 every_case = pytest.mark.parametrize("name", CASES)
 

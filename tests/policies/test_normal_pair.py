@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import meu
-from meu.policies import normal_pair_tables
+from meu.policies.normal import pair_tables as normal_pair_tables
 
 FIRST, SECOND = (0.2, 1, 2), (0, 0.8, 1)
 

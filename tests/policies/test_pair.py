@@ -11,7 +11,7 @@ from pair_oracle import PairOracle
 
 import meu
 from meu import Beta, Choice, Grid, Option, SequentialSolver, _core
-from meu.policies import pair_tables
+from meu.policies.pair import tables as pair_tables
 
 FLAT = Beta(1, 1)
 LIKE = [(FLAT, 1, 0)] * 2

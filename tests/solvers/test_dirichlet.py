@@ -11,7 +11,7 @@ from scipy import stats
 
 import meu
 from meu.designs.counts import CountDesign
-from meu.policies.counts import CountPolicy
+from meu.policies.counts.policy import CountPolicy
 from meu.settings import Settings
 
 SHAPES = st.sampled_from([0.05, 0.5, 1.0, 2.0, 7.3])

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import meu
-from meu.policies import normal_strips
+from meu.policies.normal import strips as normal_strips
 
 FIXED, SEQUENTIAL = meu.FixedSampleSolver(), meu.SequentialSolver()
 ESTIMATES = [meu.QuadraticLoss(2), meu.AbsoluteLoss(), meu.Window(0.4), meu.LogScore(0.1)]

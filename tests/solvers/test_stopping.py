@@ -15,7 +15,8 @@ from scipy import sparse
 
 import meu
 from meu import FixedSampleSolver, MyopicSolver, SequentialSolver, StoppingProblem, _core
-from meu.policies import stopping_deepening, stopping_stationary
+from meu.policies.stopping import deepening as stopping_deepening
+from meu.policies.stopping import stationary as stopping_stationary
 
 from_arrays = StoppingProblem.from_arrays
 quick = settings(max_examples=80)

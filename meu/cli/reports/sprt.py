@@ -8,7 +8,7 @@ import meu
 from meu._support import text
 from meu.cli.hypotheses import OPTIMAL, WALD, WaldRequest
 from meu.cli.jobs import Job
-from meu.policies.ratio_test import RatioTest
+from meu.policies.ratio_tests.base import RatioTest
 
 Report = dict[str, Any]
 

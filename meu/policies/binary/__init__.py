@@ -1,0 +1,1 @@
+"""One option whose draws are successes or failures."""

@@ -1,0 +1,1 @@
+"""Any number of options with two payoffs each."""

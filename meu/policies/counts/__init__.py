@@ -1,0 +1,1 @@
+"""One option whose draws show one of several outcomes."""

@@ -1,0 +1,217 @@
+"""Runs the induction over outcome counts as deep as an answer needs."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from meu import _core
+from meu._support import limits
+from meu._support.arrays import Floats, Ints
+from meu._support.progress import Report
+from meu.costs import Schedule
+from meu.models.count_growth import Extent, Growth
+from meu.models.counts import CountModel
+from meu.policies.binary.tables import COST_TIE
+from meu.policies.cover import covered_rows, require_states
+from meu.settings import Settings
+
+# Decisions turn on amounts of the order of the cost, so their bounds must meet well within it.
+_GAP_PER_COST = 1e-6
+_FIRST_NEGLIGIBLE = 1e-7  # of the gap allowed
+_SURVEYED_STATES = 50_000
+
+
+class Table(NamedTuple):
+    """A solution whose counts are the draws beyond its root."""
+
+    root: Ints
+    rule: _core.CountRule
+    value: tuple[float, float]  # bounds at the root, less the value of stopping there
+    advantages: Floats  # the same for drawing, there and in any further rows that were surveyed
+    depth: int
+    negligible: float
+    extent: Extent
+
+    def stops(self, state: Ints) -> bool | None:
+        return self.rule.stops(state - self.root)
+
+    def advantage(self, state: Ints) -> tuple[float, float]:
+        """At the root, or a state beyond it. The bounds are infinite if it was not surveyed."""
+        sums = itertools.accumulate((state - self.root).tolist())
+        place = sum(math.comb(total + i, i + 1) for i, total in enumerate(sums))
+        if place >= len(self.advantages):
+            return -math.inf, math.inf
+        low, high = self.advantages[place].tolist()
+        return low, high
+
+    def is_within(self, bounds: tuple[float, float], gap: float) -> bool:
+        """Whether the bounds meet, or only rounding can be keeping them apart."""
+        return bounds[1] - bounds[0] <= gap or (
+            not self.extent.open_end and self.extent.lost <= gap
+        )
+
+
+def _depth_to_meet(earlier: Table, table: Table, gap: float) -> int:
+    """Where bounds that go on closing at this rate will have met, with some to spare."""
+    before, now = (high - low for low, high in (earlier.value, table.value))
+    if not before > now > gap > 0:
+        return _core.MAX_DEPTH
+    more = (table.depth - earlier.depth) * math.log(now / gap) / math.log(before / now)
+    return table.depth + math.ceil(max(1.25 * more, 0.2 * table.depth))
+
+
+class Tabulator:
+    def __init__(self, model: CountModel, schedule: Schedule, settings: Settings) -> None:
+        self.model = model
+        self.schedule, self.horizon = schedule.within(settings.horizon)
+        self.settings = settings
+
+    def solve(self, report: Report | None) -> Table:
+        gap = self._value_gap(0)
+        if self.covered_rows:
+            outcomes = self.model.outcomes
+            require_states(outcomes, self.covered_rows, 100.0 * outcomes, self.settings.max_memory)
+        tables = self.tables(self.model.root, report=report)
+        return next(t for t in tables if t.is_within(t.value, gap) and self.covers(t))
+
+    @property
+    def covered_rows(self) -> int:
+        return covered_rows(self.settings, self.horizon)
+
+    def covers(self, table: Table) -> bool:
+        """Whether it has the advantage at every possible state that `cover` asks for."""
+        start, outcomes = 0, self.model.outcomes
+        for n in range(self.covered_rows):
+            row = table.advantages[start : (start := math.comb(n + outcomes, outcomes))]
+            low, high = row[row[:, 0] > -math.inf].T
+            if not table.is_within((0.0, (high - low).max(initial=0)), self._decision_gap(n)):
+                return False
+        return True
+
+    def decide(self, state: Ints) -> Table:
+        """A table that settles whether to stop at this state, which is before the horizon."""
+        return next(table for table in self._ahead(state) if table.stops(state) is not None)
+
+    def advantage(self, state: Ints) -> float:
+        """Of drawing over stopping, as far as the rule looks."""
+        gap = self._decision_gap(int(state.sum()))
+        tables = (t for t in self._ahead(state) if t.is_within(t.advantage(state), gap))
+        return next(tables).advantage(state)[0]
+
+    def surveyed_advantage(self, survey: Table, state: Ints) -> float | None:
+        """The same, if the survey has it as closely."""
+        bounds, gap = survey.advantage(state), self._decision_gap(int(state.sum()))
+        return bounds[0] if bounds[0] > -math.inf and survey.is_within(bounds, gap) else None
+
+    def survey(self, state: Ints, after: Table | None) -> Table | None:
+        """One table with the advantage here and, nearly as close, at all states up to twice as
+        deep; or None if they are too many. An earlier survey shows how deep to look."""
+        n, root, outcomes = int(state.sum()), self.model.root, self.model.outcomes
+        rows = limits.largest(
+            lambda rows: math.comb(rows + outcomes - 1, outcomes) <= _SURVEYED_STATES, 2 * n + 8
+        )
+        if n >= rows:
+            return None
+        room = self._room(root)
+        tables = self._tables(root, room, 0, None, None, int(min(rows, room)), after)
+        return next((t for t in tables if self.surveyed_advantage(t, state) is not None), None)
+
+    def _ahead(self, state: Ints) -> Iterator[Table]:
+        """What a look-ahead sees at a state is the optimal rule for its few draws."""
+        room = min(self._room(state), self.settings.lookahead or math.inf)
+        return self._tables(state, room, 0, None, None)
+
+    def tables(
+        self, root: Ints, after: Table | None = None, report: Report | None = None
+    ) -> Iterator[Table]:
+        """Ever better tables of the rule, until one leaves nothing out or the next is refused."""
+        room, steps = self._room(root), self.settings.lookahead or 0
+        whole_rows = 1 if root.any() else max(self.covered_rows, 1)
+        return self._tables(root, room, steps if steps < room else 0, after, report, whole_rows)
+
+    def _room(self, state: Ints) -> float:
+        return math.inf if self.horizon is None else self.horizon - int(state.sum())
+
+    def _value_gap(self, start: int) -> float:
+        noise = float(self.model.rounding(start))
+        return max(self.settings.tol * self.model.scale, noise) if self.horizon is None else noise
+
+    def _decision_gap(self, start: int) -> float:
+        if self.horizon is not None:
+            return self._value_gap(start)
+        cost = self.schedule.least_after(start) or math.inf
+        noise = float(self.model.rounding(start))
+        return max(min(self._value_gap(start), _GAP_PER_COST * cost), noise)
+
+    def _tables(
+        self,
+        root: Ints,
+        room: float,
+        steps: int,
+        table: Table | None,
+        report: Report | None,
+        whole_rows: int = 1,
+        like: Table | None = None,
+    ) -> Iterator[Table]:
+        start, outcomes = int(root.sum()), self.model.outcomes
+        source = self.model.source(root)
+        work = (source.work + 10 * outcomes) * (2 + outcomes / 2 * (steps == 1)) + steps * outcomes
+        growth = Growth.dense(outcomes, work, 2 + 2 * steps, self.settings.max_memory)
+        depth = growth.first_depth(room)
+        negligible = _FIRST_NEGLIGIBLE * self._decision_gap(start)
+        if like is not None:
+            growth = growth.after(like.depth, like.extent)
+            depth, negligible = like.depth, like.negligible
+        elif whole_rows > 1 and self.covered_rows:
+            depth = int(min(max(depth, whole_rows + steps), room))
+        earlier: Table | None = None
+        while True:
+            if table is not None and table.extent.open_end:
+                growth = growth.after(table.depth, table.extent)
+                depth, negligible = growth.next_depth(room), table.negligible / 4
+                if earlier is not None and depth < room and growth.is_long(depth):
+                    depth = min(depth, _depth_to_meet(earlier, table, self._value_gap(start)))
+                earlier = table
+                if not steps and growth.is_long(depth):
+                    self._refuse_if_hopeless(root, room, growth)
+            elif table is not None:
+                if table.negligible == 0:
+                    return
+                growth = growth.after(table.depth, table.extent)
+                depth, negligible = table.depth, table.negligible * 1e-4
+            job = f"solving to {start + depth:,} draws"
+            if not growth.fits(depth):
+                raise growth.refusal(job, depth, start)
+            if growth.size(depth)[1] > self.model.proof_work:
+                source = self.model.source(root, self.model.proof_cost(self.schedule, start))
+            try:
+                rule, value, advantages, extent = _core.induce_counts(
+                    source,
+                    depth,
+                    self.schedule.between(start, start + depth + (depth < room)),
+                    depth < room,
+                    steps,
+                    negligible,
+                    self._decision_gap(start),
+                    (float(self.model.rounding(start)), self.model.drift, COST_TIE),
+                    int(self.settings.max_memory),
+                    report,
+                    whole_rows,
+                )
+            except (MemoryError, OverflowError) as error:
+                raise growth.overflow(job, error, start) from None
+            table = Table(root, rule, value, advantages, depth, negligible, Extent(*extent))
+            yield table
+
+    def _refuse_if_hopeless(self, root: Ints, room: float, growth: Growth) -> None:
+        """Refuse now if, at the greatest depth that fits, more draws would still be wanted."""
+        start, depth = int(root.sum()), growth.deepest()
+        if depth >= room:
+            return
+        doubling = depth * self.schedule.least_after(start + depth)
+        if doubling >= self.model.ceiling(root):
+            return
+        if self.model.ceiling_left(root, depth, doubling) > self._value_gap(start):
+            wanted = int(min(room, 2 * depth + 1))
+            raise growth.refusal(f"solving to {start + wanted:,} draws", wanted, start)

@@ -1,0 +1,1 @@
+"""One or two options with normal beliefs."""

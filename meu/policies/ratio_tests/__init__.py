@@ -1,0 +1,1 @@
+"""Sequential tests with cut-offs on the likelihood ratio."""

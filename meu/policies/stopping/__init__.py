@@ -1,0 +1,1 @@
+"""A `StoppingProblem`, from functions or from arrays."""

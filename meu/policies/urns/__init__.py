@@ -1,0 +1,1 @@
+"""Options with several, or unknown, payoffs."""
