@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+STANDARD_ERRORS = 4  # either side of a simulated value, in `bounds`
+
 
 @dataclass(frozen=True)
 class Approximation:

@@ -8,6 +8,7 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu.costs import Schedule
 from meu.result import Result
+from meu.settings import Settings
 
 
 class Design(Result):
@@ -27,6 +28,15 @@ class Design(Result):
     enbs: float
     evpi: float
     _schedule: Schedule
+    _max_memory: float
+
+    def _pose(self, problem: Any, settings: Settings) -> tuple[Schedule, int | None]:
+        """Record the problem. Returns the schedule to solve with, and the cap on draws."""
+        schedule, horizon = problem.schedule.within(settings.horizon)
+        self._set(
+            problem=problem, horizon=horizon, _schedule=schedule, _max_memory=settings.max_memory
+        )
+        return schedule, horizon
 
     def _conclude(self, n: Any, draws: int, evsi: float) -> None:
         evsi = min(evsi, self.evpi)

@@ -27,21 +27,16 @@ class BinaryDesign(Design):
     problem: Problem
     n: int
     _model: BinaryModel
-    _max_memory: float
 
     def __init__(self, problem: Problem, settings: Settings, report: Report | None) -> None:
         model = problem.model
         assert isinstance(model, BinaryModel)
-        schedule, horizon = problem.schedule.within(settings.horizon)
+        schedule, horizon = self._pose(problem, settings)
         self._set(
-            problem=problem,
-            horizon=horizon,
             value_now=model.value_now,
             evpi=model.evpi,
             approximation=model.approximation,
-            _schedule=schedule,
             _model=model,
-            _max_memory=settings.max_memory,
         )
         last_draw = model.last_useful_draw(schedule, horizon)
         if model.concave and schedule.constant is not None:

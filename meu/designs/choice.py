@@ -37,18 +37,10 @@ class ChoiceDesign(Design):
     problem: Choice
     n: tuple[int, ...]
     switches: int
-    _max_memory: float
 
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
-        schedule, horizon = problem.schedule.within(settings.horizon)
-        self._set(
-            problem=problem,
-            horizon=horizon,
-            value_now=value_now(problem),
-            evpi=perfect_information(problem.model),
-            _schedule=schedule,
-            _max_memory=settings.max_memory,
-        )
+        schedule, _ = self._pose(problem, settings)
+        self._set(value_now=value_now(problem), evpi=perfect_information(problem.model))
         search = self._search()
         sizes = search.best(schedule, report)
         evsi = min(float(search.evsi(sizes[None])[0]), self.evpi)

@@ -18,21 +18,16 @@ class CountDesign(Design):
     problem: Problem
     n: int
     _curve: CountCurve | ConcaveCurve
-    _max_memory: float
 
     def __init__(self, problem: Problem, settings: Settings, report: Report | None) -> None:
         model = problem.model
         assert isinstance(model, CountModel)
-        schedule, horizon = problem.schedule.within(settings.horizon)
+        schedule, _ = self._pose(problem, settings)
         self._set(
-            problem=problem,
-            horizon=horizon,
             value_now=model.value_now,
             evpi=model.evpi,
             approximation=model.approximation,
-            _schedule=schedule,
             _curve=count_curve(model, settings.max_memory),
-            _max_memory=settings.max_memory,
         )
         n, evsi, _, _ = self._curve.best_size(schedule, self._cap, report=report)
         self._conclude(n, n, evsi)

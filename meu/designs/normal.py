@@ -14,14 +14,13 @@ import numpy as np
 from meu._support import checks, limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE
 from meu.costs import Schedule
 from meu.design import Design
 from meu.designs.binary import too_many_draws
 from meu.models.normal import NormalModel
 from meu.problems import Problem
 from meu.settings import Settings
-
-TIE = 1e-13  # gains and costs within this share of each other are equal
 
 
 def _turn(model: NormalModel, horizon: int | None) -> int:
@@ -38,7 +37,7 @@ def peaks(
     while (low < high).any():
         middle = np.minimum((low + high) // 2, 4 * low - 3 * start + 64)
         cost = cost_at(middle)
-        pays = (model.gain(middle) > cost * (1 + TIE)) & (low < high)
+        pays = (model.gain(middle) > cost * (1 + COST_TIE)) & (low < high)
         low, high = np.where(pays, middle + 1, low), np.where(pays, high, middle)
     return low
 
@@ -48,8 +47,8 @@ def best_sizes(model: NormalModel, costs: Floats, horizon: int | None) -> tuple[
     peak = peaks(model, lambda _: costs, len(costs), horizon)
     # The inflection lies between two sizes, and the one before it may be the better.
     before = np.maximum(peak - 1, 0)
-    n = np.where(model.gain(before) > costs * (1 + TIE), peak, before)
-    n = np.where(model.evsi(n) > costs * n * (1 + TIE), n, 0)
+    n = np.where(model.gain(before) > costs * (1 + COST_TIE), peak, before)
+    n = np.where(model.evsi(n) > costs * n * (1 + COST_TIE), n, 0)
     if horizon is None and (n == checks.MAX_COUNT).any():
         raise too_many_draws()
     return n, model.evsi(n)
@@ -59,21 +58,12 @@ class NormalDesign(Design):
     problem: Problem
     n: int
     _model: NormalModel
-    _max_memory: float
 
     def __init__(self, problem: Problem, settings: Settings, report: Report | None) -> None:
         model = problem.model
         assert isinstance(model, NormalModel)
-        schedule, horizon = problem.schedule.within(settings.horizon)
-        self._set(
-            problem=problem,
-            horizon=horizon,
-            value_now=model.value_now,
-            evpi=model.evpi,
-            _schedule=schedule,
-            _model=model,
-            _max_memory=settings.max_memory,
-        )
+        schedule, horizon = self._pose(problem, settings)
+        self._set(value_now=model.value_now, evpi=model.evpi, _model=model)
         if schedule.constant is not None:
             n = int(best_sizes(model, np.array([schedule.constant]), horizon)[0][0])
         else:

@@ -60,16 +60,13 @@ class NormalChoiceDesign(Design):
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
         model = problem.model
         assert isinstance(model, NormalChoiceModel)
-        schedule, horizon = problem.schedule.within(settings.horizon)
+        self._pose(problem, settings)
         beliefs = model.beliefs.values()
         means = sorted([*(belief.mean for belief in beliefs), *sorted(model.sure.values())[-1:]])
         lead = means[1] - means[0]
         self._set(
-            problem=problem,
-            horizon=horizon,
             value_now=means[1],
             evpi=float(option_value(lead, math.hypot(*(belief.sd for belief in beliefs)))),
-            _schedule=schedule,
             _model=model,
             _lead=lead,
             _long_chunk=int(np.clip(settings.max_memory / 1000, _CHUNK, 32 * _CHUNK)),

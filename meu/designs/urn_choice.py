@@ -14,11 +14,11 @@ from meu._support import checks, limits
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE
 from meu.design import Design
 from meu.models.finite import splits
 from meu.models.urn_information import perfect_information
 from meu.models.urns import Urn, UrnModel
-from meu.policies.binary.tables import COST_TIE
 from meu.problems.choice import Choice
 from meu.settings import Settings
 
@@ -60,25 +60,20 @@ class UrnChoiceDesign(Design):
     switches: int
     evpi_error: float  # `evpi` alone comes from quadrature
     _model: UrnModel
-    _max_memory: float
     _now: float
     _laws: dict[tuple[int, int], tuple[Floats, Floats]]
 
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
         model = problem.model
         assert isinstance(model, UrnModel)
-        schedule, horizon = problem.schedule.within(settings.horizon)
+        self._pose(problem, settings)
         now = float(model.means(model.root).max())
         evpi, error = perfect_information(model)
         self._set(
-            problem=problem,
-            horizon=horizon,
             value_now=model.offset + now,
             evpi=evpi,
             evpi_error=error,
-            _schedule=schedule,
             _model=model,
-            _max_memory=settings.max_memory,
             _now=now,
             _laws={},
         )

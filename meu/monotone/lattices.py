@@ -8,11 +8,11 @@ import numpy as np
 from meu import _core
 from meu._support import limits
 from meu._support.arrays import Flags, Floats, Ints
+from meu._support.tolerances import COST_TIE
 from meu.beliefs import Finite, Grid
 from meu.costs import Schedule
 from meu.models.binary import BinaryModel
 from meu.models.counts import CountModel
-from meu.policies.binary.tables import COST_TIE
 from meu.problems import Problem
 
 

@@ -9,12 +9,14 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
+from meu._support.caches import remember
 from meu._support.limits import require_memory
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE, UNFINISHED
 from meu.beliefs import RateBelief
 from meu.models.base import DRAW
 from meu.models.binary import BinaryModel
-from meu.policies.binary.tables import COST_TIE, Table, Tabulator
+from meu.policies.binary.tables import Table, Tabulator
 from meu.policies.episodes import count_episode
 from meu.policy import Policy
 from meu.problems import Problem
@@ -23,7 +25,6 @@ from meu.settings import Settings
 _SHALLOW_ROWS = 1024  # action values this near the root come from one table
 _BLOCK = 256  # deeper states share a table with those whose counts round down alike
 _BRANCHES_KEPT = 64
-_UNFINISHED = 1e-15  # the chance of still drawing, at which a distribution is complete
 
 
 class BinaryPolicy(Policy):
@@ -84,9 +85,7 @@ class BinaryPolicy(Policy):
         table = self._branches.get(key)
         if table is None:
             table = self._tabulator.solve(key[0], key[1], keep=key[2])
-            if len(self._branches) >= _BRANCHES_KEPT:
-                self._branches.clear()
-            self._branches[key] = table
+            remember(self._branches, key, table, _BRANCHES_KEPT)
         return table, successes - key[0], failures - key[1]
 
     def _advantage(self, successes: int, failures: int) -> float:
@@ -169,7 +168,7 @@ class BinaryPolicy(Policy):
             memory = int(self._tabulator.settings.max_memory)
             n, successes, share = table.boundaries.exits(rows, memory).T
             chances = share * chance(successes, n)
-            if table.complete or chances[n == rows].sum() <= _UNFINISHED:
+            if table.complete or chances[n == rows].sum() <= UNFINISHED:
                 kept = (chances > 0) & (table.complete | (n < rows))
                 return n[kept], successes[kept], chances[kept]
             rows = max(2 * rows, table.boundaries.rows)

@@ -7,15 +7,12 @@ from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE, allowed_gap
 from meu.costs import Schedule
 from meu.models.binary import BinaryModel
 from meu.policies.cover import covered_rows
 from meu.settings import Settings
 
-COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
-
-# Decisions turn on amounts of the order of the cost, so the bounds must meet well within it.
-_GAP_PER_COST = 1e-6
 _QUICK_WORK = 2e6  # below this, one sweep to the horizon beats looking for a shallower depth
 _SHORT_WORK = 5e9  # the most spent on seeing whether a look-ahead ends early
 _NEGLIGIBLE = 1e-30  # a chance of still drawing that changes no digit of a value
@@ -117,8 +114,8 @@ class Tabulator:
         noise = self.model.rounding(start)
         if self.horizon is not None:
             return noise
-        cost = self.schedule.least_after(start) or math.inf
-        return max(min(self.settings.tol * self.model.scale, _GAP_PER_COST * cost), noise)
+        cost = self.schedule.least_after(start)
+        return allowed_gap(self.settings.tol * self.model.scale, cost, noise)
 
     def _steps(self, depth: int, open_ended: bool) -> int:
         """The kernel's look-ahead: one that reaches the end is the optimal rule."""

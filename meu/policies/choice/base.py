@@ -12,6 +12,7 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.limits import ProblemTooLarge
+from meu._support.tolerances import COST_TIE
 from meu.beliefs import Belief, Dirichlet
 from meu.costs import Schedule
 from meu.models.choice import NO_OPTION, ChoiceModel
@@ -22,8 +23,6 @@ from meu.policy import Policy
 from meu.problems.choice import Choice
 from meu.result import Result
 from meu.settings import Settings
-
-COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
 
 
 class ChoiceOutcomes(Result):

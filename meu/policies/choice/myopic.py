@@ -8,7 +8,7 @@ from meu import _core
 from meu._support import checks, limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
-from meu.approximation import Approximation
+from meu.approximation import STANDARD_ERRORS, Approximation
 from meu.models.choice import NO_OPTION
 from meu.models.choice_information import perfect_information
 from meu.policies.choice.base import ChoiceOutcomes, ChoicePolicy
@@ -23,7 +23,6 @@ _EXACT_ENTRIES = 4e6  # states x options in a forward pass; beyond this the rule
 _EXACT_WORK = 1e10  # the same for the steps of its look-ahead
 _SIZE_WORK = 100  # to value one more size of batch, for one option
 _RUN_BYTES = 120  # for each option
-_STANDARD_ERRORS = 4  # either side of a simulated value, in `bounds`
 
 
 class MyopicChoicePolicy(ChoicePolicy):
@@ -57,7 +56,7 @@ class MyopicChoicePolicy(ChoicePolicy):
         self._conclude(gain, gain)
         self._set(_prior_outcomes=outcomes)
         if outcomes.approximation is not None:
-            margin = _STANDARD_ERRORS * error
+            margin = STANDARD_ERRORS * error
             self._set(
                 bounds=(self.value - margin, self.value + margin),
                 approximation=Approximation(f"mean of {settings.runs:,} simulated runs", error),

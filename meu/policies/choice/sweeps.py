@@ -11,10 +11,10 @@ from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE
 from meu.beliefs import Beta, Grid
 from meu.costs import Schedule
 from meu.models.choice import Arm, ChoiceModel
-from meu.policies.choice.base import COST_TIE
 from meu.problems.choice import Choice
 from meu.settings import Settings
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from meu import _core
 from meu._support.arrays import Floats, Ints
+from meu._support.caches import remember
 from meu._support.limits import ProblemTooLarge, memory_advice
 from meu._support.progress import Report
 from meu.models.choice import NO_OPTION
@@ -88,9 +89,7 @@ class WideChoicePolicy(ChoicePolicy):
                 places, advantages = self._survey
                 if key in places:
                     return np.asarray(advantages[places[key]])
-            if len(self._answers) >= _ANSWERS_KEPT:
-                self._answers.clear()
-            self._answers[key] = answer = self._shared(counts[None])[0]
+            answer = remember(self._answers, key, self._shared(counts[None])[0], _ANSWERS_KEPT)
         return answer
 
     def _shared(self, counts: Ints) -> Floats:

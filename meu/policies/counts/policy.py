@@ -9,11 +9,12 @@ import numpy as np
 from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
+from meu._support.caches import remember
 from meu._support.frozen import brief
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE, UNFINISHED
 from meu.models.base import DRAW
 from meu.models.counts import CountModel
-from meu.policies.binary.tables import COST_TIE
 from meu.policies.counts.tables import Table, Tabulator
 from meu.policies.episodes import count_episode
 from meu.policy import Policy
@@ -23,10 +24,7 @@ from meu.settings import Settings
 _BRANCHES_KEPT = 8
 _ADVANTAGES_KEPT = 100_000
 _ASKED_SINGLY = 4  # after so many values of drawing, many more are likely to be wanted
-# A distribution is complete once it leaves out no more than this chance, or, where that would
-# take a table of more than so many steps, no more than `tol`.
-_UNFINISHED = 1e-15
-_CHEAP_WORK = 1e7
+_CHEAP_WORK = 1e7  # a distribution that needs a dearer table may leave out a chance of `tol`
 
 
 class CountPolicy(Policy):
@@ -97,12 +95,10 @@ class CountPolicy(Policy):
     def _advantage(self, state: Ints) -> float:
         advantage = self._advantages.get(state.tobytes())
         if advantage is None:
-            if len(self._advantages) >= _ADVANTAGES_KEPT:
-                self._advantages.clear()
             advantage = self._from_survey(state)
             if advantage is None:
                 advantage = self._tabulator.advantage(state)
-            self._advantages[state.tobytes()] = advantage
+            remember(self._advantages, state.tobytes(), advantage, _ADVANTAGES_KEPT)
         return advantage
 
     def _from_survey(self, state: Ints) -> float | None:
@@ -181,7 +177,7 @@ class CountPolicy(Policy):
                     f"{limits.byte_size(settings.max_memory)}; raise it, or set a lower horizon"
                 ) from None
             is_cheap = table.extent.states * source.work < _CHEAP_WORK
-            if unfinished <= (_UNFINISHED if is_cheap else max(settings.tol, _UNFINISHED)):
+            if unfinished <= (UNFINISHED if is_cheap else max(settings.tol, UNFINISHED)):
                 return np.trim_zeros(stopped, "b"), exits
         raise ValueError(f"state {brief(truth)} gives counts to which the prior gives no chance")
 

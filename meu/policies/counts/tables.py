@@ -9,15 +9,13 @@ from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE, allowed_gap
 from meu.costs import Schedule
 from meu.models.count_growth import Extent, Growth
 from meu.models.counts import CountModel
-from meu.policies.binary.tables import COST_TIE
 from meu.policies.cover import covered_rows, require_states
 from meu.settings import Settings
 
-# Decisions turn on amounts of the order of the cost, so their bounds must meet well within it.
-_GAP_PER_COST = 1e-6
 _FIRST_NEGLIGIBLE = 1e-7  # of the gap allowed
 _SURVEYED_STATES = 50_000
 
@@ -140,9 +138,9 @@ class Tabulator:
     def _decision_gap(self, start: int) -> float:
         if self.horizon is not None:
             return self._value_gap(start)
-        cost = self.schedule.least_after(start) or math.inf
+        cost = self.schedule.least_after(start)
         noise = float(self.model.rounding(start))
-        return max(min(self._value_gap(start), _GAP_PER_COST * cost), noise)
+        return allowed_gap(self._value_gap(start), cost, noise)
 
     def _tables(
         self,

@@ -7,9 +7,9 @@ import numpy as np
 
 from meu import _core
 from meu._support import checks
+from meu._support.tolerances import COST_TIE
 from meu.beliefs import Normal
 from meu.costs import Schedule
-from meu.designs.normal import TIE
 from meu.models.base import DRAW
 from meu.models.normal import NormalModel
 from meu.policy import Policy
@@ -84,7 +84,7 @@ class NormalPolicy(Policy):
         acts = self._best_acts(n, mean)
         if n == self.horizon:
             return acts
-        tied = self._advantage(n, mean) >= -TIE * self._schedule.between(n, n + 1)[0]
+        tied = self._advantage(n, mean) >= -COST_TIE * self._schedule.between(n, n + 1)[0]
         return (*acts, DRAW) if tied else acts
 
     def decision(self, n: Any, mean: float | None = None) -> Any:

@@ -9,8 +9,9 @@ from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.limits import require_memory
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE
 from meu.designs.binary import too_many_draws
-from meu.designs.normal import TIE, first_peak
+from meu.designs.normal import first_peak
 from meu.policies.normal.base import NormalPolicy
 from meu.problems import Problem
 from meu.settings import Settings
@@ -50,14 +51,14 @@ class EstimatePolicy(NormalPolicy):
         assert self.horizon is not None
         costs = np.cumsum(schedule.between(n, min(n + ahead, self.horizon)))
         gains = self._model.gain(n, np.arange(1, len(costs) + 1))
-        best = int(np.argmax(gains - costs * (1 + TIE)))
+        best = int(np.argmax(gains - costs * (1 + COST_TIE)))
         return best + 1, float(gains[best]), float(costs[best])
 
     def _draws(self, n: int, mean: float) -> bool:
         if self._schedule.never_falls:
             return n < self._size
         _, gain, cost = self._plan(n)
-        return gain > cost * (1 + TIE)
+        return gain > cost * (1 + COST_TIE)
 
     def _advantage(self, n: int, mean: float) -> float:
         _, gain, cost = self._plan(n)

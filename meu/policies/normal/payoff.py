@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import EPSILON, Floats
+from meu._support.caches import remember
 from meu._support.limits import require_memory
 from meu._support.progress import Report
 from meu.approximation import Approximation
@@ -85,7 +85,8 @@ class PayoffPolicy(NormalPolicy):
         start, stop = self._block(n)
         bounds = self._later_bounds.get(start)
         if bounds is None:
-            bounds = _remember(self._later_bounds, start, self._strips.bounds(start, stop))
+            bounds = self._strips.bounds(start, stop)
+            remember(self._later_bounds, start, bounds, _BLOCKS_KEPT)
         return float(bounds[n - start])
 
     def _draws(self, n: int, mean: float) -> bool:
@@ -105,7 +106,8 @@ class PayoffPolicy(NormalPolicy):
             start, stop, last = n, n + 1, n + self.lookahead
         sweep = self._sweeps.get(start)
         if sweep is None:
-            sweep = _remember(self._sweeps, start, strips.optimal(start, stop, last, stop - start))
+            sweep = strips.optimal(start, stop, last, stop - start)
+            remember(self._sweeps, start, sweep, _BLOCKS_KEPT)
         return strips.advantage(n, lead, sweep.strips[n - start])
 
     def _best_acts(self, n: int, mean: float) -> tuple[Hashable, ...]:
@@ -153,10 +155,3 @@ class PayoffPolicy(NormalPolicy):
     def act_probabilities(self, mean: float | None = None) -> dict[Hashable, float]:
         chances = self._ends(mean).sum(axis=0)
         return dict(zip(self._model.acts, (chances / chances.sum()).tolist(), strict=True))
-
-
-def _remember(cache: dict[int, Any], key: int, value: Any) -> Any:
-    if len(cache) >= _BLOCKS_KEPT:
-        cache.clear()
-    cache[key] = value
-    return value

@@ -6,6 +6,7 @@ import numpy as np
 
 from meu import _core
 from meu._support.arrays import Floats, Ints
+from meu._support.caches import remember
 from meu._support.limits import ProblemTooLarge
 from meu._support.progress import Report
 from meu.approximation import Approximation
@@ -123,9 +124,8 @@ class PairPolicy(ChoicePolicy):
         table = self._branches.get(key)
         if table is None:
             table, _ = self._tabulator.solve(request)
-            if len(self._branches) >= _BRANCHES_KEPT:
-                self._branches.clear()
-            self._branches[key] = table = table._replace(decisions=table.decisions.kept_part())
+            table = table._replace(decisions=table.decisions.kept_part())
+            remember(self._branches, key, table, _BRANCHES_KEPT)
         return table
 
     def _gather(self, counts: Ints, last: Ints) -> Floats:

@@ -10,9 +10,9 @@ from meu._support import limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu._support.threads import Crew
+from meu._support.tolerances import COST_TIE, allowed_gap
 from meu.costs import LinearCost, Schedule
 from meu.models.choice import Arm, ChoiceModel
-from meu.policies.choice.base import COST_TIE
 from meu.policies.pair import arms as pair_arms
 from meu.policies.pair import region as pair_region
 from meu.settings import Settings
@@ -149,8 +149,8 @@ class Tabulator:
         noise = 4 * float(self.model.rounding(start))
         if self.settings.horizon is not None:
             return noise
-        cost = self.schedule.least_after(start) or math.inf
-        return max(min(self.settings.tol * self.model.scale, _GAP_PER_COST * cost), noise)
+        cost = self.schedule.least_after(start)
+        return allowed_gap(self.settings.tol * self.model.scale, cost, noise, _GAP_PER_COST)
 
     def _room(self, root: Ints) -> float:
         horizon = self.settings.horizon

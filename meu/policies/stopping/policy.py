@@ -13,6 +13,7 @@ from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.limits import ProblemTooLarge, require_memory
 from meu._support.progress import Report
+from meu._support.tolerances import UNFINISHED
 from meu.graphs.base import Flow, Graph, flow, unpack
 from meu.graphs.calls import check_hashable, show
 from meu.graphs.chain import ChainGraph
@@ -30,7 +31,6 @@ STOP = "stop"
 _IN_N: Any = object()  # for a state left out, since None can be one
 _BRANCHES_KEPT = 8
 _KEPT_BYTES = 2**25  # of a chain's action values
-_UNFINISHED = 1e-15  # the chance of stopping later, at which a distribution is complete
 _FORWARD_WORK = 2e10
 _EXPLORING = threading.RLock()  # graphs grow in place, and threads may share a policy
 
@@ -229,7 +229,7 @@ class StoppingPolicy(Policy):
         most = table.depth + _FORWARD_WORK / (5 * len(graph.step.chances) + 2 * STAGE_WORK)
         for stage in flow(graph, None, table.row):
             left = float((stage.arriving * hopeful).sum())
-            if stage.n > table.depth and left <= _UNFINISHED:
+            if stage.n > table.depth and left <= UNFINISHED:
                 return
             if stage.n > most:
                 raise ProblemTooLarge(

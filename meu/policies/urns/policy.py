@@ -12,7 +12,7 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.progress import Report
-from meu.approximation import Approximation
+from meu.approximation import STANDARD_ERRORS, Approximation
 from meu.beliefs import Beta
 from meu.models.choice import NO_OPTION
 from meu.models.urns import UrnModel
@@ -26,8 +26,6 @@ from meu.policies.urns.tables import distinct
 from meu.policy import Policy
 from meu.problems.choice import Choice
 from meu.settings import Settings
-
-_ERRORS_IN_BOUNDS = 4
 
 
 class UrnChoicePolicy(Policy):
@@ -70,7 +68,7 @@ class UrnChoicePolicy(Policy):
         rule.cover()
         course = rule.follow(None, report)
         outcomes, value = self._describe(course), now + course.gain
-        reach = _ERRORS_IN_BOUNDS * outcomes.approximation.error if outcomes.approximation else 0
+        reach = STANDARD_ERRORS * outcomes.approximation.error if outcomes.approximation else 0
         self._set(
             value=value,
             bounds=(value - reach, value + reach),

@@ -9,10 +9,10 @@ from meu import _core
 from meu._support import limits
 from meu._support.arrays import Flags, Floats, Ints
 from meu._support.progress import Report
+from meu._support.tolerances import COST_TIE
 from meu.costs import Schedule
 from meu.models.choice import NO_OPTION
 from meu.models.urns import UrnModel
-from meu.policies.binary.tables import COST_TIE
 from meu.policies.cover import covered_rows, require_states, states_by_draws
 from meu.policies.episodes import UNSETTLED, sorted_lookup
 from meu.policies.urns.tables import Inducer, Row, distinct, next_depth
