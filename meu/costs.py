@@ -20,7 +20,7 @@ class Schedule(Frozen):
 
     constant: float | None = None
     never_falls: bool = True
-    _totals: Floats = np.zeros(1)  # as far as they have been asked for
+    _totals: tuple[Floats, int] = np.zeros(1), 0  # with room to grow, and the draws summed so far
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_totals"}
@@ -58,14 +58,17 @@ class Schedule(Frozen):
         return self._totals_to(int(np.max(sizes, initial=0)))[sizes]
 
     def _totals_to(self, n: int) -> Floats:
-        totals = self._totals
-        known = len(totals) - 1
+        totals, known = self._totals
         if n > known:
             start = max(known - 1, 0)  # one draw back, so that a fall at the join is seen
             costs = self.between(start, n)[known - start :]
-            totals = np.append(totals[:-1], np.cumsum(np.append(totals[-1], costs)))
-            self._set(_totals=totals)
-        return totals
+            stop = known + len(costs) + 1
+            if stop > len(totals):
+                totals = np.append(totals[: known + 1], np.empty(max(len(costs), known // 2)))
+            totals[known + 1 : stop] = np.cumsum(np.append(totals[known], costs))[1:]
+            known = stop - 1
+            self._set(_totals=(totals, known))
+        return totals[: known + 1]
 
 
 class LinearCost(Schedule):

@@ -54,7 +54,6 @@ class NormalChoiceDesign(Design):
     n: tuple[int, ...]
     _model: NormalChoiceModel
     _lead: float
-    _long_chunk: int
     _single: NormalDesign | None
 
     def __init__(self, problem: Choice, settings: Settings, report: Report | None) -> None:
@@ -69,7 +68,6 @@ class NormalChoiceDesign(Design):
             evpi=float(option_value(lead, math.hypot(*(belief.sd for belief in beliefs)))),
             _model=model,
             _lead=lead,
-            _long_chunk=int(np.clip(settings.max_memory / 1000, _CHUNK, 32 * _CHUNK)),
             _single=NormalDesign(against_sure(problem), settings, report) if model.sure else None,
         )
         n = np.zeros(model.size, np.int64)
@@ -129,8 +127,7 @@ class NormalChoiceDesign(Design):
                     return
             if start > _MOST_TOTALS:
                 raise _too_far()
-            # Other costs are summed afresh for each chunk, so they get longer ones.
-            stop = min(start + min(start + 64, _CHUNK if may_skip else self._long_chunk), cap + 1)
+            stop = min(start + min(start + 64, _CHUNK), cap + 1)
             sizes = self._candidates(np.arange(start, stop))
             net = self._evsi(sizes) - self._costs(sizes)
             yield sizes, net
