@@ -204,6 +204,6 @@ cdef class PairSweep:
         return PairTable(
             self.sweep.symmetric, self.sweep.bound.lasts, kept_levels, self.edges,
             self.first_group, self.starts, self.lows,
-            buffer_to_array(&self.codes, cnp.NPY_UINT8, 1),
-            buffer_to_array(&self.values, cnp.NPY_FLOAT64, sizeof(double)),
+            take_buffer(&self.codes, cnp.NPY_UINT8, 1),
+            take_buffer(&self.values, cnp.NPY_FLOAT64, sizeof(double)),
         )

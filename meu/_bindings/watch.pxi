@@ -1,7 +1,7 @@
 # Lets Ctrl-C and a progress callback reach a kernel that runs without the GIL.
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdlib cimport free
+from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
 from meu._kernels.buffer cimport Buffer
@@ -49,4 +49,26 @@ cdef cnp.ndarray buffer_to_array(const Buffer* buffer, int dtype, size_t item_si
     cdef cnp.ndarray array = zeros(buffer.used // item_size, dtype)
     if buffer.used:
         memcpy(cnp.PyArray_DATA(array), buffer.data, buffer.used)
+    return array
+
+
+cdef class Allocation:
+    cdef void* data
+
+    def __dealloc__(self):
+        free(self.data)
+
+
+cdef cnp.ndarray take_buffer(Buffer* buffer, int dtype, size_t item_size):
+    """An array that owns the buffer's memory, which is too large to copy. The buffer is emptied."""
+    cdef cnp.npy_intp size = buffer.used // item_size
+    if size == 0:
+        return zeros(0, dtype)
+    cdef Allocation owner = Allocation()
+    owner.data = realloc(buffer.data, buffer.used)
+    if owner.data == NULL:
+        raise MemoryError()
+    buffer[0] = Buffer(NULL, 0, 0, buffer.limit)
+    cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(1, &size, dtype, owner.data)
+    cnp.set_array_base(array, owner)
     return array

@@ -2,11 +2,13 @@ import itertools
 import os
 import pickle
 import signal
+import sys
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from memory import footprint
 from pair_oracle import PairOracle
 
 import meu
@@ -228,3 +230,14 @@ def test_pickles_and_prints():
     policy = pickle.loads(pickle.dumps(solve(UNEQUAL, 0.01)))
     assert policy.next_option((1, 0), (1, 0), last=1) == 0
     assert "expected switches" in repr(policy)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("belief", ["Beta(1, 1)", "Grid.from_density(lambda x: 1)"])
+def test_the_memory_needed_is_not_underestimated(belief):
+    setup = f"from meu import *; problem = Choice([Option({belief})] * 2, 3e-4)"
+    job = "SequentialSolver(threads=1).solve(problem)"
+    _, added, _ = footprint(job, f"{setup}; SequentialSolver(3).solve(problem)")
+    option = Option(eval(belief, vars(meu)))
+    with pytest.raises(meu.ProblemTooLarge):
+        SequentialSolver(max_memory=0.6 * added).solve(Choice([option] * 2, 3e-4))

@@ -127,7 +127,7 @@ def near_blocks(
 
 
 def sweep_size(
-    depth: int, keep: int, relative_cost: float, share: float, lasts: int
+    depth: int, keep: int, relative_cost: float, share: float, symmetric: bool, lasts: int
 ) -> tuple[float, float]:
     """The bytes and the steps of a sweep that visits this share of the blocks, and keeps the values
     of `keep` levels. The cost is relative to the spread of the payoffs."""
@@ -136,8 +136,16 @@ def sweep_size(
         """Fitted to counts of the states visited."""
         return (levels + 2.0) ** 2 / (48 / (levels + 2.0) ** 2 + relative_cost / 0.12)
 
-    rows, states = share * (depth + 6.0) ** 3 / 10, share * band(depth)
+    # The blocks nearest the paths have the most rows.
+    rows, states = min(1.5 * share, 1) * (depth + 6.0) ** 3 / 12, share * band(depth)
+    if symmetric:
+        rows, states = rows / 2, states / 2
     level = lasts * (3 * states + 12 * rows) / (depth + 1)
     kept = lasts * (band(keep) + keep**3 / 4)
-    memory = 6 * rows + lasts * states / 2 + 48 * level + 16 * kept + 150.0 * depth**2
+    memory = 6 * rows + lasts * states / 3 + 48 * level + 12 * kept + 150.0 * depth**2
     return memory, 15 * rows + 3 * lasts * states
+
+
+def loose_cut_memory(depth: int, symmetric: bool, lasts: int) -> float:
+    """What a `Grid` adds: its upper bound is positive at nearly every state near the cut-off."""
+    return 44.0 * lasts * (depth + 3.0) ** 3 / (12 if symmetric else 6) + 200.0 * depth**2

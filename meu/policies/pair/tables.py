@@ -120,7 +120,7 @@ class Tabulator:
         edges[:, 1] = np.minimum(edges[:, 1], whole[:, 1])
         n = whole[:, 1]
         share = float((edges[:, 1] - edges[:, 0] + 1) @ n / ((n + 1) @ n))
-        return Plan(depth, edges, *self._size(request, depth, min(1.5 * share, 1)))
+        return Plan(depth, edges, *self._size(request, depth, share))
 
     def _suits_pruning(self, arm: Arm) -> bool:
         """Otherwise the upper bound is too loose where the sweep would be cut off."""
@@ -160,13 +160,19 @@ class Tabulator:
         cost = self.schedule.least_after(int(request.root.sum()))
         spread = math.prod(math.sqrt(min(x.spread, self.model.scale)) for x in self.model.arms)
         spread = max(spread, self.model.scale / 10)
+        alike, lasts = self._alike(request.root), 2 if self.switch_cost else 1
         memory, work = pair_region.sweep_size(
             depth,
             min(request.keep, depth),
             min(cost / spread, 1) if spread and self.model.contenders > 1 else 1,
-            share / 2 if self._alike(request.root) else share,
-            2 if self.switch_cost else 1,
+            share,
+            alike,
+            lasts,
         )
+        if depth < self._room(request.root) and any(
+            x.belief.kind == "grid" for x in self.model.arms
+        ):
+            memory += pair_region.loose_cut_memory(depth, alike, lasts)
         return memory, work if depth <= _core.MAX_PAIR_DEPTH else max(work, 2 * limits.MAX_WORK)
 
     def _whole(self, request: Request, depth: int) -> Plan:
