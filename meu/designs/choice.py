@@ -13,6 +13,7 @@ from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.design import Design
 from meu.designs.choice_search import TupleSearch, switches
+from meu.designs.totals import best_split_values
 from meu.models.choice_information import SampleValues, perfect_information
 from meu.problems.choice import Choice
 from meu.settings import Settings
@@ -83,7 +84,9 @@ class ChoiceDesign(Design):
         return evsi.clip(0, self.evpi).reshape(sizes.shape[:-1])[()]
 
     def curve(self, sizes: ArrayLike) -> Floats:
-        """The value of each tuple of sizes, net of its cost."""
+        """The value of each tuple of sizes, net of its cost; or of each total in a `range`."""
+        if isinstance(sizes, range):
+            return best_split_values(self, sizes)
         sizes = self._sizes(sizes)
         values: Floats = self.value_now + (self.evsi_curve(sizes) - self._paid(sizes))
         return values

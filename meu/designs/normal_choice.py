@@ -17,6 +17,7 @@ from meu._support.progress import Report
 from meu.costs import LinearCost
 from meu.design import Design
 from meu.designs.normal import NormalDesign
+from meu.designs.totals import best_split_values
 from meu.models.normal import Estimator, option_value
 from meu.models.normal_choice import NormalChoiceModel
 from meu.problems import Problem
@@ -160,6 +161,9 @@ class NormalChoiceDesign(Design):
         return self._evsi(self._sizes(sizes))[()]
 
     def curve(self, sizes: ArrayLike) -> Floats:
+        """The value of each tuple of sizes, net of its cost; or of each total in a `range`."""
+        if isinstance(sizes, range):
+            return best_split_values(self, sizes)
         sizes = self._sizes(sizes)
         values: Floats = self.value_now + (self._evsi(sizes) - self._costs(sizes))
         return values

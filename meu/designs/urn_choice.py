@@ -16,6 +16,7 @@ from meu._support.frozen import brief
 from meu._support.progress import Report
 from meu._support.tolerances import COST_TIE
 from meu.design import Design
+from meu.designs.totals import best_split_values
 from meu.models.finite import splits
 from meu.models.urn_information import perfect_information
 from meu.models.urns import Urn, UrnModel
@@ -157,7 +158,9 @@ class UrnChoiceDesign(Design):
         return self._over(sizes, self._evsi_of)
 
     def curve(self, sizes: ArrayLike) -> Floats:
-        """The value of each tuple of sizes, net of its cost."""
+        """The value of each tuple of sizes, net of its cost; or of each total in a `range`."""
+        if isinstance(sizes, range):
+            return best_split_values(self, sizes)
         return self.value_now + self._over(sizes, lambda n: self._evsi_of(n) - self._cost(n))
 
     def _near_optimal(self, loss: float) -> tuple[int, int]:

@@ -56,9 +56,9 @@ class Option(Frozen):
         )
 
     @classmethod
-    def sure(cls, payoff: float, *, name: str | None = None) -> "Option":
-        """An option known to pay this much. It can be chosen, but not drawn from."""
-        payoff = checks.number("payoff", payoff)
+    def sure(cls, x: float, *, name: str | None = None) -> "Option":
+        """An option known to pay `x`. It can be chosen, but not drawn from."""
+        payoff = checks.number("the sure payoff x", x)
         option = object.__new__(cls)
         option._set(belief=None, success=payoff, failure=payoff, name=_name(name))
         return option
