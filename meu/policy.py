@@ -9,6 +9,8 @@ import numpy as np
 from meu._core import Episode
 from meu._support.arrays import Floats
 from meu.files import Savable
+from meu.models.base import DRAW
+from meu.problems.choice import Choice
 from meu.result import Result
 
 
@@ -62,6 +64,19 @@ class Policy(Result, Savable):
         """The mean number of draws, under the prior."""
         chances = self.sample_size_distribution()
         return float(chances @ np.arange(len(chances)))
+
+    @property
+    def value_now(self) -> float:
+        """The value of deciding without a draw."""
+        values = self.start().action_values
+        if isinstance(self.problem, Choice):
+            return float(max(values[f"choose {label}"] for label in self.problem.labels))
+        return float(max(value for action, value in values.items() if action != DRAW))
+
+    @property
+    def enbs(self) -> float:
+        """`value` less the value of deciding now."""
+        return self.value - self.value_now
 
     def _title(self) -> str:
         rule = "Optimal" if self.lookahead is None else f"{self.lookahead}-step look-ahead"

@@ -14,6 +14,7 @@ from meu._support.arrays import Floats
 from meu._support.limits import ProblemTooLarge, require_memory
 from meu._support.progress import Report
 from meu._support.tolerances import UNFINISHED
+from meu.designs.stopping import StoppingDesign
 from meu.graphs.base import Flow, Graph, flow, unpack
 from meu.graphs.calls import check_hashable, show
 from meu.graphs.chain import ChainGraph
@@ -168,6 +169,12 @@ class StoppingPolicy(Policy):
         n, state = self._stage(n, state)
         table, number = self._find(n, state, "decision")
         return not table.rule.draws_on(n - table.graph.first, number)
+
+    @property
+    def value_now(self) -> float:
+        """The value of stopping as early as is allowed."""
+        settings = self._settings._replace(horizon=self.problem.min_samples)
+        return StoppingDesign(self.problem, settings, None).value_now
 
     def action_values(self, n: Any, state: Any = _IN_N) -> dict[Hashable, float]:
         """The values of "stop" and "draw" as seen from stage n, so not discounted for the draws
