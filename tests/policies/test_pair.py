@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from heap import SANITIZED
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from memory import footprint
@@ -233,7 +234,7 @@ def test_pickles_and_prints():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer adds memory of its own")
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer adds memory of its own")
 @pytest.mark.parametrize("belief", ["Beta(1, 1)", "Grid.from_density(lambda x: 1)"])
 def test_the_memory_needed_is_not_underestimated(belief):
     setup = f"from meu import *; problem = Choice([Option({belief})] * 2, 3e-4)"
