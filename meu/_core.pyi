@@ -336,7 +336,6 @@ class PairTable:
         ties: Floats,
         opening: int,
         max_bytes: int,
-        progress: Report | None,
     ) -> tuple[Floats, list[float], list[float], float, float]: ...
 
 # choice.pxi

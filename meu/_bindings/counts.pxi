@@ -179,7 +179,7 @@ cdef class CountRule:
             with nogil:
                 count_walk.follow_rule(&job)
             walker.finish(&job.walk)
-            exits = buffer_to_array(&job.exits, cnp.NPY_FLOAT64, sizeof(double))
+            exits = take_buffer(&job.exits, cnp.NPY_FLOAT64, sizeof(double))
         finally:
             free(job.exits.data)
         return stopped, exits.reshape(-1, self.outcomes + 1), job.unfinished
@@ -230,7 +230,7 @@ def induce_counts(
                 free(job.risks[parity].data)
         walker.finish(&job.walk)
         del spare, seen_ends, firsts
-        runs = buffer_to_array(&job.runs, cnp.NPY_INT64, sizeof(int64_t)).reshape(-1, 2)
+        runs = take_buffer(&job.runs, cnp.NPY_INT64, sizeof(int64_t)).reshape(-1, 2)
     finally:
         free(job.runs.data)
     return (

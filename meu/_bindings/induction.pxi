@@ -42,7 +42,7 @@ def induce(
         if not fitted:
             raise MemoryError("the rule's boundaries do not fit")
         del scratch
-        edges = buffer_to_array(&job.edges, cnp.NPY_INT32, sizeof(int32_t))
+        edges = take_buffer(&job.edges, cnp.NPY_INT32, sizeof(int32_t))
     finally:
         free(job.edges.data)
     return ends, edges, advantages, job.lower, job.upper, job.trusted_rows
@@ -98,6 +98,6 @@ cdef class Boundaries:
             watcher.finish()
             if not fitted:
                 raise MemoryError("the states in which the rule stops do not fit")
-            return buffer_to_array(&found, cnp.NPY_FLOAT64, sizeof(double)).reshape(-1, 3)
+            return take_buffer(&found, cnp.NPY_FLOAT64, sizeof(double)).reshape(-1, 3)
         finally:
             free(found.data)

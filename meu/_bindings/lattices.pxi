@@ -1,5 +1,7 @@
 # One-option lattices. Each serves one solve in one thread, for rows up to `depth`.
 
+from libc.string cimport memcpy
+
 cimport meu._kernels.beta_lattice as beta_lattice
 cimport meu._kernels.grid_lattice as grid_lattice
 cimport meu._kernels.regret_lattice as regret_lattice

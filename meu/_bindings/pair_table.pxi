@@ -118,7 +118,7 @@ cdef class PairTable:
 
     def follow(
         self, tuple arms, double sure, tuple ranks, cnp.ndarray ties, int opening,
-        size_t max_bytes, progress,
+        size_t max_bytes,
     ):
         """The answer of pair_paths.pxd: stops, choices, draws, switches and the unsure chance."""
         cdef pair_paths.Walk walk
@@ -141,7 +141,7 @@ cdef class PairTable:
         seen, stops = zeros(8 * self.largest_level, cnp.NPY_INT32), zeros(self.depth + 1)
         walk.seen = ints(seen, 0)
         walk.stops = doubles(stops, 0)
-        cdef Watcher watcher = Watcher(progress)
+        cdef Watcher watcher = Watcher()
         cdef bint fitted
         with nogil:
             fitted = pair_paths.follow(&self.table, &walk, &watcher.watch)

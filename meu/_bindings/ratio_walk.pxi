@@ -42,7 +42,7 @@ def walk_ratio(
         watcher.finish()
         if not fits:
             raise MemoryError
-        return totals.reshape(count, 4), buffer_to_array(&exits, cnp.NPY_FLOAT64, sizeof(double))
+        return totals.reshape(count, 4), take_buffer(&exits, cnp.NPY_FLOAT64, sizeof(double))
     finally:
         free(exits.data)
 

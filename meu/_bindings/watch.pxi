@@ -2,7 +2,6 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdlib cimport free, realloc
-from libc.string cimport memcpy
 
 from meu._kernels.buffer cimport Buffer
 from meu._kernels.watch cimport Watch, spend
@@ -45,13 +44,6 @@ cdef class Watcher:
         return 0
 
 
-cdef cnp.ndarray buffer_to_array(const Buffer* buffer, int dtype, size_t item_size):
-    cdef cnp.ndarray array = zeros(buffer.used // item_size, dtype)
-    if buffer.used:
-        memcpy(cnp.PyArray_DATA(array), buffer.data, buffer.used)
-    return array
-
-
 cdef class Allocation:
     cdef void* data
 
@@ -60,7 +52,7 @@ cdef class Allocation:
 
 
 cdef cnp.ndarray take_buffer(Buffer* buffer, int dtype, size_t item_size):
-    """An array that owns the buffer's memory, which is too large to copy. The buffer is emptied."""
+    """An array that takes over the buffer's memory, with no copy. The buffer is emptied."""
     cdef cnp.npy_intp size = buffer.used // item_size
     if size == 0:
         return zeros(0, dtype)

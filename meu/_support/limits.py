@@ -9,6 +9,7 @@ from pathlib import Path
 
 # Work is counted in steps of about a nanosecond, so this is some minutes of one core.
 MAX_WORK = 5e11
+WEIGHTS_AT_ONCE = 2**20  # the posterior weights held in one batch
 PROBE_WORK = 2e8  # above this, a solver checks that going deeper can succeed before doing so
 
 _MORE_MEMORY = "raise max_memory"

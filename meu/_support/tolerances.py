@@ -3,6 +3,7 @@
 import math
 
 COST_TIE = 1e-13  # an advantage within this share of the cost is rounding
+MAX_DRIFT_ROWS = 100_000  # rounding is taken to grow for this many draws, as in lattice.pxd
 GAP_PER_COST = 1e-6  # decisions turn on amounts like the cost, so bounds must meet well within it
 UNFINISHED = 1e-15  # the chance of still drawing, at which a distribution is complete
 

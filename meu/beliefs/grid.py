@@ -12,10 +12,10 @@ from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
+from meu._support.limits import WEIGHTS_AT_ONCE
 from meu.beliefs.base import RateBelief
 
 MAX_CELLS = 1_000_000
-_BATCH = 2**20  # the posterior weights held at once
 
 
 def safe_log(values: Floats) -> Floats:
@@ -126,7 +126,7 @@ class Grid(RateBelief):
         counts = np.column_stack((distinct.real, distinct.imag))
         chances = np.empty_like(counts)
         outcomes = np.column_stack((self.rates, 1 - self.rates))
-        step = max(_BATCH // len(self.rates), 1)
+        step = max(WEIGHTS_AT_ONCE // len(self.rates), 1)
         for i in range(0, len(counts), step):
             logs, evidence = _core.log_posteriors(
                 self.log_weights, self.log_likelihood, counts[i : i + step]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from meu._support.arrays import EPSILON, Floats, Ints
+from meu._support.tolerances import MAX_DRIFT_ROWS
 from meu.beliefs import RateBelief
 
 ABSENT = -1e300  # the payoff of a sure option that is not there
 NO_OPTION = -1  # in an array of the arms last drawn
-_MAX_DRIFT_ROWS = 100_000
 
 
 class Arm(NamedTuple):
@@ -64,7 +64,7 @@ class ChoiceModel:
 
     def rounding(self, n: Ints | int) -> Floats:
         """Values that differ by less than this after n draws are tied."""
-        return np.asarray(self._noise + self._drift * np.minimum(n, _MAX_DRIFT_ROWS))
+        return np.asarray(self._noise + self._drift * np.minimum(n, MAX_DRIFT_ROWS))
 
     def outlook(self, arm: int, counts: Ints) -> tuple[Floats, Floats, Floats]:
         """An arm's chance of a success, of a failure, and its mean payoff, at its own counts."""

@@ -12,6 +12,7 @@ from meu import _core
 from meu._support import limits
 from meu._support.arrays import EPSILON, Flags, Floats, Ints
 from meu._support.frozen import brief
+from meu._support.limits import WEIGHTS_AT_ONCE
 from meu.beliefs import Finite
 from meu.beliefs.grid import safe_log
 from meu.models.counts import CountModel
@@ -19,7 +20,6 @@ from meu.models.grid import WINDOW_SLACK
 from meu.models.two_states import EVERYWHERE, continuation_odds, pair_risks
 
 _LOG_ZERO = -1e200  # finite, so that a count of 0 times it is 0
-_BATCH = 2**20  # the posterior weights held at once
 _MOST_PAIRED = 64  # states; the table for their pairs takes 17 MB
 _WORK_PER_PAIR = 3e7
 _KEPT_BITS = 47  # chances that agree this far differ only by rounding
@@ -120,7 +120,7 @@ class FiniteModel(CountModel):
 
     def _over_posteriors(self, reduce: Callable[[Floats], Any], states: Ints) -> Any:
         """Apply `reduce` to the posterior weights, a batch of states at a time."""
-        step = max(_BATCH // max(len(self._log_prior), self._table.shape[1]), 1)
+        step = max(WEIGHTS_AT_ONCE // max(len(self._log_prior), self._table.shape[1]), 1)
         batches = (states[i : i + step] for i in range(0, len(states), step))
         return np.concatenate([reduce(np.exp(self._log_posteriors(part))) for part in batches])
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from meu import _core
 from meu._support.arrays import EPSILON, Flags, Floats
+from meu._support.limits import WEIGHTS_AT_ONCE
+from meu._support.tolerances import MAX_DRIFT_ROWS
 from meu.beliefs import Grid, RateBelief
 from meu.models.binary import BinaryModel
 
 WINDOW_SLACK = 1e-13  # a rate on a window's edge is inside, however the edge was rounded
 _LOG_ZERO = -1e200  # finite, so that a count of 0 times it is 0
-_BATCH = 2**20  # the posterior weights held at once
-_MAX_DRIFT_ROWS = 100_000  # as in lattice.pxd
 
 
 class Rates(NamedTuple):
@@ -76,7 +76,7 @@ class GridModel(BinaryModel):
         return 2 * EPSILON * self.scale
 
     def rounding(self, n: int) -> float:
-        return self.noise + self._drift * min(n, _MAX_DRIFT_ROWS)
+        return self.noise + self._drift * min(n, MAX_DRIFT_ROWS)
 
     def _log_posteriors(self, successes: Any, failures: Any) -> Floats:
         counts = np.column_stack((successes, failures)).astype(np.float64)
@@ -86,7 +86,7 @@ class GridModel(BinaryModel):
         self, reduce: Callable[[Floats], Floats], successes: Floats, failures: Floats
     ) -> Floats:
         """Apply `reduce` to the posterior weights, states x rates, a batch at a time."""
-        step = max(_BATCH // len(self._log_weights), 1)
+        step = max(WEIGHTS_AT_ONCE // len(self._log_weights), 1)
         return np.concatenate(
             [
                 reduce(
@@ -259,7 +259,7 @@ class MatrixModel(GridModel):
 
     def best_acts(self, successes: Floats, failures: Floats) -> Flags:
         regrets = self._regrets(successes, failures)
-        tie = self.noise + self._drift * np.minimum(successes + failures, _MAX_DRIFT_ROWS)
+        tie = self.noise + self._drift * np.minimum(successes + failures, MAX_DRIFT_ROWS)
         return np.asarray(regrets <= (regrets.min(axis=1) + tie)[:, None])
 
     @cached_property

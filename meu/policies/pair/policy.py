@@ -176,7 +176,6 @@ class PairPolicy(ChoicePolicy):
                 model.rounding(np.arange(depth + 1)),
                 self._opening,
                 int(tabulator.settings.max_memory),
-                None,
             )
             if table.exact or unsure + stops[-1] <= _UNSURE:
                 break
