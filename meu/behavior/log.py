@@ -24,6 +24,9 @@ class Log(Result):
     `draws` has a row for each draw, in order: its `trial` (a row of `trials`), `option` and
     `outcome`. It is None where the log has only sample sizes. `person` names the columns of
     `trials` that together identify a participant. `left_out` counts dropped rows by reason.
+
+    `tasks` has every problem that was given, also those that no trial has. `inferred` says that
+    none was given, so that each option is taken to pay what was drawn from it.
     """
 
     trials: pd.DataFrame
@@ -31,6 +34,7 @@ class Log(Result):
     tasks: tuple[Task, ...]
     person: tuple[str, ...]
     left_out: dict[str, int]
+    inferred: bool
 
     def __init__(
         self,
@@ -39,6 +43,7 @@ class Log(Result):
         tasks: Sequence[Task],
         person: Sequence[str] = ("subject",),
         left_out: dict[str, int] | None = None,
+        inferred: bool = False,
     ) -> None:
         self._set(
             trials=trials,
@@ -46,6 +51,7 @@ class Log(Result):
             tasks=tuple(tasks),
             person=tuple(person),
             left_out=dict(left_out or {}),
+            inferred=inferred,
         )
 
     def __len__(self) -> int:
@@ -66,7 +72,7 @@ class Log(Result):
             draws = draws[mask[draws["trial"].to_numpy()]].reset_index(drop=True)
             draws["trial"] = (np.cumsum(mask) - 1)[draws["trial"].to_numpy()]
         trials = self.trials[mask].reset_index(drop=True)
-        return Log(trials, draws, self.tasks, self.person, self.left_out)
+        return Log(trials, draws, self.tasks, self.person, self.left_out, self.inferred)
 
     def to_csv(self, path: FilePath) -> None:
         """Write one file, problems included, that `read_log` reads back."""

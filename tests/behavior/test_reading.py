@@ -383,3 +383,11 @@ def test_keys_that_only_decimals_tell_apart_stay_apart(read, save):
     assert read(log, save(PROBLEMS.replace("\n2,", "\n1.0,"), "both.csv")).tasks == TASKS
     with pytest.raises(ValueError, match=r"line 3.*not '1\.0'"):
         read(log, save(PROBLEMS, "one.csv"))
+
+
+def test_given_problems_are_all_kept_in_their_order(read, save):
+    for problems in (save(PROBLEMS, "problems.csv"), dict(enumerate(TASKS, 1))):
+        log = read("subject,problem,n / 1,2,5", problems)
+        assert (log.tasks, log.trials["task"].tolist(), log.inferred) == (TASKS, [1], False)
+        assert read(DRAWS, problems).where(problem=2).tasks == TASKS
+    assert read(DRAWS).where(problem=2).inferred

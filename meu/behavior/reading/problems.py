@@ -29,11 +29,11 @@ def stated(table: Table) -> Tasks:
 
 
 def distinct(tasks: Sequence[Task | None], place: Ints) -> Tasks:
-    """Keep one of each task that is used."""
+    """Keep one of each task, in their order, whether or not a trial has it."""
     kept: dict[Task, int] = {}
     moved = np.full(len(tasks) + 1, -1)
-    for i in pd.unique(place[place >= 0]).tolist():
-        if (task := tasks[i]) is not None:
+    for i, task in enumerate(tasks):
+        if task is not None:
             moved[i] = kept.setdefault(task, len(kept))
     return list(kept), moved[place]
 

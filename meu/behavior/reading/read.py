@@ -108,7 +108,8 @@ def read_log(
         raise missing(heads, "sample_size", "outcome")
     _check_limits(heads, sizes, choice, tasks, task)
     frame = _frame(heads, sizes, choice, task, {*studies, *person, "problem"})
-    return Log(frame, draws, tasks, person, dict(+files.left_out))
+    inferred = found is None and bool(tasks)
+    return Log(frame, draws, tasks, person, dict(+files.left_out), inferred)
 
 
 class _Files:
