@@ -24,9 +24,8 @@ class Rule(NamedTuple):
     prior: Any = None
     memory: int = _MEMORY
 
-    def policy(self, task: Task, cost: float, growth: float = 0.0) -> Any:
-        """`cost` is a share of the task's spread."""
-        first = cost * task.spread
+    def policy(self, task: Task, cost_share: float, growth: float = 0.0) -> Any:
+        first = cost_share * task.spread
         problem = task.problem(LinearCost(first, first * growth), self.prior)
         if self.lookahead is None:
             solver = SequentialSolver(

@@ -5,6 +5,7 @@ interval is spread evenly in log cost over n - 1/2 to n + 1/2, and the total is 
 rounded. So with two options 2n takes the middle half, and the odd totals beside it the rest.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import Frozen, brief
-from meu.beliefs import Beta
+from meu.behavior.tasks import Beads, Task
+from meu.beliefs import Belief, Beta
 from meu.problems import Problem
 from meu.solvers import FixedSampleSolver
 from meu.utilities import QuadraticLoss, Utility
@@ -83,6 +85,20 @@ class Plan(Frozen):
         steps = np.repeat(slopes, np.diff(corners, prepend=-1))
         with np.errstate(divide="ignore"):
             return np.asarray(np.log(np.pad(steps, (0, largest + 2))[: largest + 2].clip(0)))
+
+
+def plan_for(tasks: Iterable[Task], prior: Any, utility: Utility | None) -> Plan:
+    """A prior that is not yet a belief is read as the tasks read it: for beads, as urn weights."""
+    tasks = list(tasks)
+    if prior is None or isinstance(prior, Belief) or not any(isinstance(x, Beads) for x in tasks):
+        return Plan(prior, utility)
+    beliefs = {x.problem(0, prior).belief if isinstance(x, Beads) else None for x in tasks}
+    if len(beliefs) > 1:
+        raise ValueError(
+            f"the planned model has one prior for all trials, and prior={brief(prior)} means "
+            "another in each of these tasks: give a Grid or a Beta, or take one task at a time"
+        )
+    return Plan(beliefs.pop(), utility)
 
 
 def lapse_survival(extra: Any) -> Any:

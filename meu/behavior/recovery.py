@@ -13,15 +13,22 @@ from meu._support.progress import ProgressSetting
 from meu.behavior.fitting.compare import compare
 from meu.behavior.fitting.fit import fit
 from meu.behavior.log import Log
-from meu.behavior.models import MODELS, PARAMETERS, check_model
+from meu.behavior.models import (
+    MODELS,
+    PARAMETERS,
+    check_model,
+    parameter_names,
+    refuse_unused,
+    used_settings,
+)
 from meu.behavior.simulation import person_parameters, simulate
 from meu.behavior.tasks import Task
 
 # The parameter that differs between people unless it is given, log-uniformly over this range.
 _VARIED = {
     "planned": ("cost", 2e-4, 2e-2),
-    "sequential": ("cost", 5e-4, 2e-2),
-    "myopic": ("cost", 5e-4, 2e-2),
+    "sequential": ("cost_share", 5e-4, 2e-2),
+    "myopic": ("cost_share", 5e-4, 2e-2),
     "geometric": ("stop", 0.03, 0.5),
 }
 
@@ -37,6 +44,8 @@ def _population(
     people = len(person_parameters(model, people, dict(given)))
     name, low, high = _VARIED[model]
     values: dict[str, Any] = {name: low * (high / low) ** rng.random(people), **given}
+    if name == "cost_share" and "cost" in given:
+        del values[name]
     return simulate(model, tasks, people=people, rng=rng, **values, **settings)
 
 
@@ -48,7 +57,7 @@ def recover_parameters(
     trials: int = 30,
     prior: Any = None,
     utility: Any = None,
-    lookahead: int = 1,
+    lookahead: int | None = None,
     min_size: int = 1,
     level: float = 0.95,
     rng: Any = None,
@@ -78,17 +87,17 @@ def recover_parameters(
         level=level,
         workers=workers,
         executor=executor,
-        **shared,
+        **shared | {"lookahead": lookahead or 1},
     ).table
     parts = [
         table[["subject"]].assign(
             parameter=name,
-            true=truth[f"true_{name}"],
+            true=truth.get(f"true_{name}_share", truth[f"true_{name}"]),
             fitted=table[name],
             low=table[f"{name}_low"],
             high=table[f"{name}_high"],
         )
-        for name in PARAMETERS[model]
+        for name in parameter_names(PARAMETERS[model])
         if name in table
     ]
     rows = pd.concat(parts, ignore_index=True)
@@ -105,7 +114,7 @@ def recover_models(
     criterion: str = "bic",
     prior: Any = None,
     utility: Any = None,
-    lookahead: int = 1,
+    lookahead: int | None = None,
     min_size: int = 1,
     rng: Any = None,
     workers: int | None = None,
@@ -126,10 +135,20 @@ def recover_models(
     shared: dict[str, Any] = {"prior": prior, "utility": utility, "lookahead": lookahead}
     shared |= {"min_size": min_size, "progress": progress}
     generator = np.random.default_rng(rng)
+    refuse_unused(names, **shared)
     logs = [
-        _population(name, tasks, people, given.get(name, {}), generator, trials=trials, **shared)
+        _population(
+            name,
+            tasks,
+            people,
+            given.get(name, {}),
+            generator,
+            trials=trials,
+            **used_settings(name, shared),
+        )
         for name in names
     ]
+    shared["lookahead"] = lookahead or 1
     # As one log, they share the solves.
     table = compare(_joined(logs), names, "subject", workers=workers, executor=executor, **shared)
     best = table.loc[table.groupby("subject")[criterion].idxmin(), "model"].to_numpy()

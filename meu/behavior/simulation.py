@@ -15,10 +15,9 @@ from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu.behavior import models
 from meu.behavior.gains import Rule, action_values, advantages
 from meu.behavior.log import Log
-from meu.behavior.plans import Plan, lapse_sizes
+from meu.behavior.plans import lapse_sizes, plan_for
 from meu.behavior.regrets import TIE
 from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
-from meu.beliefs import Normal
 from meu.utilities import Utility
 
 # Hertwig, Barron, Weber and Erev (2004): each option's payoff, and its chance.
@@ -33,9 +32,10 @@ HERTWIG_PROBLEMS = tuple(
         (32, 0.025, 3, 0.25),
     )
 )
-PARAMETERS = {**models.PARAMETERS, "optimal": {"cost": 0.001, "growth": 0.0}}
+PARAMETERS = {**models.PARAMETERS, "optimal": {"cost_share": 0.001, "growth": 0.0}}
 _RANGES: dict[str, dict[str, Any]] = {
     "cost": {"above": 0},
+    "cost_share": {"above": 0},
     "sigma": {"low": 0, "high": 10},
     "lapse": {"low": 0, "high": 1},
     "noise": {"above": 0},
@@ -57,7 +57,7 @@ def simulate(
     trials: int | None = None,
     prior: Any = None,
     utility: Utility | None = None,
-    lookahead: int = 1,
+    lookahead: int | None = None,
     min_size: int = 1,
     rng: Any = None,
     progress: ProgressSetting = None,
@@ -70,6 +70,10 @@ def simulate(
     or one for each person, and is kept in the log as `true_cost` and so on. `rng` is a seed or a
     NumPy generator.
 
+    The sequential, myopic and optimal models take `cost`, in the payoffs' units, or `cost_share`,
+    a share of each task's spread. With neither, a task's own cost is used where it has one. The
+    log keeps both for each trial. The planned model's `cost` is in its utility's units.
+
     >>> log = simulate("geometric", people=3, stop=[0.5, 0.2, 1], rng=0)
     >>> len(log), int(log.where(subject=3).trials["sample_size"].max())
     (18, 1)
@@ -77,19 +81,20 @@ def simulate(
     listed = _tasks(tasks)
     trials = len(listed) if trials is None else checks.count("trials", trials, 1)
     values = person_parameters(model, people, parameters)
-    min_size, lookahead = (
-        checks.count("min_size", min_size),
-        checks.count("lookahead", lookahead, 1),
-    )
+    models.refuse_unused([model], utility=utility, lookahead=lookahead)
+    min_size = checks.count("min_size", min_size)
+    lookahead = 1 if lookahead is None else checks.count("lookahead", lookahead, 1)
     count = len(values) * trials
     require_memory(f"{count:,} trials", _BYTES_A_TRIAL * count + _BYTES_A_DRAW * count * min_size)
     rng = np.random.default_rng(rng)
     person, game = np.divmod(np.arange(count), trials)
     places = game % len(listed)
-    own = {name: values[name].to_numpy()[person] for name in PARAMETERS[model]}
+    own = {name: values[name].to_numpy()[person] for name in values}
+    if "growth" in own:
+        own = _in_both_units(own, listed, places, bool(parameters.keys() & {"cost", "cost_share"}))
 
     # Trials that share a task and a solve take their draws in step.
-    keys = {"task": places} | {x: own[x] for x in ("cost", "growth") if "growth" in own}
+    keys = {"task": places} | {x: own[x] for x in ("cost_share", "growth") if "growth" in own}
     groups = list(pd.DataFrame(keys).groupby(list(keys)).indices.values())
     if "growth" not in own:
         sizes = _sizes(model, own, [listed[i] for i in places], min_size, prior, utility, rng)
@@ -141,9 +146,15 @@ def person_parameters(model: str, people: int | None, given: dict[str, Any]) -> 
     """A row for each person, and a column for each of the model's parameters."""
     if not isinstance(model, str) or model not in PARAMETERS:
         raise ValueError(f"model must be one of {', '.join(PARAMETERS)}, got {brief(model)}")
-    typical = PARAMETERS[model]
-    for name in given.keys() - typical.keys():
-        raise ValueError(f"the {model} model has no {name}; it has {', '.join(typical)}")
+    typical, known = PARAMETERS[model], models.parameter_names(PARAMETERS[model])
+    for name in sorted(given.keys() - set(known)):
+        raise ValueError(f"the {model} model has no {name}; it has {', '.join(known)}")
+    if given.keys() >= {"cost", "cost_share"}:
+        raise ValueError(
+            "give cost, in the payoffs' units, or cost_share, a share of their spread, not both"
+        )
+    if "cost" in given:
+        typical = {"cost" if name == "cost_share" else name: x for name, x in typical.items()}
     values = {
         name: checks.array(name, given.get(name, value), None, **_RANGES[name])
         for name, value in typical.items()
@@ -161,6 +172,23 @@ def person_parameters(model: str, people: int | None, given: dict[str, Any]) -> 
     return pd.DataFrame({name: np.broadcast_to(x, people) for name, x in values.items()})
 
 
+def _in_both_units(
+    own: dict[str, Floats], tasks: Sequence[Task], places: Ints, is_given: bool
+) -> dict[str, Floats]:
+    """Each trial's parameters, with `cost` and `cost_share` first."""
+    spreads = np.array([task.spread for task in tasks])[places]
+    costs = own["cost"] if "cost" in own else own["cost_share"] * spreads
+    shares = own.get("cost_share", costs / spreads)
+    if not is_given:
+        stated = np.array([getattr(task, "cost", None) for task in tasks], np.float64)[places]
+        if "noise" in own and (stated == 0).any():
+            raise ValueError("this model needs a cost above 0, and a task's is 0: give cost")
+        costs = np.where(np.isnan(stated), costs, stated)
+        shares = np.where(np.isnan(stated), shares, stated / spreads)
+    both = {"cost": costs, "cost_share": shares}
+    return both | {name: column for name, column in own.items() if name not in both}
+
+
 def _sizes(
     model: str,
     own: dict[str, Floats],
@@ -174,7 +202,7 @@ def _sizes(
     if model == "geometric":
         sizes = rng.geometric(own["stop"]) - 1.0 + min_size
     else:
-        plan = Plan(None if isinstance(prior, Normal) else prior, utility)
+        plan = plan_for(dict.fromkeys(tasks), prior, utility)
         costs = own["cost"] * np.exp(own["sigma"] * rng.standard_normal(len(tasks)))
         options, sizes = np.array([task.options for task in tasks]), np.zeros(len(tasks))
         for k in np.unique(options).tolist():
@@ -231,8 +259,8 @@ def _as_they_go(
     task: Task, rule: Rule, own: dict[str, Floats], min_size: int, rng: np.random.Generator
 ) -> tuple[Floats, _Draws]:
     """Draw from the option whose draw is worth most. Without `noise`, stop as the rule does."""
-    cost, growth = float(own["cost"][0]), float(own["growth"][0])
-    policy, count = rule.policy(task, cost, growth), len(own["cost"])
+    share, growth = float(own["cost_share"][0]), float(own["growth"][0])
+    policy, count = rule.policy(task, share, growth), len(own["cost"])
     states, draw = _start(task, count, rng)
     rows, n, total = np.arange(count), 0, 0
     steps: list[_Draws] = [(rows[:0], rows[:0], np.zeros(0))]
@@ -241,7 +269,7 @@ def _as_they_go(
         net = advantages(task, policy, distinct)[places.ravel()]
         best = net.max(axis=1)
         if "noise" in own:
-            price = models.draw_cost(cost, growth, n)
+            price = models.draw_cost(share, growth, n)
             advantage = models.relative_advantage(np.maximum(best + price, 0), price)
             chance = models.stop_probability(advantage, own["noise"][rows], own["baseline"][rows])
             stops = rng.random(len(rows)) < chance

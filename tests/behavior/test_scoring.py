@@ -70,7 +70,7 @@ def test_expected_loss_is_the_value_given_up():
     ],
 )
 def test_the_optimal_rule_loses_nothing(task):
-    trials = score(simulate("optimal", task, cost=0.02, rng=2), 0.02 * task.spread).trials
+    trials = score(simulate("optimal", task, cost_share=0.02, rng=2), 0.02 * task.spread).trials
     assert trials["sample_size"].min() > 0
     assert trials["loss"].max() < 1e-8
     assert (trials["rule_stopped_at"] == trials["sample_size"]).all()

@@ -26,10 +26,10 @@ TASKS = [
 ]
 MODELS = {
     "planned": {"cost": [0.002, 0.02, 1]},
-    "sequential": {"cost": [0.02, 0.02, 1], "growth": 0.1},
+    "sequential": {"cost_share": [0.02, 0.02, 1], "growth": 0.1},
     "myopic": {"noise": [0.1, 0.5, 2]},
     "geometric": {"stop": [1, 1, 1]},
-    "optimal": {"cost": [0.02, 0.05, 1]},
+    "optimal": {"cost_share": [0.02, 0.05, 1]},
 }
 
 
@@ -60,11 +60,24 @@ def test_names_stay_text(name, tmp_path):
 def test_the_optimal_rule_has_the_solvers_distribution():
     task = Gambles([[4, 0], [3, 0]], [[0.55, 0.45], [0.7, 0.3]])
     exact = meu.SequentialSolver().solve(task.problem(0.008)).outcomes([0.55, 0.7])
-    trials = simulate("optimal", task, people=4000, cost=0.002, rng=0).trials
+    trials = simulate("optimal", task, people=4000, cost=0.008, rng=0).trials
     sizes = trials["sample_size"]
     mean = exact.sample_sizes @ np.arange(len(exact.sample_sizes))
     assert sizes.mean() == pytest.approx(mean, abs=4 * sizes.sem())
     assert trials["choice"].mean() == pytest.approx(exact.choices[1], abs=0.03)
+
+
+@pytest.mark.parametrize("model", ["sequential", "myopic", "optimal"])
+def test_a_cost_is_in_the_payoffs_units(model):
+    tasks = [Beads(0.7, 8, 0, 10), Beads(0.7, 32, 0, 10)]
+    by_cost, by_share = (
+        simulate(model, tasks[0], rng=0, **given)
+        for given in ({"cost": 0.25}, {"cost_share": 1 / 32})
+    )
+    assert by_cost.trials.equals(by_share.trials) and by_cost.draws.equals(by_share.draws)
+    trials = simulate(model, tasks, people=1, cost=1, rng=0).trials
+    assert trials[["true_cost", "true_cost_share"]].to_numpy().tolist() == [[1, 1 / 8], [1, 1 / 32]]
+    assert simulate(model, tasks, people=1, cost_share=0.25).trials["true_cost"].tolist() == [2, 8]
 
 
 def test_a_plan_without_noise_is_the_papers_n():
@@ -108,6 +121,10 @@ def test_inference_beats_chance(options):
     [
         ({"model": "x"}, ValueError, "model must be one of"),
         ({"stop": 0.1}, ValueError, "has no stop"),
+        ({"cost_share": 0.1}, ValueError, "has no cost_share"),
+        ({"model": "optimal", "cost": 1, "cost_share": 0.1}, ValueError, "not both"),
+        ({"model": "sequential", "lookahead": 2}, ValueError, "lookahead has no effect"),
+        ({"model": "optimal", "utility": meu.LogScore()}, ValueError, "utility has no effect"),
         ({"people": 3, "cost": [1, 2]}, ValueError, "each of 3 people"),
         ({"tasks": Gambles([[1, 0]])}, ValueError, "true probabilities"),
         ({"tasks": "beads"}, TypeError, "tasks must be"),

@@ -41,7 +41,7 @@ def test_the_example_is_simulated(run):
     "task", ["beads:0.7,10,0,10", "normal:[1,2],[3,3],0,2", "gambles:[[4,0],[3]],[[.8,.2],[1]]"]
 )
 def test_simulate_then_score(run, task):
-    assert run(f"simulate optimal --task {task} --cost [0.001,0.001] -o out.csv").status == 0
+    assert run(f"simulate optimal --task {task} --cost-share [0.001,0.001] -o out.csv").status == 0
     assert run("score out.csv -o scores.csv").status == 0
     assert pd.read_csv("scores.csv")["loss"].tolist() == [0, 0]
 

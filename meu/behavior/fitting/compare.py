@@ -9,7 +9,7 @@ from meu._support.frozen import brief
 from meu.behavior.fitting.fit import By, check_fixed, fit
 from meu.behavior.fitting.result import Fit
 from meu.behavior.log import Log
-from meu.behavior.models import MODELS, NEEDS_DRAWS, PARAMETERS, check_model
+from meu.behavior.models import MODELS, NEEDS_DRAWS, PARAMETERS, check_model, parameter_names
 
 _COLUMNS = ["model", "log_likelihood", "parameters", "aic", "bic", "cost", "identified"]
 
@@ -28,7 +28,13 @@ def fit_each(
     names = usable_models(log) if named is None else [check_model(x) for x in named]
     held = check_fixed(names, fixed)
     return [
-        fit(log, name, by, fixed={x: held[x] for x in PARAMETERS[name] if x in held}, **settings)
+        fit(
+            log,
+            name,
+            by,
+            fixed={x: held[x] for x in parameter_names(PARAMETERS[name]) if x in held},
+            **settings,
+        )
         for name in names
     ]
 

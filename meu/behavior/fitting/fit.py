@@ -23,7 +23,7 @@ from meu.behavior.fitting.sizes import Geometric, Planned, Trials, plan_edges
 from meu.behavior.gains import Rule
 from meu.behavior.grouping import by_columns
 from meu.behavior.log import Log
-from meu.behavior.models import NEEDS_DRAWS, PARAMETERS, check_model
+from meu.behavior.models import NEEDS_DRAWS, PARAMETERS, check_model, parameter_names
 from meu.behavior.plans import Plan
 from meu.behavior.pool import Pool
 from meu.utilities import Utility
@@ -165,7 +165,7 @@ def _log_costs(costs: ArrayLike) -> Floats:
 def check_fixed(models: Sequence[str], fixed: Mapping[str, float] | None) -> dict[str, float]:
     if not isinstance(fixed, Mapping | None):
         raise TypeError(f"fixed must map parameters to values, got {brief(fixed)}")
-    known = dict.fromkeys(name for model in models for name in PARAMETERS[model])
+    known = dict.fromkeys(name for model in models for name in parameter_names(PARAMETERS[model]))
     for name in fixed or {}:
         if name not in known:
             raise ValueError(f"fixed must name parameters ({', '.join(known)}), got {brief(name)}")

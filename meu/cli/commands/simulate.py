@@ -10,7 +10,8 @@ from meu.cli.catalog import BELIEFS, UTILITIES
 from meu.cli.parts import Part, Parts
 
 _PARAMETERS = {
-    "cost": "planned: in the utility's units. Otherwise a share of the payoffs' spread.",
+    "cost": "Of a draw, in the payoffs' units. planned: in the utility's units.",
+    "cost_share": "sequential, myopic, optimal: the cost as a share of the payoffs' spread.",
     "sigma": "planned: the sd of log cost between trials.",
     "lapse": "planned: the chance of a size unrelated to the plan.",
     "noise": "sequential, myopic: of the decision to stop.",
@@ -30,7 +31,9 @@ _TAKEN = {
 
 def _parameter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for name, description in reversed(_PARAMETERS.items()):
-        command = click.option(f"--{name}", metavar="X", help=description)(command)
+        command = click.option(f"--{name.replace('_', '-')}", metavar="X", help=description)(
+            command
+        )
     return command
 
 
@@ -70,7 +73,7 @@ def simulate(
 
     \b
       meu simulate planned --cost 0.002 --people 30 --output simulated.csv
-      meu simulate optimal --task beads:0.7,10,0,10 --trials 8 --cost 0.01
+      meu simulate optimal --task beads:0.7,10,0,10 --trials 8 --cost 0.1
       meu simulate planned --recover parameters
       meu simulate strategies --options 1
     """
