@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from meu._support import checks
-from meu._support.frozen import Frozen
-from meu.beliefs import Beta, Dirichlet, Grid, Normal, as_belief
+from meu._support.frozen import Frozen, brief
+from meu.beliefs import Beta, Dirichlet, Grid, Normal, RateBelief, as_belief
 from meu.costs import Cost
 from meu.problems import Problem, SamplingProblem
 from meu.problems.choice import Choice, Option
+from meu.risk import Risk, utilities
 from meu.utilities import UtilityMatrix
 
 
@@ -17,27 +20,57 @@ class Task(Frozen):
 
     options: int  # how many can be drawn from
     horizon: int | None = None  # the most draws allowed
+    cost: float | None = None  # of a draw, in the payoffs' units, where the experiment charged one
 
     @property
     def spread(self) -> float:
         """The size of the stakes, to which grids of costs are relative."""
         raise NotImplementedError
 
-    def problem(self, cost: Cost, prior: Any = None) -> SamplingProblem:
-        """The task as the participant knew it. `prior` replaces the default for each option."""
+    def problem(
+        self,
+        cost: Cost | None = None,
+        prior: Any = None,
+        switch_cost: float = 0.0,
+        risk: Risk | None = None,
+    ) -> SamplingProblem:
+        """The task for someone who was told its payoffs. Solve it with the task's `horizon`.
+
+        Parameters
+        ----------
+        cost
+            Of a draw, in the payoffs' units. By default the task's own.
+        prior
+            Replaces the default belief. One that does not fit the task is an error.
+        switch_cost, risk
+            As for `meu.Choice`.
+        """
+        if cost is None and self.cost is None:
+            raise TypeError(f"cost must be given, because {self} holds none")
+        return self._problem(self.cost if cost is None else cost, prior, switch_cost, risk)
+
+    def _problem(
+        self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None
+    ) -> SamplingProblem:
+        raise NotImplementedError
+
+    def describe_prior(self, prior: Any = None) -> str:
+        """In words, what `problem` takes the participant to know."""
         raise NotImplementedError
 
 
 class Gambles(Task):
     """Options that pay one of a few amounts. `probabilities` are the true ones, where known.
 
-    Participants are not told that an option is sure, so "x for sure" is modelled as "x or 0, at an
-    unknown rate". Each option's payoffs are ordered by falling size, and the first is its success.
+    Participants are not told that an option is sure, so `problem` models "x for sure" as "x or 0,
+    at an unknown rate". Each option's `payoffs` are ordered by falling size, and the first is its
+    success. `possible` leaves out such a 0. A lone option is set against a sure 0.
     """
 
     _fields = ("payoffs", "probabilities")
     payoffs: tuple[tuple[float, ...], ...]
     probabilities: tuple[tuple[float, ...], ...] | None
+    possible: tuple[tuple[float, ...], ...]
 
     def __init__(
         self,
@@ -46,7 +79,7 @@ class Gambles(Task):
     ) -> None:
         if probabilities is not None and list(map(len, probabilities)) != list(map(len, payoffs)):
             raise ValueError("probabilities must have one entry for each payoff of each option")
-        options = []
+        options, possible = [], []
         for i, listed in enumerate(payoffs):
             amounts = checks.array(f"payoffs[{i}]", listed).tolist()
             weights = [1.0] * len(amounts)
@@ -57,9 +90,11 @@ class Gambles(Task):
                 if weight:
                     chances[amount + 0.0] = chances.get(amount, 0.0) + weight
             pairs = sorted(chances.items(), key=lambda pair: (-abs(pair[0]), -pair[0]))
+            possible.append(tuple(amount for amount, _ in pairs))
             options.append(pairs if len(pairs) > 1 else [*pairs, (0.0, 0.0)])
         self._set(
             options=len(options),
+            possible=tuple(possible),
             payoffs=tuple(tuple(amount for amount, _ in pairs) for pairs in options),
             probabilities=None
             if probabilities is None
@@ -73,16 +108,25 @@ class Gambles(Task):
         )
         return max(amounts) - min(amounts) or 1.0
 
-    def problem(self, cost: Cost, prior: Any = None) -> Choice:
-        """A lone option is set against a sure 0, as in the simplified sampling problem."""
+    def _problem(self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None) -> Choice:
         belief = Beta(1, 1) if prior is None else as_belief(prior)
+        if not isinstance(belief, RateBelief):
+            raise TypeError(
+                f"prior must be a Beta or a Grid for gambles with known payoffs, got {brief(prior)}"
+            )
         options = [
             Option(belief, *amounts)
             if len(amounts) == 2
             else Option(Dirichlet(amounts, [1.0] * len(amounts)))
             for amounts in self.payoffs
         ]
-        return Choice(options + [Option.sure(0)] * (self.options == 1), cost)
+        return Choice(options + [Option.sure(0)] * (self.options == 1), cost, switch_cost, risk)
+
+    def describe_prior(self, prior: Any = None) -> str:
+        return (
+            f"payoffs known; {brief(Beta(1, 1) if prior is None else prior)} for the rate of the "
+            "larger of two, and a flat Dirichlet for more"
+        )
 
 
 class NormalOptions(Task):
@@ -111,20 +155,27 @@ class NormalOptions(Task):
     def spread(self) -> float:
         return 4 * self.prior_sd
 
-    def problem(self, cost: Cost, prior: Any = None) -> Choice:
-        """Of a `Normal` prior, the mean and the sd are taken."""
-        own = isinstance(prior, Normal)
-        mean, sd = (prior.mean, prior.sd) if own else (self.prior_mean, self.prior_sd)
-        return Choice([Option(Normal(mean, sd, noise)) for noise in self.sds], cost)
+    def _problem(self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None) -> Choice:
+        if not (prior is None or isinstance(prior, Normal)):
+            raise TypeError(f"prior must be a Normal for normal payoffs, got {brief(prior)}")
+        mean, sd = (self.prior_mean, self.prior_sd) if prior is None else (prior.mean, prior.sd)
+        options = [Option(Normal(mean, sd, noise)) for noise in self.sds]
+        return Choice(options, cost, switch_cost, risk)
+
+    def describe_prior(self, prior: Any = None) -> str:
+        mean, sd = (self.prior_mean, self.prior_sd) if prior is None else (prior.mean, prior.sd)
+        return f"each option's mean is normal({mean:.4g}, sd {sd:.4g}); its noise is the task's"
 
 
 class Beads(Task):
     """Two urns, each with a share `majority` of its own colour. Name the urn that beads come from.
 
-    A bead of `colours[1]` is the outcome 1, and naming that urn is the choice 1.
+    A bead of `colours[1]` is the outcome 1, and naming that urn is the choice 1. `cost` is that
+    of a bead, in the units of `right` and `wrong`. The urns are equally likely, unless a prior
+    gives their two chances, or is a `Grid` on their shares of the outcome 1.
     """
 
-    _fields = ("majority", "right", "wrong", "horizon", "colours")
+    _fields = ("majority", "right", "wrong", "horizon", "colours", "cost")
     options = 1
     majority: float
     right: float
@@ -138,6 +189,7 @@ class Beads(Task):
         wrong: float = 0.0,
         horizon: int | None = None,
         colours: tuple[str, str] = ("0", "1"),
+        cost: float | None = None,
     ) -> None:
         wrong = checks.number("wrong", wrong)
         self._set(
@@ -146,13 +198,34 @@ class Beads(Task):
             wrong=wrong,
             horizon=None if horizon is None else checks.count("horizon", horizon),
             colours=checks.names("colours", colours, 2),
+            cost=None if cost is None else checks.number("cost", cost, 0),
         )
 
     @property
     def spread(self) -> float:
         return self.right - self.wrong
 
-    def problem(self, cost: Cost, prior: Any = None) -> Problem:
-        """The urns are equally likely, whatever `prior` is. Solve with the task's `horizon`."""
-        payoffs = [[self.right, self.wrong], [self.wrong, self.right]]
-        return Problem(Grid([1 - self.majority, self.majority]), UtilityMatrix(payoffs), cost)
+    def _problem(self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None) -> Problem:
+        right, wrong = utilities(risk, [self.right, self.wrong]).tolist()
+        return Problem(self._urns(prior), UtilityMatrix([[right, wrong], [wrong, right]]), cost)
+
+    def _urns(self, prior: Any) -> Grid:
+        shares = [1 - self.majority, self.majority]
+        if isinstance(prior, Grid) and len(prior.rates) == 2:
+            order = np.argsort(prior.rates)
+            if np.allclose(prior.rates[order], shares, rtol=0, atol=1e-9):
+                return Grid(shares, prior.weights[order])
+        if prior is None:
+            return Grid(shares)
+        if hasattr(prior, "keys") and set(prior.keys()) == set(self.colours):
+            return Grid(shares, checks.probabilities("prior", [prior[x] for x in self.colours]))
+        if isinstance(prior, list | tuple | np.ndarray) and np.shape(prior) == (2,):
+            return Grid(shares, checks.probabilities("prior", prior))
+        raise ValueError(
+            f"prior must give the chances of the two urns {brief(self.colours)}, as [0.8, 0.2] or "
+            f"Grid({brief(shares)}, [0.8, 0.2]), got {brief(prior)}"
+        )
+
+    def describe_prior(self, prior: Any = None) -> str:
+        first, second = self._urns(prior).weights
+        return f"the urns are known, and have the chances {first:.3g} and {second:.3g}"
