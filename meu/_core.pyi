@@ -519,6 +519,15 @@ class PiecesLookup(NormalLookup):
 class NormalEpisode(Episode):
     def __init__(self, policy: Any, lookup: NormalLookup, *, options: Any = None) -> None: ...
 
+def split_plans(
+    layout: tuple[Ints, Floats, Floats, Ints],
+    outside: float,
+    states: Floats,
+    costs: Floats,
+    depths: Ints,
+    increase: float,
+    switch_cost: float,
+) -> Floats: ...
 def urn_means(layout: tuple[Any, ...], states: Ints) -> Floats: ...
 def urn_steps(layout: tuple[Any, ...], states: Ints, means: Floats) -> tuple[Floats, Floats]: ...
 def urn_ceilings(
