@@ -11,16 +11,32 @@ from numpy.typing import ArrayLike
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
+from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
 from meu._support.limits import WEIGHTS_AT_ONCE
 from meu.beliefs.base import RateBelief
 
 MAX_CELLS = 1_000_000
+MOST_OUTSIDE = 1e-6  # of a distribution's mass may lie beyond [0, 1] without `truncate`
 
 
 def safe_log(values: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(values)
+
+
+def _cell_masses(density: Distribution, edges: Floats, truncate: bool) -> Floats:
+    if density.discrete:
+        raise TypeError(f"density must be continuous, got {density}; use meu.Grid(rates, weights)")
+    below = density.cdf(edges)
+    mass = np.where(below[1:] < 0.5, np.diff(below), -np.diff(density.sf(edges)))
+    outside = density.mass_outside(0, 1)
+    if outside > MOST_OUTSIDE and mass.any() and not truncate:
+        raise ValueError(
+            f"density must be that of a rate, but {density} has {100 * outside:.3g}% of its mass "
+            "outside [0, 1]; if you mean to drop that part, pass truncate=True"
+        )
+    return mass
 
 
 class Grid(RateBelief):
@@ -54,17 +70,34 @@ class Grid(RateBelief):
         self._set(rates=rates, weights=shares, log_weights=log_weights)
 
     @classmethod
-    def from_density(cls, density: Callable[[float], float] | Any, size: int = 200) -> "Grid":
-        """Cut [0, 1] into `size` equal cells, and put each cell's mass at its centre.
+    def from_density(
+        cls, density: Callable[[float], float] | Any, size: int = 200, *, truncate: bool = False
+    ) -> "Grid":
+        """Cut [0, 1] into equal cells, and put each cell's mass at its centre.
 
-        `density` is a function of the rate, which need not integrate to 1, or a frozen
-        `scipy.stats` distribution, of which the part in [0, 1] is taken.
+        Parameters
+        ----------
+        density : callable or distribution
+            A function on [0, 1], which need not integrate to 1, or a continuous `scipy.stats`
+            distribution. One with over a millionth of its mass outside [0, 1] is refused.
+        size : int
+            The number of cells.
+        truncate : bool
+            Take such a distribution, given that the rate lies in [0, 1].
+
+        Returns
+        -------
+        Grid
         """
         edges = np.linspace(0, 1, checks.count("size", size, 1, MAX_CELLS) + 1)
+        if getattr(density, "__name__", None) == "pdf":  # a distribution's, with the same tails
+            owner = getattr(density, "__self__", None)
+            density = owner if is_distribution(owner) else density
         mass: Floats
-        if hasattr(density, "cdf") and hasattr(density, "sf") and hasattr(density, "pdf"):
-            below = density.cdf(edges)
-            mass = np.where(below[1:] < 0.5, np.diff(below), -np.diff(density.sf(edges)))
+        if is_distribution(density):
+            mass = _cell_masses(Distribution("density", density), edges, truncate)
+        elif truncate:
+            raise ValueError(f"truncate is for a distribution, got density={brief(density)}")
         elif callable(density):
             from scipy.integrate import quad
 

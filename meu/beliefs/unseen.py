@@ -8,6 +8,7 @@ import numpy as np
 
 from meu._support import checks
 from meu._support.arrays import Floats
+from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
 
 _BINS = 48
@@ -22,27 +23,18 @@ class Points(NamedTuple):
     error: float  # about the most by which E max(x, t) can differ from the distribution's
 
 
-def read_unseen(given: Any) -> Any:
-    """A tuple of equally likely payoffs, or the frozen SciPy distribution itself."""
-    if not hasattr(given, "ppf"):
+def read_unseen(given: Any) -> tuple[float, ...] | Distribution:
+    """A tuple of equally likely payoffs, or their distribution."""
+    if not is_distribution(given):
         return tuple(checks.array("unseen_payoffs", given).tolist())
-    try:
-        mean = float(given.mean())
-    except TypeError:
-        raise TypeError(
-            "unseen_payoffs must be a list or one frozen distribution, such as "
-            f"scipy.stats.uniform(0, 10), got {brief(given)}"
-        ) from None
-    if not math.isfinite(mean):
-        raise ValueError(f"unseen_payoffs must have a finite mean, got {describe(given)}")
-    return given
+    distribution = Distribution("unseen_payoffs", given)
+    if not math.isfinite(distribution.mean()):
+        raise ValueError(f"unseen_payoffs must have a finite mean, got {distribution}")
+    return distribution
 
 
 def describe(unseen: Any) -> str:
-    if not hasattr(unseen, "dist"):
-        return brief(unseen)
-    named = (f"{key}={brief(value)}" for key, value in unseen.kwds.items())
-    return f"{unseen.dist.name}({', '.join([*map(brief, unseen.args), *named])})"
+    return brief(Distribution("unseen_payoffs", unseen) if is_distribution(unseen) else unseen)
 
 
 def as_points(unseen: Any, worth: Callable[[Floats], Floats]) -> Points:
@@ -50,8 +42,9 @@ def as_points(unseen: Any, worth: Callable[[Floats], Floats]) -> Points:
     if isinstance(unseen, tuple):
         values, repeats = np.unique(unseen, return_counts=True)
         return Points(worth(values), repeats / len(unseen), 0.0)
-    if hasattr(unseen, "pmf") and (points := _support(unseen)) is not None:
-        chances = unseen.pmf(points)
+    unseen = Distribution("unseen_payoffs", unseen)
+    if unseen.discrete and (points := _support(unseen)) is not None:
+        chances = np.exp(unseen.log_density(points))
         return Points(worth(points[chances > 0]), chances[chances > 0] / chances.sum(), 0.0)
     edges = np.sin(np.linspace(0, np.pi / 4, _BINS // 2 + 1)) ** 2
     steps = np.arange(-3, 3 + _STEP, _STEP)
@@ -67,9 +60,8 @@ def as_points(unseen: Any, worth: Callable[[Floats], Floats]) -> Points:
     return Points(means, chances, float(error))
 
 
-def _support(unseen: Any) -> Floats | None:
-    family = getattr(unseen, "dist", unseen)
-    low, high = unseen.ppf(_TAIL), unseen.ppf(1 - _TAIL)
-    if hasattr(family, "xk"):  # built from a table of values
-        return np.asarray(family.xk + (unseen.support()[0] - family.xk.min()), dtype=np.float64)
-    return np.arange(low, high + 0.5) if high - low < _MOST_POINTS else None
+def _support(unseen: Distribution) -> Floats | None:
+    if unseen.table is not None:
+        return unseen.table[0]
+    low, high = unseen.unshifted().ppf([_TAIL, 1 - _TAIL])
+    return np.arange(low, high + 0.5) + unseen.loc if high - low < _MOST_POINTS else None

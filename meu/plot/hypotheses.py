@@ -59,7 +59,7 @@ def operating_characteristic(
 ) -> Axes:
     """The chance of accepting H0, or with `measure="expected_samples"` the mean draws, by truth.
 
-    `truths` maps places on the x axis to frozen distributions. By default their parameters run
+    `truths` maps places on the x axis to SciPy distributions. By default their parameters run
     from H0's to H1's. Hypotheses of two families have nothing between them, and show as two points.
     """
     if not isinstance(test, RatioTest):
@@ -114,7 +114,7 @@ def _between(test: RatioTest) -> tuple[str, tuple[float, float], dict[float, Any
         label,
         ends,
         {
-            (1 - t) * ends[0] + t * ends[1]: h0.distribution.dist(
+            (1 - t) * ends[0] + t * ends[1]: h0.family(
                 **first | {name: (1 - t) * first[name] + t * second[name] for name in moving}
             )
             for t in _STEPS.tolist()

@@ -8,15 +8,13 @@ from meu.ratios.hypothesis import Hypothesis, pair
 
 
 class HypothesisTest(SamplingProblem):
-    """Two frozen `scipy.stats` distributions, both discrete or both continuous.
+    """Two `scipy.stats` distributions, both discrete or both continuous.
 
     `prior` is P(H0). Accepting H1 when H0 holds loses `type1_loss`, accepting H0 when H1 holds
     loses `type2_loss`, and every draw costs `cost`.
     """
 
     _fields = ("hypotheses", "prior", "type1_loss", "type2_loss", "cost")
-    h0: Any
-    h1: Any
     hypotheses: tuple[Hypothesis, Hypothesis]
     prior: float
     type1_loss: float
@@ -35,14 +33,20 @@ class HypothesisTest(SamplingProblem):
     ) -> None:
         hypotheses = pair(h0, h1)
         self._set(
-            h0=hypotheses[0].distribution,
-            h1=hypotheses[1].distribution,
             hypotheses=hypotheses,
             prior=checks.number("prior", prior, 0, 1),
             type1_loss=checks.number("type1_loss", type1_loss, above=0),
             type2_loss=checks.number("type2_loss", type2_loss, above=0),
             cost=checks.number("cost", cost, above=0),
         )
+
+    @property
+    def h0(self) -> Any:
+        return self.hypotheses[0].distribution
+
+    @property
+    def h1(self) -> Any:
+        return self.hypotheses[1].distribution
 
     @property
     def family(self) -> str:

@@ -39,7 +39,7 @@ def log_ratio_formula(h0: Hypothesis, h1: Hypothesis) -> LogRatio:
     if first is None or second is None:
         return LogRatio(listed)
     (a, constant_a), (b, constant_b) = first, second
-    supports = h0.distribution.support(), h1.distribution.support()
+    supports = h0.support(), h1.support()
     low, high = float(max(x[0] for x in supports)), float(min(x[1] for x in supports))
     if h0.discrete:
         # The factorials are left out, so they must cancel.
@@ -55,9 +55,9 @@ def log_ratio_formula(h0: Hypothesis, h1: Hypothesis) -> LogRatio:
 def _listed(h0: Hypothesis, h1: Hypothesis) -> dict[float, float]:
     supports = []
     for h in h0, h1:
-        low, high = h.distribution.support()
-        if h._table is not None:
-            supports.append(h._table[0])
+        low, high = h.support()
+        if h.table is not None:
+            supports.append(h.table[0])
         elif high - low < _MOST_LISTED:
             supports.append(low + np.arange(round(high - low) + 1.0))
     if not supports:
@@ -72,11 +72,9 @@ def _listed(h0: Hypothesis, h1: Hypothesis) -> dict[float, float]:
 
 def _log_density(h: Hypothesis) -> tuple[Term, float] | None:
     """A term and a constant, inside the support; None for a family with no such form."""
-    from scipy import special, stats
+    from scipy import special
 
-    if type(getattr(stats, h.name, None)) is not type(h.distribution.dist):
-        return None
-    if h.name not in ("norm", "expon", "gamma", "beta", "poisson", "binom"):
+    if not h.is_stock or h.name not in ("norm", "expon", "gamma", "beta", "poisson", "binom"):
         return None
     given = {name: float(value) for name, value in h.parameters.items()}
     unit = Term(given.get("loc", 0.0), given.get("scale", 1.0))

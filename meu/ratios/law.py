@@ -13,7 +13,8 @@ from functools import cached_property
 import numpy as np
 
 from meu._support.arrays import Floats
-from meu.ratios.hypothesis import SAME_POINT, Hypothesis
+from meu._support.distributions import SAME_POINT
+from meu.ratios.hypothesis import Hypothesis
 
 Steps = tuple[Floats, Floats, Floats, Floats, Floats, float]
 
@@ -148,7 +149,7 @@ def _undefined(h0: Hypothesis, h1: Hypothesis) -> ValueError:
 def _evaluate(sources: Sequence[Hypothesis], x: Floats) -> Floats:
     """Rows of the points, their log ratios, and each distribution function."""
     ratios = sources[0].log_density(x) - sources[1].log_density(x)
-    return np.array([x, ratios, *(source.distribution.cdf(x) for source in sources)])
+    return np.array([x, ratios, *(source.cdf(x) for source in sources)])
 
 
 def _cells(nodes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -175,7 +176,7 @@ def _cells(nodes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 def _continuous(sources: Sequence[Hypothesis], tol: float) -> Law:
     with warnings.catch_warnings():  # a far quantile that SciPy misses is only a poorer mark
         warnings.simplefilter("ignore", RuntimeWarning)
-        marks = np.concatenate([source.distribution.ppf(_QUANTILES) for source in sources])
+        marks = np.concatenate([source.ppf(_QUANTILES) for source in sources])
     marks = np.unique(marks[np.isfinite(marks)])
     pieces = 2 * math.ceil(0.4 * tol ** (-1 / 3))
     inner = marks[:-1, None] + np.diff(marks)[:, None] * (np.arange(pieces) / pieces)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 import meu
+from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
+from meu._support.recipes import Recipe, classic_family
 from meu.beliefs.base import Belief
 from meu.costs import MAX_FUNCTION_CALLS
-from meu.ratios.hypothesis import Hypothesis
 from meu.risk import RiskAttitude
 from meu.saving import tabled
 from meu.saving.container import Tree
@@ -58,8 +59,8 @@ def describe(value: Any, **instead: Any) -> Any:
             for name in _KINDS[kind][1]
         }
         return described | ({"log_weights": value.log_weights} if kind in _EXACT else {})
-    if isinstance(value, Hypothesis) or hasattr(value, "dist"):
-        return _describe_distribution(Hypothesis("a distribution", value))
+    if is_distribution(value):
+        return _describe_distribution(Distribution("a distribution", value))
     if isinstance(value, tuple):
         return [describe(part) for part in value]
     if isinstance(value, meu.Utility | Belief):
@@ -136,30 +137,33 @@ def _describe_risk(problem: Any, risk: Any) -> Any:
     return {"kind": "listed-risk", "amounts": amounts, "utilities": utilities}
 
 
-def _family(name: str) -> Any:
-    from scipy import stats
-
-    family = vars(stats).get(name)
-    return family if isinstance(family, stats.rv_continuous | stats.rv_discrete) else None
+def _describe_recipe(recipe: Recipe) -> Tree:
+    parts = [_describe_recipe(part) for part in recipe.parts]
+    return {"name": recipe.name, "parameters": recipe.numbers, "parts": parts}
 
 
-def _describe_distribution(hypothesis: Hypothesis) -> Tree:
-    parameters = dict(hypothesis.parameters)
+def _read_recipe(saved: Fields) -> Recipe:
+    parts = tuple(_read_recipe(Fields(part)) for part in saved["parts"])
+    return Recipe(saved.text("name"), dict(saved.part("parameters").tree), parts)
+
+
+def _describe_distribution(distribution: Distribution) -> Tree:
+    if distribution.recipe is not None:
+        return {"kind": "scipy-variable"} | _describe_recipe(distribution.recipe)
+    parameters = dict(distribution.parameters)
     if "values" in parameters:
         points, chances = parameters.pop("values")
         parameters |= {"points": points, "chances": chances}
-    else:
-        own, known = hypothesis.distribution.dist, _family(hypothesis.name)
-        if type(own) is not type(known) or (own.a, own.b) != (known.a, known.b):
-            raise TypeError(
-                "only a distribution of scipy.stats itself, or rv_discrete(values=...), can be "
-                f"saved, got {hypothesis}"
-            )
+    elif not distribution.is_stock:
+        raise TypeError(
+            "only a distribution of scipy.stats itself, or rv_discrete(values=...), can be "
+            f"saved, got {distribution}"
+        )
     numbers = {
         key: np.asarray(x, np.float64) if np.ndim(x) else np.asarray(x).item()
         for key, x in parameters.items()
     }
-    return {"kind": "scipy", "name": hypothesis.name, "parameters": numbers}
+    return {"kind": "scipy", "name": distribution.name, "parameters": numbers}
 
 
 def _build_distribution(saved: Fields) -> Any:
@@ -174,9 +178,7 @@ def _build_distribution(saved: Fields) -> Any:
     if name == "rv_discrete":
         values = parameters.pop("points"), parameters.pop("chances")
         return stats.rv_discrete(values=values)(**parameters)
-    family = _family(name)
-    require(family is not None, f"this SciPy has no distribution named {brief(name)}")
-    return family(**parameters)
+    return classic_family(name)(**parameters)
 
 
 def build(value: Any) -> Any:
@@ -189,6 +191,8 @@ def build(value: Any) -> Any:
     match kind := saved.text("kind"):
         case "scipy":
             return _build_distribution(saved)
+        case "scipy-variable":
+            return _read_recipe(saved).variable()
         case "sure-option":
             return meu.Option.sure(saved["payoff"], name=saved["name"])
         case "rising-costs":
