@@ -1,11 +1,10 @@
 """How large a job may be, and the refusal of a larger one."""
 
-import contextlib
 import functools
-import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
+
+from meu._support.memory import memory_limits
 
 # Work is counted in steps of about a nanosecond, so this is some minutes of one core.
 MAX_WORK = 5e11
@@ -14,7 +13,6 @@ PROBE_WORK = 2e8  # above this, a solver checks that going deeper can succeed be
 
 _MORE_MEMORY = "raise max_memory"
 _ASSUMED_MEMORY = 8 * 2**30  # where the system does not say
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class ProblemTooLarge(ValueError):
@@ -25,17 +23,11 @@ class ProblemTooLarge(ValueError):
 
 @functools.cache
 def _machine_memory() -> int:
-    sizes = []
-    with contextlib.suppress(AttributeError, ValueError, OSError):
-        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for path in _CONTAINER_LIMITS:
-        with contextlib.suppress(ValueError, OSError):
-            sizes.append(int(Path(path).read_text()))
-    return min(sizes, default=_ASSUMED_MEMORY)
+    return min(memory_limits(), default=_ASSUMED_MEMORY)
 
 
 def default_memory() -> int:
-    """Half of what the machine, the container or the process's own limit allows."""
+    """Half of what the machine, its cgroups or the process's own limit allows."""
     allowed = _machine_memory()
     if sys.platform != "win32":
         import resource
