@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import Frozen, brief
 from meu._support.limits import ProblemTooLarge
@@ -204,7 +204,7 @@ def as_schedule(cost: Any) -> tuple[Cost, Schedule]:
     if callable(cost):
         return cost, _Function(cost)
     if hasattr(cost, "__len__") and not isinstance(cost, str) and getattr(cost, "ndim", 1) != 0:
-        costs = checks.array("cost", cost, 1, 0)
+        costs = checks.array("cost", labels.by_draw("cost", cost), 1, 0)
         return costs, _Listed(costs)
     constant = checks.number("cost", cost, 0)
     return constant, LinearCost(constant)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.frozen import Frozen, brief
 from meu.beliefs import Beta, Dirichlet, Grid, Normal, RateBelief, as_belief
 from meu.costs import Cost
@@ -84,7 +84,9 @@ class Gambles(Task):
             amounts = checks.array(f"payoffs[{i}]", listed).tolist()
             weights = [1.0] * len(amounts)
             if probabilities is not None:
-                weights = checks.probabilities(f"probabilities[{i}]", probabilities[i], 1).tolist()
+                name = f"probabilities[{i}]"
+                paired = labels.weighted(f"payoffs[{i}]", listed, name, probabilities[i])[1]
+                weights = checks.probabilities(name, paired, 1).tolist()
             chances: dict[float, float] = {}
             for amount, weight in zip(amounts, weights, strict=True):
                 if weight:
@@ -141,6 +143,7 @@ class NormalOptions(Task):
     def __init__(
         self, means: Sequence[float], sds: Sequence[float], prior_mean: float, prior_sd: float
     ) -> None:
+        means, sds = labels.aligned(means=means, sds=sds)
         if len(means) != len(sds):
             raise ValueError(f"sds must have one entry for each of {len(means)} means")
         self._set(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu.beliefs.base import Belief
@@ -19,6 +19,7 @@ class Dirichlet(Belief):
 
     `counts` is 1 for each by default. `unseen` is a further count for payoffs not yet seen, which
     come from `unseen_payoffs`: a frozen SciPy distribution, or a list of equally likely ones.
+    Counts in a mapping or a Series are matched by payoff, and need no `payoffs` beside them.
 
     >>> Dirichlet([0, 1, 5]).update({5: 2})
     Dirichlet(payoffs=[0, 1, 5], counts=[1, 1, 3])
@@ -33,8 +34,8 @@ class Dirichlet(Belief):
 
     def __init__(
         self,
-        payoffs: ArrayLike = (),
-        counts: ArrayLike | None = None,
+        payoffs: Any = (),
+        counts: Any = None,
         unseen: float = 0.0,
         unseen_payoffs: Any = None,
     ) -> None:
@@ -46,6 +47,14 @@ class Dirichlet(Belief):
                 "a positive unseen and unseen_payoffs go together, got "
                 f"unseen={brief(unseen)} and unseen_payoffs={describe(unseen_payoffs)}"
             )
+        if labels.by_number("unseen_payoffs", unseen_payoffs):
+            raise ValueError(
+                "unseen_payoffs has numbers for labels; give a list of equally likely payoffs, or "
+                "scipy.stats.rv_discrete(values=(payoffs, chances))"
+            )
+        is_left_out = isinstance(payoffs, tuple) and not payoffs and counts is not None
+        listed = None if is_left_out else payoffs
+        payoffs, counts = labels.weighted("payoffs", listed, "counts", counts)
         known = checks.array("payoffs", payoffs, None) + 0.0
         if known.ndim != 1 or len(known) < (0 if unseen else 2):
             raise ValueError(
@@ -101,6 +110,10 @@ class Dirichlet(Belief):
 
     def observe(self, payoffs: ArrayLike, times: ArrayLike = 1) -> "Dirichlet":
         """The posterior after drawing a payoff, or each of a list of them, so many times."""
+        if labels.by_number("payoffs", payoffs) and not labels.is_table(times):
+            payoffs, repeats = self.read_payoffs(payoffs)
+            times = repeats * checks.counts("times", times)
+        payoffs, times = labels.weighted("payoffs", payoffs, "times", times)
         drawn = checks.array("payoffs", payoffs, None).ravel()
         repeats = np.broadcast_to(checks.counts("times", times), drawn.shape)
         counts = dict(zip(self.outcome_names, self.counts.tolist(), strict=True))
@@ -120,9 +133,10 @@ class Dirichlet(Belief):
 
     def read_counts(self, *given: Any) -> Ints:
         """Each known payoff's count, from the counts, one list of them, or a mapping by payoff."""
-        if len(given) == 1 and hasattr(given[0], "items"):
+        seen = labels.keyed("counts", given[0], self.outcome_names) if len(given) == 1 else None
+        if seen is not None:
             counts = np.zeros(len(self.payoffs), dtype=np.int64)
-            for payoff, count in given[0].items():
+            for payoff, count in seen.items():
                 counts[self.outcome_index(payoff)] += checks.count("a count", count)
         else:
             counts = checks.counts("counts", _unwrapped(given))
@@ -136,8 +150,13 @@ class Dirichlet(Belief):
 
     def read_payoffs(self, *given: Any) -> tuple[Floats, Ints]:
         """Payoffs and how often each was drawn, from the payoffs, one list, or a mapping."""
-        if len(given) == 1 and hasattr(given[0], "items"):
-            seen = dict(given[0].items())
+        if len(given) == 1 and labels.is_table(given[0]) and not labels.is_column(given[0]):
+            seen = labels.keyed("counts", given[0])
+            if seen is None:
+                raise ValueError(
+                    "a Series with pandas' default index could hold the payoffs seen or their "
+                    "counts; give a list of payoffs, or a dict of counts by payoff"
+                )
             payoffs = checks.array("the payoffs seen", list(seen), None)
             return payoffs, checks.counts("counts", list(seen.values()))
         payoffs = checks.array("the payoffs seen", _unwrapped(given), None)
@@ -147,8 +166,8 @@ class Dirichlet(Belief):
 
     def read_chances(self, truth: Any) -> Floats:
         """The true chance of each known payoff, from a list or a mapping by payoff."""
-        if hasattr(truth, "items"):
-            by_place = {self.outcome_index(payoff): x for payoff, x in truth.items()}
+        if (by_payoff := labels.keyed("the true chances", truth, self.outcome_names)) is not None:
+            by_place = {self.outcome_index(payoff): x for payoff, x in by_payoff.items()}
             truth = [by_place.get(j, 0.0) for j in range(len(self.payoffs))]
         chances = checks.probabilities("the true chances", truth)
         if chances.shape != self.payoffs.shape:

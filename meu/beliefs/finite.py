@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from meu import _core
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Flags, Floats, Ints
 from meu._support.frozen import brief
+from meu._support.labels import Axis
 from meu.beliefs.base import Belief
 from meu.beliefs.grid import safe_log
 
@@ -18,7 +18,8 @@ from meu.beliefs.grid import safe_log
 class Finite(Belief):
     """State i has the chance `prior[i]`, and shows outcome j with the chance `likelihood[i, j]`.
 
-    Zeros are valid. States and outcomes are numbered from 0 unless they are named.
+    Zeros are valid. States and outcomes are numbered from 0 unless they are named. A DataFrame, a
+    Series or a mapping is matched by its labels, which then name them, in the likelihood's order.
 
     >>> belief = Finite([0.5, 0.5], [[0.75, 0.25], [0.25, 0.75]], outcomes=["red", "blue"])
     >>> belief.update({"red": 2}).probabilities.round(3).tolist()
@@ -36,22 +37,23 @@ class Finite(Belief):
 
     def __init__(
         self,
-        prior: ArrayLike,
-        likelihood: ArrayLike,
+        prior: Any,
+        likelihood: Any,
         states: Iterable[Hashable] | None = None,
         outcomes: Iterable[Hashable] | None = None,
     ) -> None:
-        prior = checks.array("prior", prior, 1, 0)
+        down = Axis.of("states", states, ("likelihood", likelihood, 0), ("prior", prior, 0))
+        across = Axis.of("outcomes", outcomes, ("likelihood", likelihood, 1))
+        prior = checks.array("prior", labels.ordered("prior", prior, down), 1, 0)
+        likelihood = labels.ordered("likelihood", likelihood, down, across)
         likelihood = checks.array("likelihood", likelihood, 2, 0)
         if len(likelihood) != len(prior):
             raise ValueError(
                 f"likelihood must be states x outcomes, with a row for each of the prior's "
                 f"{len(prior)} states, got shape {likelihood.shape}"
             )
-        if states is not None:
-            states = checks.names("states", states, len(prior))
-        if outcomes is not None:
-            outcomes = checks.names("outcomes", outcomes, likelihood.shape[1])
+        states = None if down.names is None else down.sized(len(prior))
+        outcomes = None if across.names is None else across.sized(likelihood.shape[1])
         prior = checks.normalised("prior", prior)
         for i, row in enumerate(likelihood):
             state = "" if states is None else f" (state {brief(states[i])})"
@@ -123,10 +125,10 @@ class Finite(Belief):
     def read_counts(self, *given: Any) -> Ints:
         """Counts in any form that `update` takes, as an array. Impossible ones are refused."""
         names = self.outcome_names
-        if len(given) == 1 and hasattr(given[0], "items"):
-            given = self._in_order(given[0])
+        if len(given) == 1 and (seen := labels.keyed("counts", given[0], names)) is not None:
+            given = self._in_order(seen)
         elif len(given) == 1 and np.ndim(given[0]) > 0:
-            given = tuple(given[0])
+            given = tuple(labels.rows(given[0]))
         if len(given) != len(names):
             raise ValueError(
                 f"counts must have an entry for each of {len(names)} outcomes, got {brief(given)}"

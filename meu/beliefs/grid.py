@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from meu import _core
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
@@ -42,7 +41,8 @@ def _cell_masses(density: Distribution, edges: Floats, truncate: bool) -> Floats
 class Grid(RateBelief):
     """A rate believed to be one of `rates`, with chances in proportion to `weights`.
 
-    The weights are equal by default. Rates of 0 and 1, and weights of 0, are valid.
+    The weights are equal by default. Rates of 0 and 1, and weights of 0, are valid. Weights in a
+    mapping or a Series are matched by rate, or by the labels of `rates`.
 
     >>> Grid([0.25, 0.75]).update(1, 0)
     Grid(rates=[0.25, 0.75], weights=[0.25, 0.75])
@@ -55,7 +55,8 @@ class Grid(RateBelief):
     # Kept beside the weights, so that one which underflows can still recover.
     log_weights: Floats
 
-    def __init__(self, rates: ArrayLike, weights: ArrayLike | None = None) -> None:
+    def __init__(self, rates: Any, weights: Any = None) -> None:
+        rates, weights = labels.weighted("rates", rates, "weights", weights)
         rates = checks.array("rates", rates, 1, 0, 1)
         weights = np.ones_like(rates) if weights is None else checks.array("weights", weights, 1, 0)
         if weights.shape != rates.shape:

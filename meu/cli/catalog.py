@@ -75,7 +75,9 @@ UTILITIES = Parts(
             meu.TakeOrLeave, ("success", "failure", "outside"), readers={"risk": RISKS.build}
         ),
         "mean-payoff": Part(meu.MeanPayoff, ("outside",), readers={"risk": RISKS.build}),
-        "matrix": Part(meu.UtilityMatrix, ("u",), readers={"acts": _names("acts")}),
+        "matrix": Part(
+            meu.UtilityMatrix, ("u",), readers={"acts": _names("acts"), "states": _names("states")}
+        ),
     },
 )
 

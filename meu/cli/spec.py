@@ -54,8 +54,8 @@ def refuse_booleans(name: str, value: Any) -> None:
     """The library would read them as 1 and 0."""
     if isinstance(value, bool):
         raise TypeError(f"{name} must not be true or false")
-    if isinstance(value, list):
-        for item in value:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
             refuse_booleans(name, item)
 
 

@@ -32,10 +32,12 @@ def _names(names: Any) -> list[Any]:
     return names
 
 
-def _outcomes(given: Any, place: str = "u") -> Any:
-    """An inline table is a lottery."""
+def _outcomes(given: Any, place: str = "u", axes: int = 2) -> Any:
+    """An inline table labels the acts or the states or, in place of one entry, is a lottery."""
     if isinstance(given, list):
-        return [_outcomes(item, f"{place}[{i}]") for i, item in enumerate(given)]
+        return [_outcomes(item, f"{place}[{i}]", axes - 1) for i, item in enumerate(given)]
+    if isinstance(given, dict) and axes > 0:
+        return {key: _outcomes(item, f"{place}.{key}", axes - 1) for key, item in given.items()}
     if isinstance(given, dict):
         with spec.within(place):
             return meu.Lottery(_by_reward(given))
@@ -71,7 +73,7 @@ def _experiments(given: Any) -> tuple[meu.Experiment, ...]:
     return tuple(experiments)
 
 
-_EXPERIMENT = Part(meu.Experiment, readers={"outcomes": _names})
+_EXPERIMENT = Part(meu.Experiment, readers={"outcomes": _names, "states": _names})
 TABLE = Part(
     _problem,
     readers={

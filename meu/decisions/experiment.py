@@ -8,12 +8,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.display import Display, Displayed, Table
 from meu._support.frozen import Frozen, brief
+from meu._support.labels import Axis
 from meu.decisions import ties
 from meu.result import Result
 
@@ -22,24 +22,36 @@ class Experiment(Displayed, Frozen):
     """`likelihood[state, outcome]`, at a `cost` that is one number or one for each outcome.
 
     `u[act, state, outcome]`, if given, replaces the table's utilities after this experiment.
+    The labels of a DataFrame, a Series or a mapping name the outcomes and the states, as do
+    `outcomes` and `states`. Named states are matched with the table's.
     """
 
-    _fields = ("likelihood", "cost", "outcomes", "name", "u")
+    _fields = ("likelihood", "cost", "outcomes", "name", "u", "states", "acts")
     likelihood: Floats
     cost: float | Floats
     outcomes: tuple[Hashable, ...]
     name: str | None
     u: Floats | None
+    states: tuple[Hashable, ...] | None
+    acts: tuple[Hashable, ...] | None  # the labels of `u`
 
     def __init__(
         self,
-        likelihood: ArrayLike,
-        cost: ArrayLike = 0,
+        likelihood: Any,
+        cost: Any = 0,
         outcomes: Iterable[Hashable] | None = None,
         name: str | None = None,
         *,
-        u: ArrayLike | None = None,
+        u: Any = None,
+        states: Iterable[Hashable] | None = None,
     ) -> None:
+        acts = Axis.of("acts", None, ("u", u, 0))
+        down = Axis.of("states", states, ("likelihood", likelihood, 0), ("u", u, 1))
+        across = Axis.of(
+            "outcomes", outcomes, ("likelihood", likelihood, 1), ("cost", cost, 0), ("u", u, 2)
+        )
+        likelihood = labels.ordered("likelihood", likelihood, down, across)
+        cost, u = labels.ordered("cost", cost, across), labels.ordered("u", u, acts, down, across)
         chances = checks.probabilities("likelihood", likelihood, 2)
         size = chances.shape[1]
         costs = checks.array("cost", cost, None, 0)
@@ -50,14 +62,17 @@ class Experiment(Displayed, Frozen):
         self._set(
             likelihood=chances,
             cost=costs if costs.ndim else float(costs),
-            outcomes=checks.names("outcomes", range(size) if outcomes is None else outcomes, size),
+            outcomes=across.sized(size),
             name=name,
             u=None if u is None else checks.array("u", u, 3),
+            states=None if down.names is None else down.sized(len(chances)),
+            acts=acts.names,
         )
 
     def _display(self) -> Display:
         rows: list[Sequence[object]] = [("chance of", *self.outcomes)]
-        rows += [(f"in state {i}", *row) for i, row in enumerate(self.likelihood)]
+        states = self.states or range(len(self.likelihood))
+        rows += [(f"in state {x}", *row) for x, row in zip(states, self.likelihood, strict=True)]
         rows.append(("cost", *np.broadcast_to(self.cost, len(self.outcomes))))
         title = "Experiment" if self.name is None else f"Experiment: {self.name}"
         notes = [] if self.u is None else ["It has utilities of its own."]
@@ -68,8 +83,8 @@ class ExperimentValue(Result):
     """One experiment, followed by the best act.
 
     `value` is net of the expected `cost`. `enbs` is `value` less that of deciding now, and `evsi`
-    is that before the cost. `posteriors` is outcomes x states. After an outcome that cannot
-    occur, the belief stays the prior.
+    is that before the cost. `posteriors` is outcomes x the table's states. After an outcome that
+    cannot occur, the belief stays the prior.
     """
 
     experiment: Experiment
@@ -83,10 +98,16 @@ class ExperimentValue(Result):
     _size: float
 
     def __init__(
-        self, experiment: Experiment, u: Floats, now: Floats, prior: Floats, acts: Sequence[Any]
+        self,
+        experiment: Experiment,
+        likelihood: Floats,
+        u: Floats,
+        now: Floats,
+        prior: Floats,
+        acts: Sequence[Any],
     ) -> None:
         """`u` is outcomes x acts x states, and `now` the best act's row without an experiment."""
-        joint = experiment.likelihood.T * prior
+        joint = likelihood.T * prior
         chances = joint.sum(axis=1)
         posteriors = np.tile(prior, (len(chances), 1))
         np.divide(joint, chances[:, None], out=posteriors, where=chances[:, None] > 0)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.frozen import Frozen, brief
 
 CardinalUtility = Mapping[Any, float] | Callable[[Any], float] | None
@@ -22,8 +22,7 @@ class Lottery(Frozen):
     probabilities: tuple[float, ...]
 
     def __init__(self, chances: Mapping[Any, float]) -> None:
-        if not isinstance(chances, Mapping):
-            raise TypeError(f"chances must map rewards to probabilities, got {brief(chances)}")
+        chances = _by_reward("chances", chances)
         weights = checks.probabilities("chances", list(chances.values())).tolist()
         simple: dict[Hashable, float] = {}
         for outcome, weight in zip(chances, weights, strict=True):
@@ -44,6 +43,7 @@ class Lottery(Frozen):
 
     def expected_utility(self, utility: CardinalUtility = None) -> float:
         """`utility` is a mapping or a function of the reward. None takes rewards as utilities."""
+        utility = read_utility(utility)
         return math.fsum(p * utility_of(reward, utility) for reward, p in self.chances.items())
 
     def _key(self) -> tuple[object, ...]:
@@ -52,6 +52,22 @@ class Lottery(Frozen):
     def __repr__(self) -> str:
         shown = (f"{brief(reward)}: {brief(p)}" for reward, p in self.chances.items())
         return f"Lottery({{{', '.join(shown)}}})"
+
+
+def _by_reward(name: str, given: Any) -> dict[Hashable, Any]:
+    entries = labels.keyed(name, given)
+    if entries is None:
+        raise TypeError(
+            f"{name} must map rewards to numbers, as a dict or a Series with the rewards for "
+            f"its index, got {brief(given)}"
+        )
+    return entries
+
+
+def read_utility(utility: Any) -> CardinalUtility:
+    """A Series becomes the mapping that it stands for."""
+    is_series = labels.is_table(utility) and not isinstance(utility, Mapping)
+    return _by_reward("utility", utility) if is_series else utility
 
 
 def utility_of(outcome: Any, utility: CardinalUtility) -> float:

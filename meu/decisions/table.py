@@ -4,16 +4,16 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.display import Display, Displayed, Table
 from meu._support.frozen import Frozen, brief
+from meu._support.labels import Axis
 from meu.decisions import ties
 from meu.decisions.admissibility import Admissibility
 from meu.decisions.experiment import Experiment, ExperimentChoice, ExperimentValue
-from meu.decisions.lottery import CardinalUtility, utility_of
+from meu.decisions.lottery import CardinalUtility, read_utility, utility_of
 
 JointUtility = Callable[[Any, Any, Any, Any], float]
 
@@ -22,7 +22,8 @@ class DecisionTable(Displayed, Frozen):
     """Utilities `u[act, state]`, and a prior over the states, or a row of them for each act.
 
     Entries of `u` may be lotteries, or rewards that `utility` values. Acts and states without
-    names are numbered from 0.
+    names are numbered from 0. A DataFrame, a Series or a mapping is matched by its labels, which
+    name the acts and states unless `acts` and `states` do.
 
     >>> table = DecisionTable([[-70, 50, 200], [0, 0, 0]], [0.5, 0.3, 0.2], ["drill", "leave"])
     >>> table.best_act, round(table.value, 9), round(table.evpi, 9)
@@ -38,13 +39,17 @@ class DecisionTable(Displayed, Frozen):
     def __init__(
         self,
         u: Any,
-        prior: ArrayLike,
+        prior: Any,
         acts: Iterable[Hashable] | None = None,
         states: Iterable[Hashable] | None = None,
         *,
         utility: CardinalUtility = None,
     ) -> None:
-        matrix = _utilities(u, utility)
+        by_act = [("prior", prior, 0)] if labels.depth(prior) == 2 else []
+        down = Axis.of("acts", acts, ("u", u, 0), *by_act)
+        across = Axis.of("states", states, ("u", u, 1), ("prior", prior, len(by_act)))
+        prior = labels.ordered("prior", prior, *([down, across] if by_act else [across]))
+        matrix = _utilities(labels.ordered("u", u, down, across), read_utility(utility))
         rows, columns = matrix.shape
         shape = checks.array("prior", prior, None, 0).shape
         if shape not in ((columns,), (rows, columns)):
@@ -58,8 +63,8 @@ class DecisionTable(Displayed, Frozen):
         self._set(
             u=matrix,
             prior=chances,
-            acts=checks.names("acts", range(rows) if acts is None else acts, rows),
-            states=checks.names("states", range(columns) if states is None else states, columns),
+            acts=down.sized(rows),
+            states=across.sized(columns),
         )
 
     def _display(self) -> Display:
@@ -139,10 +144,18 @@ class DecisionTable(Displayed, Frozen):
             raise TypeError(f"utility must be a function, got {brief(utility)}")
         now = self.u if utility is None else self._tabulate(utility, None, None)
         row = now[_best_rows(now, self.prior)[0]]
+        experiments = list(experiments)
         evaluations = [
-            ExperimentValue(each, self._after(each, utility), row, self.prior, self.acts)
+            ExperimentValue(each, *self._after(each, utility), row, self.prior, self.acts)
             for each in experiments
         ]
+        if Axis.named("states", self.states).names is None:
+            orders = {Axis.named("states", each.states).names for each in experiments} - {None}
+            if len(orders) > 1:
+                raise ValueError(
+                    "the table's states have no names, and the experiments label them in "
+                    f"different ways, {brief(sorted(orders, key=str))}; give the table states="
+                )
         return ExperimentChoice(evaluations, float((row * self.prior).sum()))
 
     def admissibility(self, act: Any) -> Admissibility:
@@ -157,7 +170,10 @@ class DecisionTable(Displayed, Frozen):
         The rule gives an act or a mixture for each outcome, as a mapping or in order.
         """
         self._require_one_prior("admissibility")
-        u, outcomes = self._after(experiment, None), experiment.outcomes
+        (likelihood, u), outcomes = self._after(experiment, None), experiment.outcomes
+        if labels.is_table(rule):
+            entries = labels.keyed("rule", rule, outcomes)
+            rule = labels.rows(rule) if entries is None else entries
         if isinstance(rule, Sequence | np.ndarray) and len(rule) == len(outcomes):
             rule = dict(zip(outcomes, rule, strict=True))
         if not isinstance(rule, Mapping) or set(rule) != set(outcomes):
@@ -165,7 +181,7 @@ class DecisionTable(Displayed, Frozen):
                 f"rule must give an act for each outcome of {brief(outcomes)}, got {brief(rule)}"
             )
         weights = np.array([self._mixture(f"rule[{brief(z)}]", rule[z]) for z in outcomes])
-        return Admissibility(u, experiment.likelihood, weights, self.acts)
+        return Admissibility(u, likelihood, weights, self.acts)
 
     def _require_one_prior(self, what: str) -> None:
         if self.acts_change_states:
@@ -181,9 +197,9 @@ class DecisionTable(Displayed, Frozen):
 
     def _mixture(self, name: str, given: Any) -> Floats:
         weights = np.zeros(len(self.acts))
-        if isinstance(given, Mapping):
-            weights[list(map(self._row, given))] = checks.probabilities(name, [*given.values()])
-        elif isinstance(given, list | np.ndarray):
+        if (by_act := labels.keyed(name, given, self.acts)) is not None:
+            weights[list(map(self._row, by_act))] = checks.probabilities(name, [*by_act.values()])
+        elif isinstance(given, list | np.ndarray) or labels.is_table(given):
             weights = checks.probabilities(name, given)
             if len(weights) != len(self.acts):
                 raise ValueError(f"{name} must have {len(self.acts)} weights, got {brief(given)}")
@@ -191,12 +207,14 @@ class DecisionTable(Displayed, Frozen):
             weights[self._row(given)] = 1
         return weights
 
-    def _after(self, experiment: Experiment, utility: JointUtility | None) -> Floats:
-        """The utilities after an experiment, as outcomes x acts x states."""
+    def _after(self, experiment: Experiment, utility: JointUtility | None) -> tuple[Floats, Floats]:
+        """The likelihood, and the utilities as outcomes x acts x states, in the table's order."""
         if not isinstance(experiment, Experiment):
             raise TypeError(f"experiment must be an Experiment, got {brief(experiment)}")
         label = f"experiment {brief(experiment.name)}" if experiment.name else "the experiment"
-        states, outcomes = experiment.likelihood.shape
+        across = Axis.named("states", self.states)
+        likelihood = across.take(label, experiment.likelihood, experiment.states, 0)
+        states, outcomes = likelihood.shape
         if states != len(self.states):
             raise ValueError(
                 f"the likelihood of {label} must have {len(self.states)} rows, "
@@ -205,15 +223,17 @@ class DecisionTable(Displayed, Frozen):
         if utility is not None:
             if experiment.u is not None:
                 raise ValueError(f"{label} has its own u; give that or utility, not both")
-            return np.array([self._tabulate(utility, experiment, z) for z in experiment.outcomes])
+            tables = [self._tabulate(utility, experiment, z) for z in experiment.outcomes]
+            return likelihood, np.array(tables)
         if experiment.u is None:
-            return np.broadcast_to(self.u, (outcomes, *self.u.shape))
+            return likelihood, np.broadcast_to(self.u, (outcomes, *self.u.shape))
         if experiment.u.shape != (*self.u.shape, outcomes):
             raise ValueError(
                 f"u of {label} must be acts x states x outcomes, {(*self.u.shape, outcomes)}, "
                 f"got shape {experiment.u.shape}"
             )
-        return experiment.u.transpose(2, 0, 1)
+        u = Axis.named("acts", self.acts).take(f"u of {label}", experiment.u, experiment.acts, 0)
+        return likelihood, across.take(label, u, experiment.states, 1).transpose(2, 0, 1)
 
     def _tabulate(self, utility: JointUtility, experiment: Any, outcome: Hashable) -> Floats:
         def entry(act: Hashable, state: Hashable) -> float:

@@ -63,6 +63,7 @@ class ChoiceDesign(Design):
 
     def _sizes(self, sizes: ArrayLike) -> Ints:
         """With a size for each arm on the last axis."""
+        sizes = self.problem._option_columns("sizes", sizes)
         given, model = checks.counts("sizes", sizes), self.problem.model
         if given.shape[-1:] == (model.size,):
             if given[..., list(model.sure)].any():

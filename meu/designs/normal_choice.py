@@ -137,7 +137,7 @@ class NormalChoiceDesign(Design):
                 return
 
     def _sizes(self, sizes: ArrayLike) -> Ints:
-        sizes = checks.counts("sizes", sizes)
+        sizes = checks.counts("sizes", self.problem._option_columns("sizes", sizes))
         if sizes.shape[-1:] != (self._model.size,):
             raise ValueError(
                 f"sizes must have one entry for each of the {self._model.size} options, "

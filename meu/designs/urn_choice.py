@@ -137,6 +137,7 @@ class UrnChoiceDesign(Design):
         return found
 
     def _urn_sizes(self, sizes: ArrayLike) -> Ints:
+        sizes = self.problem._option_columns("sizes", sizes)
         model, counts = self._model, checks.counts("sizes", sizes)
         if counts.shape[-1:] == (model.size,) and not counts[..., list(model.sure)].any():
             counts = counts[..., [urn.option for urn in model.arms]]

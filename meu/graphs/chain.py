@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from meu import _core
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Flags, Floats, Ints
 from meu.graphs.base import MAX_REWARD, Graph, ends_too_soon
 from meu.graphs.calls import check_hashable, show
@@ -138,7 +138,10 @@ class ChainGraph(Graph):
             return np.where(self.is_terminal, 0.0, -np.inf)
         if not callable(self._rewards):
             return self._rewards if self._rewards.ndim == 1 else self._rewards[n]
-        rewards = checks.array(f"rewards({n})", self._rewards(n), 1, -MAX_REWARD, MAX_REWARD)
+        given = labels.ordered(
+            f"rewards({n})", self._rewards(n), labels.Axis("states", self._states)
+        )
+        rewards = checks.array(f"rewards({n})", given, 1, -MAX_REWARD, MAX_REWARD)
         if len(rewards) != self.size:
             raise ValueError(
                 f"rewards({n}) must have {self.size} entries, one a state, got {len(rewards)}"

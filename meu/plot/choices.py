@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from meu._support import checks, text
 from meu._support.arrays import Ints
+from meu._support.labels import keyed
 from meu.models.choice import NO_OPTION
 from meu.plot import canvas
 from meu.plot.regions import BLANK, Cells
@@ -45,6 +46,9 @@ def choice_slice(
     if draws is None:
         each = _USUAL_DRAWS if policy.horizon is None else max(policy.horizon - 1, 0) // 2
         draws = (min(each, _USUAL_DRAWS),) * 2
+    if keyed("draws", draws) is not None:
+        by_place = policy.problem._by_option("draws", draws)
+        draws = [by_place[i] for i in policy.problem._uncertain]
     given = checks.counts("draws", draws)
     if given.shape != (2,):
         raise ValueError(f"draws must be one count for each of two options, got {given.tolist()}")

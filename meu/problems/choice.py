@@ -1,10 +1,12 @@
 """Several options to draw from, and then one to choose."""
 
+import copy
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 from meu._support import checks
 from meu._support.frozen import Frozen, brief
+from meu._support.labels import by_option, is_table, keyed, option_columns
 from meu.beliefs import Belief, Beta, Dirichlet, Normal, RateBelief, as_belief
 from meu.costs import Cost, Schedule, as_schedule
 from meu.models.choice import Arm, ChoiceModel
@@ -101,7 +103,7 @@ class Choice(SamplingProblem):
         switch_cost: float = 0.0,
         risk: Risk | None = None,
     ) -> None:
-        listed = tuple(options) if isinstance(options, Iterable) else ()
+        listed = _listed(options)
         if not listed or not all(isinstance(option, Option) for option in listed):
             raise TypeError(f"options must be a list of meu.Option, got {brief(options)}")
         if len(listed) < 2:
@@ -135,6 +137,44 @@ class Choice(SamplingProblem):
     @property
     def family(self) -> str:
         return str(self.model.family)
+
+    @property
+    def _uncertain(self) -> list[int]:
+        return [i for i, option in enumerate(self.options) if option.belief is not None]
+
+    def _by_option(self, name: str, given: Any) -> Any:
+        """Entries labelled by option, as a list. Those of sure options may be left out."""
+        return by_option(name, given, self.labels, self._uncertain)
+
+    def _state_by_option(self, state: Any) -> Any:
+        """The same for a policy's arguments, which may be one mapping."""
+        return (
+            self._by_option("a state", state[0])
+            if len(state) == 1 and is_table(state[0])
+            else state
+        )
+
+    def _option_columns(self, name: str, given: Any) -> Any:
+        """The same for numbers with the options along the last axis."""
+        return option_columns(name, given, self.labels, self._uncertain)
+
+
+def _listed(options: Any) -> tuple[Any, ...]:
+    """The labels of a mapping or a Series become the options' names."""
+    by_label = keyed("options", options)
+    if by_label is None:
+        return tuple(options) if isinstance(options, Iterable) else ()
+    return tuple(
+        _named(x, str(label)) if isinstance(x, Option) else x for label, x in by_label.items()
+    )
+
+
+def _named(option: Option, name: str) -> Option:
+    if option.name not in (None, name):
+        raise ValueError(f"the option named {option.name!r} has another label, {name!r}")
+    named = copy.copy(option)
+    named._set(name=name)
+    return named
 
 
 def _has_many_payoffs(option: Option) -> bool:

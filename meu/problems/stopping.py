@@ -5,9 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
+from meu._support.labels import Axis
 from meu.graphs.base import MAX_REWARD, Graph
 from meu.graphs.calls import Calls, Payoff, Transitions, check_hashable
 from meu.graphs.chain import ChainGraph, chain_moves, read_matrix
@@ -78,7 +79,8 @@ class StoppingProblem(SamplingProblem):
         `rewards` has one entry a state, or is a table of stages by states, whose length caps the
         draws, or a function from n to such a row. `costs`, one number or one a state, is paid
         for each draw from a state, and discounted as a reward at that stage would be. `states`
-        names the states, and `start` is by default the first.
+        names the states, and `start` is by default the first. A DataFrame, a Series or a mapping
+        is matched by its labels, which name the states unless `states` does.
         """
         return ChainProblem(transitions, rewards, costs, discount, start, min_samples, states)
 
@@ -118,9 +120,17 @@ class ChainProblem(StoppingProblem):
         states: Iterable[Hashable] | None,
     ) -> None:
         self._set_terms(min_samples, discount)
-        matrix = read_matrix(transitions)
+        if hasattr(transitions, "tocsr"):  # one of SciPy's sparse formats is a mapping
+            transitions = transitions.tocsr()
+        stages = [Axis("stages", None)] if labels.depth(rewards) == 2 else []
+        inputs = ("rewards", rewards, len(stages)), ("costs", costs, 0)
+        sides = ("transitions", transitions, 0), ("transitions", transitions, 1)
+        axis = Axis.of("states", states, *sides, *inputs)
+        rewards = labels.ordered("rewards", rewards, *stages, axis)
+        costs = labels.ordered("costs", costs, axis)
+        matrix = read_matrix(labels.ordered("transitions", transitions, axis, axis))
         size = matrix.shape[0]
-        names = range(size) if states is None else checks.names("states", states, size)
+        names = range(size) if axis.names is None else axis.sized(size)
         if not callable(rewards):
             rewards = checks.array("rewards", rewards, None, -MAX_REWARD, MAX_REWARD)
             if rewards.ndim not in (1, 2) or rewards.shape[-1] != size or not rewards.size:

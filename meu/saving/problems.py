@@ -77,6 +77,8 @@ def describe_problem(policy: Any, depth: int) -> Tree:
     utility = problem.utility
     if needs_tabled_utility(problem):
         utility = tabled.describe(policy)
+    elif isinstance(utility, meu.UtilityMatrix) and utility.states is not None:
+        utility = describe(meu.UtilityMatrix(utility.in_order_of(problem.belief), utility.acts))
     elif isinstance(utility, meu.CustomUtility):
         utility = describe(_as_matrix(utility, problem.belief))
     else:

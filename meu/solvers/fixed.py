@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
@@ -80,6 +80,7 @@ class FixedSampleSolver(Solver):
         >>> FixedSampleSolver().solve_grid(QuadraticLoss(), [1, 5], 1, [[1e-3], [1e-4]]).n.tolist()
         [[11, 5], [39, 29]]
         """
+        a, b, cost = labels.aligned(a=a, b=b, cost=cost)
         arrays = [
             checks.array(name, shape, None, MIN_SHAPE, MAX_SHAPE)
             for name, shape in (("a", a), ("b", b))

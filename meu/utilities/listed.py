@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
+from meu._support.labels import Axis
 from meu.beliefs import Belief, Beta, Finite, Grid, RateBelief
 from meu.models import finite
 from meu.models.base import Model
@@ -19,32 +19,51 @@ from meu.utilities.base import RateUtility, Utility, act_names
 
 
 class UtilityMatrix(Utility):
-    """`u[i, j]` is the utility of act i in state j. Acts are numbered unless `acts` names them."""
+    """`u[i, j]` is the utility of act i in state j. Acts are numbered unless `acts` names them.
 
-    _fields = ("u", "acts")
+    The labels of a DataFrame or a mapping name the acts and the states, as do `acts` and `states`.
+    Named states are matched with a `Finite` belief's states, or with a `Grid`'s rates.
+    """
+
+    _fields = ("u", "acts", "states")
     u: Floats
     acts: tuple[Hashable, ...]
+    states: tuple[Hashable, ...] | None
 
-    def __init__(self, u: ArrayLike, acts: Iterable[Hashable] | None = None) -> None:
-        u = checks.array("u", u, 2)
-        self._set(u=u, acts=act_names(range(len(u)) if acts is None else acts, len(u)))
+    def __init__(
+        self,
+        u: Any,
+        acts: Iterable[Hashable] | None = None,
+        states: Iterable[Hashable] | None = None,
+    ) -> None:
+        down, across = Axis.of("acts", acts, ("u", u, 0)), Axis.of("states", states, ("u", u, 1))
+        u = checks.array("u", labels.ordered("u", u, down, across), 2)
+        self._set(
+            u=u,
+            acts=act_names(down.sized(len(u))),
+            states=None if across.names is None else across.sized(u.shape[1]),
+        )
 
-    def _for_states(self, states: int) -> Floats:
-        if self.u.shape[1] != states:
+    def in_order_of(self, belief: Grid | Finite) -> Floats:
+        """`u`, with a column for each of the belief's states in turn."""
+        if isinstance(belief, Grid):
+            axis = Axis("belief's rates", belief.rates.tolist())
+        else:
+            axis = Axis.named("belief's states", belief.states)
+        u, states = axis.take("u", self.u, self.states, 1), len(belief.log_weights)
+        if u.shape[1] != states:
             raise ValueError(
                 f"u must be acts x states, with a column for each of the belief's {states} "
                 f"states, got shape {self.u.shape}"
             )
-        return self.u
+        return u
 
     def on_grid(self, belief: Grid) -> Model:
         support = Support.of(belief)
-        return MatrixModel(
-            support, self.acts, self._for_states(len(belief.rates))[:, support.index]
-        )
+        return MatrixModel(support, self.acts, self.in_order_of(belief)[:, support.index])
 
     def on_finite(self, belief: Finite) -> Model:
-        payoffs = self._for_states(len(belief.prior))[:, belief.allowed]
+        payoffs = self.in_order_of(belief)[:, belief.allowed]
         return finite.MatrixModel(belief, self.acts, payoffs)
 
     def _mismatch(self, belief: Belief) -> str:

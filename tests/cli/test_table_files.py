@@ -34,3 +34,13 @@ def test_examples(run, root, name, values, evpi, evsi):
 def test_refusals(run, tmp_path, body, message):
     (tmp_path / "t.toml").write_text(HEAD + body)
     run("solve", tmp_path / "t.toml").check_error(message)
+
+
+def test_inline_tables_are_matched_by_label(run, tmp_path):
+    (tmp_path / "t.toml").write_text(
+        'kind = "table"\nprior = { high = 0.1, low = 0.6, mid = 0.3 }\n[u]\n'
+        "go = { low = -60, mid = 10, high = 100 }\nwait = { mid = 0, low = 0, high = { 0 = 1 } }"
+    )
+    report = run("solve --json", tmp_path / "t.toml").json
+    assert [act["value"] for act in report["acts"]] == pytest.approx([-23, 0])
+    assert report["now"]["act"] == "wait"

@@ -226,7 +226,8 @@ class ChoicePolicy(Policy):
         if rates is None:
             return self._prior_outcomes
         arms = self._model.arms
-        given: Any = rates if np.ndim(rates) else [rates]
+        given = self.problem._by_option("rates", rates)
+        given = given if np.ndim(given) else [given]
         if len(given) == self._model.size:
             given = [given[arm.option] for arm in arms]
         if len(given) != len(arms):

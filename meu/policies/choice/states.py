@@ -20,6 +20,7 @@ class StateReader:
         self._arms = problem.model.arms
         self._places = [arm.option for arm in self._arms]
         self._labels = problem.labels
+        self._problem = problem
         self._horizon = horizon
 
     def arm(self, name: str, option: Hashable) -> int:
@@ -35,7 +36,7 @@ class StateReader:
         )
 
     def one(self, state: tuple[Any, ...], last: Hashable | None) -> tuple[Ints, int]:
-        pairs: Any = state
+        pairs = state = self._problem._state_by_option(state)
         if len(state) == 1 and _is_sequence(state[0]) and all(map(_is_pair, state[0])):
             pairs = state[0]
         if not all(map(_is_pair, pairs)):

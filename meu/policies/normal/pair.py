@@ -64,6 +64,7 @@ class NormalPairPolicy(Policy):
         )
 
     def _state(self, state: Any, last: Hashable | None) -> _State:
+        state = self.problem._state_by_option(state)
         try:
             (a, first), (b, second) = state[0] if len(state) == 1 else state
         except (TypeError, ValueError):
@@ -166,6 +167,7 @@ class NormalPairPolicy(Policy):
         """How the rule ends, under the prior or, by simulating `runs` times, under true means."""
         if means is None:
             return self._prior_outcomes
+        means = self.problem._by_option("means", means)
         truth, runs = checks.array("means", means), checks.count("runs", runs, 1)
         if len(truth) != 2:
             raise ValueError(f"means must have one entry for each option, got {brief(means)}")

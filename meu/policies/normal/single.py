@@ -55,6 +55,7 @@ class SingleNormalPolicy(Policy):
     def _state(self, state: Any, last: Hashable | None) -> tuple[int, float]:
         if last not in (None, self._place, self.problem.labels[self._place]):
             raise ValueError(f"last must be the option that can be drawn from, got {brief(last)}")
+        state = self.problem._state_by_option(state)
         if len(state) == 1 and _is_list(state[0]) and any(map(_is_list, state[0])):
             state = state[0]
         own = self._own("a state", state) if all(x is None or _is_list(x) for x in state) else None
@@ -115,6 +116,7 @@ class SingleNormalPolicy(Policy):
 
     def outcomes(self, means: Any = None) -> ChoiceOutcomes:
         """How the rule ends, under the prior or each option's true mean."""
+        means = self.problem._by_option("means", means)
         ends = self._policy._ends(self._own("means", means) if _is_list(means) else means)
         sizes, choices = ends.sum(axis=1), np.zeros(len(self.problem.labels))
         if len(sizes) == 1:

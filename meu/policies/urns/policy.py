@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meu import _core
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.progress import Report
@@ -97,13 +97,16 @@ class UrnChoicePolicy(Policy):
         return UrnRule(model, problem.schedule, problem.switch_cost, self._rule.settings)
 
     def _entries(self, state: Sequence[Any]) -> list[Any]:
+        is_by_payoff = len(self._model.arms) == 1 and not _names_options(state)
+        if not is_by_payoff:
+            state = self.problem._state_by_option(state)
         if len(state) == 1 and isinstance(state[0], tuple | list | np.ndarray):
             is_nested = len(state[0]) and not any(map(np.isscalar, state[0]))
             state = state[0] if is_nested else state  # type: ignore[assignment]
         entries = by_urn(self._model, "a state", state)
         if len(state) == self._model.size:
             for entry in (state[option] for option in self._model.sure):
-                if np.any(list(entry.values()) if hasattr(entry, "values") else entry):
+                if np.any([x for _, x in entry.items()] if labels.is_table(entry) else entry):
                     raise ValueError(f"a sure option cannot be drawn from, got {brief(entry)}")
         return entries
 
@@ -201,6 +204,7 @@ class UrnChoicePolicy(Policy):
         """How the rule ends, under the prior or each option's true chances, by place or payoff."""
         if rates is None:
             return self._prior_outcomes
+        rates = self.problem._by_option("rates", rates)
         model, truth = read_truth(self._model, by_urn(self._model, "rates", rates))
         return self._describe(self._rule_for(model).follow(truth))
 
@@ -217,3 +221,8 @@ class UrnChoicePolicy(Policy):
 
     def _rows(self) -> list[tuple[str, object]]:
         return [*super()._rows(), ("expected switches", self.expected_switches)]
+
+
+def _names_options(state: Sequence[Any]) -> bool:
+    """Whether a lone mapping holds whole states, where counts by payoff are single numbers."""
+    return len(state) == 1 and labels.is_table(state[0]) and labels.depth(state[0]) > 1

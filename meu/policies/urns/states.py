@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu.beliefs import Dirichlet
@@ -45,9 +45,9 @@ def read_truth(model: UrnModel, entries: Sequence[Any]) -> tuple[UrnModel, Float
     truths = []
     for urn, entry in zip(model.arms, entries, strict=True):
         belief = urn.belief
-        if belief.unseen and hasattr(entry, "items"):
-            payoffs = checks.array("the true payoffs", list(dict(entry)))
-            given = checks.array("the true chances", list(dict(entry).values()), 1, 0)
+        if belief.unseen and (by_payoff := labels.keyed("the true chances", entry)) is not None:
+            payoffs = checks.array("the true payoffs", list(by_payoff))
+            given = checks.array("the true chances", list(by_payoff.values()), 1, 0)
             chances = checks.normalised("the true chances", given)
             truths.append((payoffs, chances))
             continue
