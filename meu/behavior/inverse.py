@@ -34,7 +34,7 @@ def implied_costs(
 ) -> Interval | None:
     """`(low, high)` such that n is best where low <= cost < high, or None if it never is.
 
-    The defaults are Be(1, 1) and quadratic loss.
+    Costs are in the utility's units. The defaults are Be(1, 1) and quadratic loss.
 
     >>> [round(cost, 6) for cost in implied_costs(11)]
     [0.000916, 0.001068]
@@ -116,15 +116,15 @@ def implied_radii(
     scale: float = 1.0,
     acts: ArrayLike | None = None,
     horizon: int | None = None,
-    points: int = 100,
+    points: int | None = None,
 ) -> list[Interval]:
     """The intervals of radii for which n is best under `Window(radius, scale, acts)`.
 
     On a `Grid` they are exact, each from its first end up to but not including its second. With a
-    `Beta` prior, `points` radii are scanned and the ends are refined to 1e-6; an interval can be
-    missed if the best size turns back between two of those radii.
+    `Beta` prior, `points` radii (100) are scanned and the ends are refined to 1e-6; an interval can
+    be missed if the best size turns back between two of those radii.
     """
-    n, points = checks.count("n", n), checks.count("points", points, 2, 10**6)
+    n = checks.count("n", n)
     belief = Beta(1, 1) if prior is None else as_belief(prior)
     solver = FixedSampleSolver(horizon, progress=False)
     listed = Window(1, scale, acts).acts
@@ -133,11 +133,14 @@ def implied_radii(
         return int(solver.solve(Problem(belief, Window(radius, scale, acts), cost)).n)
 
     if isinstance(belief, Grid):
+        if points is not None:
+            raise ValueError("points has no effect with a Grid prior, whose radii are exact")
         rates = np.asarray(belief.rates)
         gaps = np.subtract.outer(np.array(listed) if listed else rates, rates)
         edges = np.unique(np.append(np.abs(gaps) / (1 if listed else 2), 0).round(12)).tolist()
         found = [best(radius) for radius in _middles(edges)]
     elif isinstance(belief, Beta):
+        points = 100 if points is None else checks.count("points", points, 2, 10**6)
         widest = 1.0 if listed else 0.5  # beyond it, an estimate cannot miss
         edges, found = _scan(best, n, np.linspace(_RADIUS_STEP, widest, points).tolist())
     else:

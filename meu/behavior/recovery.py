@@ -12,12 +12,12 @@ from meu._support import checks
 from meu._support.progress import ProgressSetting
 from meu.behavior.fitting.compare import compare
 from meu.behavior.fitting.fit import fit
+from meu.behavior.fitting.result import Fit
 from meu.behavior.log import Log
 from meu.behavior.models import (
     MODELS,
-    PARAMETERS,
+    NEEDS_DRAWS,
     check_model,
-    parameter_names,
     refuse_unused,
     used_settings,
 )
@@ -49,6 +49,12 @@ def _population(
     return simulate(model, tasks, people=people, rng=rng, **values, **settings)
 
 
+def _fit_people(log: Log, model: str, given: Mapping[str, Any], **settings: Any) -> Fit:
+    """In the units that the people were simulated in."""
+    costs = "auto" if model in NEEDS_DRAWS and "cost" in given else None
+    return fit(log, model, "subject", costs=costs, **used_settings(model, settings))
+
+
 def recover_parameters(
     model: str = "planned",
     tasks: Task | Sequence[Task] | None = None,
@@ -66,42 +72,36 @@ def recover_parameters(
     progress: ProgressSetting = None,
     **parameters: ArrayLike,
 ) -> pd.DataFrame:
-    """A row for each simulated person and parameter: `true`, `fitted`, `low`, `high`, `covered`.
+    """A row for each simulated person and parameter: `true`, `fitted`, and its confidence set.
 
-    The arguments are those of `simulate` and `fit`. Unless it is given, `cost` (or `stop`) differs
-    between people. An open end of an interval is NaN, and covers everything on its side.
+    The arguments are those of `simulate` and `fit`. Unless it is given, `cost_share` (or `stop`, or
+    the planned `cost`) differs between people. A set runs from `low` to `high`, less the ranges in
+    `gaps`; `covered` says whether it holds the truth. An open end is NaN, and covers everything on
+    its side. If the tasks have one spread, there are rows for both `cost` and `cost_share`.
     """
     shared: dict[str, Any] = {"prior": prior, "utility": utility, "lookahead": lookahead}
     shared |= {"min_size": min_size, "progress": progress}
     generator = np.random.default_rng(rng)
-    log = _population(
-        check_model(model), tasks, people, parameters, generator, trials=trials, **shared
-    )
+    refuse_unused([check_model(model)], **shared)
+    log = _population(model, tasks, people, parameters, generator, trials=trials, **shared)
     truth = log.trials.drop_duplicates("subject").reset_index(drop=True)
     grows = "true_growth" in truth and bool(truth["true_growth"].any())
-    table = fit(
-        log,
-        model,
-        "subject",
-        escalating=grows,
-        level=level,
-        workers=workers,
-        executor=executor,
-        **shared | {"lookahead": lookahead or 1},
-    ).table
+    shared |= {"escalating": grows, "level": level, "workers": workers, "executor": executor}
+    found = _fit_people(log, model, parameters, **shared)
     parts = [
-        table[["subject"]].assign(
+        found.table[["subject"]].assign(
             parameter=name,
-            true=truth.get(f"true_{name}_share", truth[f"true_{name}"]),
-            fitted=table[name],
-            low=table[f"{name}_low"],
-            high=table[f"{name}_high"],
+            true=truth[f"true_{name}"],
+            fitted=found.table[name],
+            **{part: found.table[f"{name}_{part}"] for part in ("low", "high", "gaps")},
         )
-        for name in parameter_names(PARAMETERS[model])
-        if name in table
+        for name in found.parameters
+        if found.maximum[name].notna().all()
     ]
     rows = pd.concat(parts, ignore_index=True)
-    return rows.assign(covered=~((rows["true"] < rows["low"]) | (rows["true"] > rows["high"])))
+    in_gap = np.array([any(low < x.true < high for low, high in x.gaps) for x in rows.itertuples()])
+    outside = (rows["true"] < rows["low"]) | (rows["true"] > rows["high"])
+    return rows.assign(covered=~(outside | in_gap))
 
 
 def recover_models(
@@ -148,9 +148,9 @@ def recover_models(
         )
         for name in names
     ]
-    shared["lookahead"] = lookahead or 1
-    # As one log, they share the solves.
-    table = compare(_joined(logs), names, "subject", workers=workers, executor=executor, **shared)
+    shared |= {"workers": workers, "executor": executor}
+    joined = _joined(logs)  # as one log, they share the solves
+    table = compare([_fit_people(joined, name, given.get(name, {}), **shared) for name in names])
     best = table.loc[table.groupby("subject")[criterion].idxmin(), "model"].to_numpy()
     shares = (best.reshape(len(names), -1, 1) == np.array(names, object)).mean(axis=1)
     return pd.DataFrame(shares, pd.Index(names, name="simulated"), pd.Index(names, name="fitted"))

@@ -18,23 +18,30 @@ if TYPE_CHECKING:
 
     from meu.behavior import Fit
 
-_LABELS = {"cost": "cost of a draw", "stop": "chance of stopping at each draw"}
+_LABELS = {
+    "cost": "cost of a draw, in the payoffs' units",
+    "cost_share": "cost of a draw, as a share of the payoffs' spread",
+    "stop": "chance of stopping at each draw",
+}
+_PLANNED_LABEL = "cost of a draw, in the utility's units"
 _DEPTH = 5  # the picture goes down this many times as far as the interval's cut-off
 _DASHES = ("-", "--", "-.")
-_RECOVERED = {"parameter", "true", "fitted", "low", "high", "covered"}
+_RECOVERED = {"parameter", "true", "fitted", "low", "high", "gaps", "covered"}
 
 
 def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
     """Each group's log-likelihood, less its maximum, against the cost (or the chance of stopping).
 
-    The dotted line is the usual chi-squared cut-off. The fit's own intervals may reach past it.
+    The dotted line is the usual chi-squared cut-off. For a few groups, bars mark the pieces of
+    each confidence set, at the fit's own cut-off.
     """
     if not canvas.is_behavior(fit, "Fit"):
         raise canvas.wrong_kind("fit", "a result of meu.behavior.fit", fit)
-    name, groups = fit.profile.columns[len(fit.by)], len(fit.table)
+    name, groups = fit.searched, len(fit.table)
     drop = NormalDist().inv_cdf((1 + fit.level) / 2) ** 2 / 2
     curves = _profiles(fit, name)
-    ax = canvas.axes(ax, _LABELS.get(name, name), "log-likelihood less its maximum")
+    quantity = _PLANNED_LABEL if fit.model == "planned" else _LABELS[name]
+    ax = canvas.axes(ax, quantity, "log-likelihood less its maximum")
     entries: list[canvas.Entry] = []
     if groups <= len(canvas.COLOURS):
         for i, keys in enumerate(fit.table[list(fit.by)].astype(object).to_numpy().tolist()):
@@ -45,6 +52,8 @@ def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
             x, y = curves[i].T
             marker = "o" if len(x) == 1 else ""
             entries.append(canvas.line(ax, x, y, label or fit.model, marker=marker, **style))
+        if name in fit.intervals["parameter"].tolist():
+            entries.append((_mark_sets(ax, fit, curves), f"{fit.level * 100:g}% confidence set"))
     else:
         lines = LineCollection(curves, color=canvas.BLUE, alpha=0.4, linewidth=0.8)
         entries.append((ax.add_collection(lines), f"each of {groups:,} groups"))
@@ -56,11 +65,25 @@ def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
         shown += [x[max(near[0] - 1, 0)], x[min(near[-1] + 1, len(x) - 1)]]
     if 0 < 10 * min(shown) < max(shown):
         ax.set_xscale("log")
+    else:
+        ax.locator_params(axis="x", nbins=5)
     if min(shown) < max(shown):
         ax.set_xlim(min(shown), max(shown))
     ax.set_ylim(floor, -floor / 20)
     canvas.legend(ax, entries, "lower right")
     return ax
+
+
+def _mark_sets(ax: Axes, fit: "Fit", curves: list[Floats]) -> LineCollection:
+    """An open end runs to the end of the grid."""
+    pieces = fit.intervals[fit.intervals["parameter"] == fit.searched]
+    firsts = ~pieces.duplicated(list(fit.by)) if fit.by else np.arange(len(pieces)) == 0
+    groups = np.cumsum(np.asarray(firsts)) - 1
+    ends = pieces[["low", "high"]].to_numpy(np.float64)
+    ends = np.where(np.isnan(ends), [curves[i][[0, -1], 0] for i in groups], ends)
+    heights = pieces["cutoff"].to_numpy() - fit.table["log_likelihood"].to_numpy()[groups]
+    colours = [canvas.COLOURS[i] for i in groups]
+    return ax.hlines(heights, ends[:, 0], ends[:, 1], colors=colours, linewidth=4, alpha=0.5)
 
 
 def _profiles(fit: "Fit", name: str) -> list[Floats]:
@@ -95,7 +118,7 @@ def _parameters(table: Any, ax: Axes | None, parameter: str | None) -> Axes:
     if parameter not in known:
         raise ValueError(f"parameter must be one of {brief(known)}, got {brief(parameter)}")
     rows = table[table["parameter"] == parameter]
-    true, fitted, low, high = rows[["true", "fitted", "low", "high"]].to_numpy(np.float64).T
+    true, fitted = rows[["true", "fitted"]].to_numpy(np.float64).T
     found, covered = np.isfinite(fitted), rows["covered"].to_numpy(bool)
     ax = canvas.axes(ax, f"true {parameter} of a simulated person", f"fitted {parameter}")
     entries = []
@@ -104,7 +127,7 @@ def _parameters(table: Any, ax: Axes | None, parameter: str | None) -> Axes:
         (found & ~covered, "interval misses it", canvas.RED, "s"),
     ):
         if kept.any():
-            ax.vlines(true[kept], low[kept], high[kept], color=colour, alpha=0.4, linewidth=1)
+            ax.vlines(*_pieces(rows[kept]).T, color=colour, alpha=0.4, linewidth=1)
             style = {"color": colour, "marker": marker, "markersize": 4, "linestyle": "none"}
             entries.append(canvas.line(ax, true[kept], fitted[kept], label, **style))
     if not found.all():
@@ -118,6 +141,15 @@ def _parameters(table: Any, ax: Axes | None, parameter: str | None) -> Axes:
         ax.set(xscale="log", yscale="log")
     canvas.legend(ax, entries, "upper left")
     return ax
+
+
+def _pieces(rows: Any) -> Floats:
+    """Rows of (true value, low, high), one for each piece of each confidence set."""
+    pieces = []
+    for row in rows.itertuples():
+        ends = np.concatenate(([row.low], np.ravel(row.gaps), [row.high]))
+        pieces += [(row.true, low, high) for low, high in ends.reshape(-1, 2)]
+    return np.array(pieces)
 
 
 def _models(table: Any, ax: Axes | None) -> Axes:

@@ -29,7 +29,7 @@ UTILITIES = [
 ]
 PAIR = Gambles([[4, 0], [3]])
 COSTS = np.geomspace(0.002, 0.2, 21)
-PERSON = {"cost": COSTS[8], "noise": 0.4, "baseline": -2.0}
+PERSON = {"cost_share": COSTS[8], "noise": 0.4, "baseline": -2.0}
 
 
 @pytest.fixture(scope="module")
@@ -104,18 +104,18 @@ def test_an_interval_ends_where_the_profile_has_fallen_enough():
     ids=["pairs", "lone", "three payoffs", "beads", "normal"],
 )
 def test_stopping_likelihood_is_the_oracles(tasks, model, growth):
-    held = PERSON | {"cost": 0.02} | ({"growth": growth} if growth else {})
+    held = PERSON | {"cost_share": 0.02} | ({"growth": growth} if growth else {})
     log = oracle.stopping_people(tasks, model, [held], 6, np.random.default_rng(1))
-    found = fit(log, model, fixed=held, costs=[0.015, 0.02, 0.04])
+    found = fit(log, model, fixed=held, cost_shares=[0.015, 0.02, 0.04])
     assert found.log_likelihood == pytest.approx(oracle.stopping_log_likelihood(log, model, **held))
 
 
 def test_between_the_grids_costs_the_likelihood_is_close(people):
-    held = PERSON | {"cost": math.sqrt(COSTS[8] * COSTS[9])}
+    held = PERSON | {"cost_share": math.sqrt(COSTS[8] * COSTS[9])}
     expected = oracle.stopping_log_likelihood(people, "sequential", **held)
-    found = fit(people, "sequential", fixed=held, costs=COSTS)
+    found = fit(people, "sequential", fixed=held, cost_shares=COSTS)
     assert abs(found.log_likelihood - expected) < found.approximation.error < 5
-    finer = fit(people, "sequential", fixed=held, costs=np.geomspace(*COSTS[8:10], 8))
+    finer = fit(people, "sequential", fixed=held, cost_shares=np.geomspace(*COSTS[8:10], 8))
     assert finer.log_likelihood == pytest.approx(expected, abs=0.1)
 
 
@@ -147,10 +147,10 @@ def test_costs_too_low_to_solve_leave_the_default_grid(people, monkeypatch):
 
     monkeypatch.setattr("meu.behavior.fitting.gain_table.gains", limited)
     found = fit(people, "sequential")
-    same = fit(people, "sequential", costs=np.geomspace(0.01, 1, 41))
-    assert found.profile.to_numpy() == pytest.approx(same.profile.to_numpy())
-    with pytest.raises(meu.ProblemTooLarge, match="higher costs"):
-        fit(people, "sequential", costs=COSTS)
+    same = fit(people, "sequential", cost_shares=np.geomspace(0.01, 1, 41))
+    assert found.profile.to_numpy() == pytest.approx(same.profile.to_numpy(), nan_ok=True)
+    with pytest.raises(meu.ProblemTooLarge, match="higher cost_shares"):
+        fit(people, "sequential", cost_shares=COSTS)
 
 
 def test_planned_costs_are_recovered():
@@ -164,17 +164,18 @@ def test_planned_costs_are_recovered():
 def test_sequential_costs_are_recovered():
     rng = np.random.default_rng(0)
     true = np.exp(rng.uniform(math.log(2e-3), math.log(4e-2), 40))
-    everyone = [{"cost": cost, "noise": 0.3, "baseline": -3} for cost in true]
+    everyone = [{"cost_share": cost, "noise": 0.3, "baseline": -3} for cost in true]
     log = oracle.stopping_people([PAIR], "sequential", everyone, 30, rng)
-    table = fit(log, "sequential", "subject", costs=np.geomspace(5e-4, 0.25, 28)).table
+    table = fit(log, "sequential", "subject", cost_shares=np.geomspace(5e-4, 0.25, 28)).table
+    true *= PAIR.spread
     assert np.log(table["cost"]).corr(pd.Series(np.log(true))) > 0.9
     assert ((true < table["cost_low"]) | (table["cost_high"] < true)).mean() <= 0.1
 
 
 def test_growth_is_recovered():
-    true = {"cost": 0.01, "noise": 0.3, "baseline": -1.5, "growth": 0.15}
+    true = {"cost_share": 0.01, "noise": 0.3, "baseline": -1.5, "growth": 0.15}
     log = oracle.stopping_people([Beads(0.6)], "sequential", [true], 500, np.random.default_rng(0))
-    row = fit(log, "sequential", escalating=True, costs=COSTS).table.loc[0]
+    row = fit(log, "sequential", escalating=True, cost_shares=COSTS).table.loc[0]
     assert all(row[f"{name}_low"] < true[name] < row[f"{name}_high"] for name in true)
 
 
@@ -205,7 +206,7 @@ def test_a_log_with_no_free_decision(model):
 
 
 def test_compare_finds_the_true_model(people):
-    table = compare(people, costs=COSTS, fixed={"lapse": 0.01})
+    table = compare(people, cost_shares=COSTS, fixed={"lapse": 0.01})
     assert table["model"][0] == "sequential" and table["decisions"].nunique() == 1
     size, fitted = table["parameters"], table["log_likelihood"]
     assert dict(zip(table["model"], size, strict=True))["planned"] == 2
@@ -238,7 +239,7 @@ def test_any_workers_give_the_same_result(people, monkeypatch):
     shares, few = [], people.where(people.trials.index % 4 == 0)
 
     def table(**how):
-        return compare(few, ["sequential", "geometric"], "subject", costs=COSTS[4::4], **how)
+        return compare(few, ["sequential", "geometric"], "subject", cost_shares=COSTS[4::4], **how)
 
     alone = table(workers=1, progress=shares.append)
     assert min(shares) < 0.5 and shares[-1] == 1

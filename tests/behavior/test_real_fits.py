@@ -25,3 +25,12 @@ def test_high_cost_against_low():
 def test_beads_are_drawn_sequentially():
     table = compare(read_log(DATA / "club-beads" / "trials.csv", Beads(0.7, 10, 0, 10)))
     assert table["model"].tolist() == ["sequential", "planned", "myopic", "geometric"]
+
+
+def test_two_peaks_give_two_pieces():
+    log = read_log(DATA / "club-beads" / "trials.csv", Beads(0.7, 10, 0, 10))
+    found = fit(log, "sequential")
+    pieces = found.intervals[found.intervals["parameter"] == "cost"]
+    ends = pieces[["low", "high"]].to_numpy().ravel()
+    assert ends == pytest.approx([0.124, 0.237, 0.265, 0.453], rel=0.01)
+    assert fit(log, "sequential", fixed={"cost": 0.25}).log_likelihood < pieces["cutoff"].iloc[0]

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from meu.behavior import fit, read_log
+from meu.behavior import Beads, fit, read_log, simulate
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_json_is_the_librarys_table(run, path):
     ],
 )
 def test_table(run, path, flags, column, rows):
-    header, *lines = run(f"fit {flags}", path).out.splitlines()
+    header, *lines = run(f"fit {flags}", path).out.partition("\n\n")[0].splitlines()
     assert column in header.split() and len(lines) == rows
 
 
@@ -48,8 +48,30 @@ def test_a_name_stays_text_in_csv(run, path):
         ("--fix lapse", "NAME=X"),
         ("--fix lapse=few", "lapse"),
         ("--costs 1,0.1,5", "LOW,HIGH,POINTS"),
+        ("--model geometric --prior beta:2,2", "prior has no effect"),
+        ("--lookahead 1", "lookahead has no effect"),
+        ("--model all --cost-shares 0.01,1,5", "cost_shares has no effect"),
         ("--by age", "by must name columns"),
     ],
 )
 def test_bad_flags(run, path, flags, message):
     run(f"fit {flags}", path).check_error(message)
+
+
+def test_assumptions_are_printed_in_every_form(run, path):
+    said = "cost is in the utility's units"
+    assert said in run("fit", path).out
+    assert said in run("fit", path, "-o", path.with_name("fits.csv")).out
+    assert said in run("fit --json", path).err
+
+
+def test_costs_and_shares(run, path):
+    simulate("sequential", Beads(0.7, 10, 0, 8), people=2, trials=20, rng=0).to_csv(path)
+    [by_cost] = run("fit --model sequential --fix cost=0.5 --json", path).json
+    [by_share] = run("fit --model sequential --fix cost_share=0.05 --json", path).json
+    assert (by_cost["cost_share"], by_share["cost"]) == pytest.approx((0.05, 0.5))
+    assert by_cost["log_likelihood"] == pytest.approx(by_share["log_likelihood"])
+    assert by_cost["cost_gaps"] == []
+    out = run("fit --model all --costs auto --prior grid:[0.3,0.7],[0.8,0.2]", path).out
+    assert out.split()[:4] == ["model", "cost", "cost_low", "cost_high"]
+    assert all(x in out for x in ("payoffs: known", "0.8 and 0.2", "horizon: 8 draws"))

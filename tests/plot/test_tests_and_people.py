@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from fitting_oracle import two_peaked_person
 from pictures import labels, line
 from scipy import stats
 
@@ -77,6 +78,14 @@ def test_the_profile_crosses_its_line_at_the_interval(log, ax):
     clear = abs(heights - level) > 0.1
     inside = (costs >= row["cost_low"]) & (costs <= row["cost_high"])
     assert (heights > level)[clear].tolist() == inside[clear].tolist()
+
+
+def test_each_piece_of_a_set_is_marked(ax):
+    fit = behavior.fit(two_peaked_person(), "sequential")
+    bars = np.array(plot.likelihood_profile(fit, ax).collections[0].get_segments())
+    pieces = fit.intervals[fit.intervals["parameter"] == "cost_share"]
+    assert bars[:, :, 0].tolist() == pieces[["low", "high"]].to_numpy().tolist()
+    assert len(bars) > 1 and "share" in ax.get_xlabel()
 
 
 def test_groups_are_named_as_typed_or_counted(log, ax):

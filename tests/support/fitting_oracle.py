@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 import meu
-from meu.behavior import Beads, Gambles, Log, NormalOptions
+from meu.behavior import Beads, Gambles, Log, NormalOptions, fit, simulate
 
 
 def size_log(sizes, subjects=0, **columns):
@@ -47,10 +47,11 @@ def planned_people(costs, trials, sigma, lapse, rng):
     return size_log(sizes, np.repeat(np.arange(len(costs)), trials))
 
 
-def stop_chance(task, model, cost, noise, baseline, growth=0.0):
+def stop_chance(task, model, noise, baseline, growth=0.0, cost=None, cost_share=None):
     """A function of the (option, outcome) pairs seen."""
     solver = meu.SequentialSolver if model == "sequential" else meu.MyopicSolver
-    schedule = meu.LinearCost(cost * task.spread, cost * task.spread * growth)
+    cost = cost or cost_share * task.spread
+    schedule = meu.LinearCost(cost, cost * growth)
     policy = solver(horizon=task.horizon).solve(task.problem(schedule))
 
     @functools.cache
@@ -107,3 +108,13 @@ def stopping_people(tasks, model, people, trials, rng):
         pd.DataFrame(draws, columns=["trial", "option", "outcome"]),
         tasks,
     )
+
+
+@functools.cache
+def two_peaked_person():
+    """The first of many simulated people whose confidence set for the cost has a gap."""
+    person = {"cost": 0.4, "noise": 0.5, "baseline": -1.5}
+    log = simulate("sequential", Beads(0.7, 10, 0, 10), people=200, trials=40, rng=0, **person)
+    table = fit(log, "sequential", "subject").table
+    split = table["subject"][table["cost_gaps"].map(bool) & table["identified"]]
+    return log.where(subject=split.iloc[0])

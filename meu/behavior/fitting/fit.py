@@ -15,20 +15,21 @@ from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu.approximation import Approximation
-from meu.behavior.fitting import states, stopping
+from meu.behavior.fitting import assumptions, states, stopping
+from meu.behavior.fitting.cost_grid import cost_grid, is_auto, log_grid
 from meu.behavior.fitting.gain_table import GROWTH, tabulate
+from meu.behavior.fitting.likelihood import Axis, Likelihood
 from meu.behavior.fitting.result import RESERVED, Fit
-from meu.behavior.fitting.search import Axis, Estimates, Likelihood, estimate
+from meu.behavior.fitting.search import estimate, joined
 from meu.behavior.fitting.sizes import Geometric, Planned, Trials, plan_edges
 from meu.behavior.gains import Rule
 from meu.behavior.grouping import by_columns
 from meu.behavior.log import Log
-from meu.behavior.models import NEEDS_DRAWS, PARAMETERS, check_model, parameter_names
-from meu.behavior.plans import Plan
+from meu.behavior.models import NEEDS_DRAWS, PARAMETERS, check_model, parameter_names, refuse_unused
+from meu.behavior.plans import plan_for
 from meu.behavior.pool import Pool
 from meu.utilities import Utility
 
-_COSTS = np.geomspace(1e-4, 1, 81)
 _PLANNED_COSTS = np.geomspace(1e-10, 1e3, 53)  # times the most that any draw is worth
 # Each state's advantage turns sharply at its own cost, so the likelihood is jagged and the usual
 # 95% interval covers about 89%. This factor on the deviance was set on simulated people.
@@ -45,11 +46,12 @@ def fit(
     *,
     prior: Any = None,
     utility: Utility | None = None,
-    options: int = 2,
-    lookahead: int = 1,
+    options: int | None = None,
+    lookahead: int | None = None,
     escalating: bool = False,
     fixed: Mapping[str, float] | None = None,
     costs: ArrayLike | None = None,
+    cost_shares: ArrayLike | None = None,
     min_size: int | None = None,
     level: float = 0.95,
     workers: int | None = None,
@@ -58,50 +60,115 @@ def fit(
 ) -> Fit:
     """Fit `planned`, `sequential`, `myopic` or `geometric` by maximum likelihood.
 
-    `by` is a column of `log.trials` or a list of them, in which "subject" stands for `log.person`.
-    `prior` is the belief about each option. `utility` is the planned model's, and so is `options`,
-    the number that share a trial whose problem is unknown. `lookahead` is the myopic model's.
-    `escalating` lets the cost grow from draw to draw, in the sequential and myopic models. A model
-    ignores the others' settings. `fixed` holds parameters at given values.
+    An argument that the model does not read is refused.
 
-    `costs` is the grid searched: in the utility's units for `planned`, and otherwise as shares of
-    each problem's spread. `min_size` is the fewest draws allowed: 1, unless a trial has none.
-    `workers` threads, by default the cores at hand, or `executor`, all give the same result.
+    Parameters
+    ----------
+    log
+        The trials.
+    model
+        The model's name.
+    by
+        A column of `log.trials` or a list of them, in which "subject" stands for `log.person`.
+    prior
+        The belief about each option, or about the urns. Not for `geometric`.
+    utility, options
+        For `planned`: its utility, quadratic loss by default, and the number of options that share
+        a trial whose problem is unknown, 2 by default.
+    lookahead
+        For `myopic`: 1 by default.
+    escalating
+        For `sequential` and `myopic`: let the cost grow from draw to draw.
+    fixed
+        Parameters to hold at given values.
+    costs, cost_shares
+        The grid searched. `costs`, like `fixed["cost"]`, is in the payoffs' units, or for `planned`
+        in the utility's, and makes a group's trials share one such cost. Otherwise `sequential`
+        and `myopic` fit one `cost_share`, a share of each problem's spread of payoffs.
+        "auto" is the default grid in those units.
+    min_size
+        The fewest draws allowed: 1, unless a trial has none.
+    level
+        Of the confidence sets.
+    workers, executor
+        Threads, by default the cores at hand, or an executor. All give the same result.
+    progress
+        As for the solvers.
+
+    Returns
+    -------
+    Fit
+        Each group's estimates and confidence sets, and the assumptions that they rest on.
     """
     model = check_model(model)
     level = checks.number("level", level, 0.5, 0.999999)
     if not isinstance(escalating, bool | np.bool_):
         raise TypeError(f"escalating must be True or False, got {brief(escalating)}")
-    keys, trials = _read(log, by, checks.count("options", options, 1), min_size)
+    refuse_unused(
+        [model],
+        prior=prior,
+        utility=utility,
+        options=options,
+        lookahead=lookahead,
+        escalating=bool(escalating),
+        costs=costs,
+        cost_shares=cost_shares,
+    )
+    sharing = 2 if options is None else checks.count("options", options, 1)
+    keys, trials = _read(log, by, sharing, min_size)
+    if (
+        options is not None
+        and (log.trials["task"] >= 0).all()
+        and (trials.options != options).any()
+    ):
+        raise ValueError(
+            f"options={options} has no effect: it is for trials whose problem is unknown, and each "
+            "of these has a problem, which says how many options it has"
+        )
     held = check_fixed([model], fixed)
-    grid = None if costs is None else _log_costs(costs)
     batches = list(pairwise(_batch_ends(trials)))
+    tasks = assumptions.log_tasks(log)
+    assumed: dict[str, str] = {}
+    spreads = approximation = None
     with Progress(check_setting(progress), f"fitting {model}") as report:
         pool = Pool(workers, executor, report)
         parts: Sequence[Likelihood]
         if model == "geometric":
             parts = [Geometric(trials.part(*batch)) for batch in batches]
         elif model == "planned":
-            plan = Plan(prior, utility)
+            plan = plan_for(tasks, prior, utility)
+            assumed = assumptions.of_plan(log, plan, sharing)
             edges = plan_edges(plan, trials)
-            grid = np.log(_PLANNED_COSTS) + plan.edges(0)[1] if grid is None else grid
-            parts = [Planned(trials.part(*batch), edges, grid) for batch in batches]
+            usual = np.log(_PLANNED_COSTS) + plan.edges(0)[1]
+            searched = usual if costs is None or is_auto(costs) else log_grid("costs", costs)
+            parts = [Planned(trials.part(*batch), edges, searched) for batch in batches]
         else:
             states.require_draws(log, model)
-            ahead = checks.count("lookahead", lookahead, 1) if model == "myopic" else None
-            if not escalating and held.get("growth") == 0:
+            states.require_use_of_prior(tasks, prior)
+            ahead = 1 if lookahead is None else checks.count("lookahead", lookahead, 1)
+            rule = Rule(ahead if model == "myopic" else None, prior)
+            if escalating and "growth" in held:
+                raise ValueError(
+                    "escalating fits growth, and fixed holds it: give one or the other"
+                )
+            if held.get("growth") == 0:
                 del held["growth"]
-            problems, decisions = states.gather(log, trials, prior)
-            grows = escalating or "growth" in held
+            grows = bool(escalating) or "growth" in held
             # One step's gain needs no interpolation, and each growth takes solves of its own.
-            usual = _COSTS[:: 2 if grows or ahead == 1 else 1]
+            coarse = grows or rule.lookahead == 1
+            grid = cost_grid(held, costs, cost_shares, max(x.spread for x in tasks), coarse)
+            assumed = assumptions.of_rule(log, rule, grid.name, grows)
+            spreads = _spreads(log, trials)
+            problems, decisions = states.gather(log, trials, prior, grid.name == "cost_share")
+            growths = GROWTH.grid[: None if grows else 1]
             table = tabulate(
                 problems,
-                Rule(ahead, prior),
-                np.log(usual) if grid is None else grid,
-                GROWTH.grid[: None if grows else 1],
+                rule,
+                grid.name,
+                grid.log_costs,
+                growths,
                 pool,
-                may_shorten=grid is None,
+                may_shorten=grid.is_default,
             )
             parts = [stopping.Stopping(table, decisions, *batch) for batch in batches]
         axes = parts[0].axes
@@ -110,16 +177,15 @@ def fit(
         drops *= _JAGGED if model in NEEDS_DRAWS else 1
         jobs = [(part, inner, drops[slice(*x)]) for part, x in zip(parts, batches, strict=True)]
         found = list(pool.run(estimate, jobs, 0.5 * (model in NEEDS_DRAWS), 1.0))
-    joined = Estimates(*map(np.concatenate, zip(*found, strict=True)))
-    result = Fit(model, keys, trials, axes, held, level, drops, joined)
-    if model in NEEDS_DRAWS and ahead != 1:
+    if model in NEEDS_DRAWS and rule.lookahead != 1 and (grows or not grid.is_exact):
         error = max(
             stopping.interpolation_error(table, decisions, *batch, own.points)
             for batch, own in zip(batches, found, strict=True)
         )
-        result._set(
-            approximation=Approximation("log-likelihoods interpolated between costs", error)
-        )
+        approximation = Approximation("log-likelihoods interpolated between costs", error)
+    result = Fit(model, keys, trials, axes, held, level, drops, joined(found), spreads)
+    assumed |= assumptions.of_trials(log, trials, held)
+    result._set(assumptions=assumed, approximation=approximation)
     return result
 
 
@@ -155,11 +221,11 @@ def _groups(log: Log, by: Any) -> tuple[pd.DataFrame, Ints]:
     return keys.rename(columns={x: f"{x}_group" for x in names if x in RESERVED}), group
 
 
-def _log_costs(costs: ArrayLike) -> Floats:
-    grid = np.unique(np.log(checks.array("costs", costs, above=0)))
-    if len(grid) < 3:
-        raise ValueError(f"costs must be a grid of 3 or more different costs, got {brief(costs)}")
-    return grid
+def _spreads(log: Log, trials: Trials) -> Floats:
+    """Each group's spread of payoffs, or NaN where its trials differ in it."""
+    spreads = pd.Series(np.array([task.spread for task in log.tasks])[log.trials["task"]])
+    least, most = spreads.groupby(trials.group).agg(["min", "max"]).to_numpy().T
+    return np.where(most - least <= 1e-12 * most, most, np.nan)
 
 
 def check_fixed(models: Sequence[str], fixed: Mapping[str, float] | None) -> dict[str, float]:
@@ -179,7 +245,10 @@ def _on_axes(held: dict[str, float], axes: tuple[Axis, ...]) -> dict[int, float]
             low, high = sorted(float(f"{x:.12g}") for x in axis.outward(axis.grid[[0, -1]]))
             if axis.name == "lapse":
                 low, high = 0, 0.999
-            held[axis.name] = checks.number(f"fixed[{axis.name!r}]", held[axis.name], low, high)
+            label = f"fixed[{axis.name!r}]"
+            held[axis.name] = checks.number(label, held[axis.name])
+            if not math.isclose(held[axis.name], min(max(held[axis.name], low), high)):
+                checks.number(label, held[axis.name], low, high)
             inner[i] = float(axis.inward(held[axis.name]))
     return inner
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge, require_memory
-from meu.behavior.fitting.search import Axis
+from meu.behavior.fitting.likelihood import Axis
+from meu.behavior.fitting.states import Form
 from meu.behavior.gains import Rule, drawn, gains
 from meu.behavior.pool import Pool
 from meu.behavior.tasks import Gambles, Task
@@ -30,16 +31,23 @@ class GainTable(NamedTuple):
     growths: Floats  # on the scale of `GROWTH`
     values: Floats  # states x growths x costs
     drawn: Ints  # at each state
+    name: str = "cost_share"  # or "cost", if costs and gains are in the payoffs' units
 
     def thinned(self) -> "GainTable":
-        """With every other cost: what that changes is a measure of the interpolation's error."""
+        """With every other cost and growth: what that changes measures the error between them."""
         kept = [*range(0, len(self.log_costs) - 1, 2), -1]
-        return self._replace(log_costs=self.log_costs[kept], values=self.values[:, :, kept])
+        return self._replace(
+            log_costs=self.log_costs[kept],
+            growths=self.growths[::2],
+            values=self.values[:, ::2, kept],
+        )
 
 
-def _solve(*job: Any) -> Floats | ProblemTooLarge:
+def _solve(
+    form: Form, rule: Rule, cost: float, growth: float, states: Floats
+) -> Floats | ProblemTooLarge:
     try:
-        return gains(*job)
+        return form.unit * gains(form.task, rule, cost / form.unit, growth, states)
     except ProblemTooLarge as error:
         return error
 
@@ -51,8 +59,9 @@ def _sparing(rule: Rule, task: Task, cost: float) -> Rule:
 
 
 def tabulate(
-    problems: dict[Task, Floats],
+    problems: dict[Form, Floats],
     rule: Rule,
+    name: str,
     log_costs: Floats,
     growths: Floats,
     pool: Pool,
@@ -66,26 +75,28 @@ def tabulate(
     costs = np.exp(log_costs[-1:] if once else log_costs).tolist()
     rates = to_growth(growths[:1] if once else growths).tolist()
     jobs = [
-        (task, _sparing(rule, task, cost) if may_shorten else rule, cost, rate, own)
+        (form, _sparing(rule, form.task, cost / form.unit) if may_shorten else rule, cost, x, own)
         for cost in reversed(costs)
-        for rate in rates
-        for task, own in problems.items()
+        for x in rates
+        for form, own in problems.items()
     ]
     found: list[Floats] = []
     for result in pool.run(_solve, jobs, 0.0, 0.5):
         if isinstance(result, ProblemTooLarge):
-            task, _, cost, _, _ = jobs[len(found)]
+            form, _, cost, _, _ = jobs[len(found)]
             solved = len(found) // (len(rates) * len(problems))
             if not may_shorten or solved < 4:
                 raise ProblemTooLarge(
-                    f"{task} cannot be solved at a cost of {cost:.2g} of its spread, so give "
-                    f"higher costs, or leave out its trials ({result})"
+                    f"{form.task} cannot be solved at a cost of {cost / form.unit:.2g} of its "
+                    f"spread, so give higher {name}s, or leave out its trials ({result})"
                 )
             log_costs, costs = log_costs[-solved:], costs[-solved:]
             del found[solved * len(rates) * len(problems) :]
             break
         found.append(result)
     values = np.concatenate([np.zeros(0), *found]).reshape(len(costs), len(rates), states)[::-1].T
-    sizes = np.concatenate([np.zeros(0, np.int64), *(drawn(*item) for item in problems.items())])
+    sizes = np.concatenate(
+        [np.zeros(0, np.int64), *(drawn(form.task, own) for form, own in problems.items())]
+    )
     shape = (states, len(growths), len(log_costs))
-    return GainTable(log_costs, growths, np.broadcast_to(values, shape), sizes)
+    return GainTable(log_costs, growths, np.broadcast_to(values, shape), sizes, name)

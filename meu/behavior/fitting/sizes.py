@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meu._support.arrays import Floats, Ints
-from meu.behavior.fitting.search import Axis, Likelihood, Terms, totals
+from meu.behavior.fitting.likelihood import Axis, Likelihood, Terms, totals
 from meu.behavior.plans import Plan, lapse_survival
 
 _FAR = 38.0  # standard deviations, beyond which the normal density is 0

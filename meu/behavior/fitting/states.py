@@ -1,5 +1,6 @@
 """The distinct states at which people chose whether to stop, in the distinct problems."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,13 @@ class Decisions(NamedTuple):
     stops: Floats
 
 
+class Form(NamedTuple):
+    """Trials that share their solves."""
+
+    task: Task  # in its standard form
+    unit: float  # their spread, on the scale of the fitted cost
+
+
 def require_draws(log: Log, model: str) -> None:
     advice = "; the models planned and geometric need only sample sizes"
     if log.draws is None:
@@ -28,6 +36,16 @@ def require_draws(log: Log, model: str) -> None:
         raise ValueError(
             f"the model {model} needs each trial's problem, and {unknown:,} trials have none: "
             f"give problems when reading the log{advice}"
+        )
+
+
+def require_use_of_prior(tasks: Sequence[Task], prior: Any) -> None:
+    if prior is not None and all(
+        isinstance(task, Gambles) and min(map(len, task.payoffs)) > 2 for task in tasks
+    ):
+        raise ValueError(
+            "prior has no effect, so leave it out: it is for options with two payoffs, and each "
+            "of these has more, which get a flat Dirichlet"
         )
 
 
@@ -45,7 +63,7 @@ def standard_form(task: Task, prior: Any) -> tuple[Task, list[int]]:
         order.sort(key=lambda i: payoffs[i])
         return Gambles([payoffs[i] for i in order]), order
     if isinstance(task, Beads):
-        return Beads(task.majority, horizon=task.horizon), order
+        return Beads(task.majority, horizon=task.horizon, colours=task.colours), order
     assert isinstance(task, NormalOptions)
     order.sort(key=lambda i: task.sds[i])
     mean = prior.mean if isinstance(prior, Normal) else task.prior_mean
@@ -92,7 +110,9 @@ def _paths(task: Task, steps: Floats, sizes: Ints) -> Floats:
     return np.asarray(states)
 
 
-def gather(log: Log, trials: Trials, prior: Any) -> tuple[dict[Task, Floats], Decisions]:
+def gather(
+    log: Log, trials: Trials, prior: Any, in_shares: bool
+) -> tuple[dict[Form, Floats], Decisions]:
     """The states of each distinct problem, and the decisions taken at them."""
     assert log.draws is not None
     draws = log.draws.sort_values("trial", kind="stable")
@@ -104,11 +124,12 @@ def gather(log: Log, trials: Trials, prior: Any) -> tuple[dict[Task, Floats], De
         _members(task_of, len(log.tasks)),
         _members(task_of[trial], len(log.tasks)),
     )
-    found: dict[Task, list[tuple[Floats, Ints, Any]]] = {}
+    found: dict[Form, list[tuple[Floats, Ints, Any]]] = {}
     for task, own, rows in zip(log.tasks, trials_of, draws_of, strict=True):
         if not own.size:
             continue
-        form, order = standard_form(task, prior)
+        standard, order = standard_form(task, prior)
+        form = Form(standard, 1.0 if in_shares else task.spread)
         sizes = trials.size[own]
         states = _paths(task, _increments(task, option[rows], outcome[rows], trial[rows]), sizes)
         owner = np.repeat(own, sizes + 1)

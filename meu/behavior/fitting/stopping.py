@@ -7,11 +7,11 @@ import numpy as np
 
 from meu._support.arrays import Floats, Ints
 from meu.behavior.fitting.gain_table import GROWTH, SLIGHT, GainTable, to_growth
-from meu.behavior.fitting.search import Axis, Likelihood, Terms, totals
+from meu.behavior.fitting.likelihood import Axis, Likelihood, Terms, totals
 from meu.behavior.fitting.states import Decisions
 from meu.behavior.models import draw_cost, relative_advantage
 
-_FLAT = 1e-12  # a gain this near its floor is on it
+_FLAT = 1e-12  # of the highest cost: a gain this near its floor is on it
 
 
 def _inverse(value: Any) -> Any:
@@ -26,7 +26,7 @@ def _past_the_kink(values: Floats, log_costs: Floats) -> Floats:
     Through these values, and cut off at the floor, it keeps the corner.
     """
     values, costs = values.copy(), np.exp(log_costs)
-    flat = (values <= values[:, -1:] + _FLAT).argmax(axis=1)
+    flat = (values <= values[:, -1:] + _FLAT * costs[-1]).argmax(axis=1)
     rows = np.flatnonzero((flat >= 2) & (flat < len(costs) - 1))
     last = flat[rows] - 1
     slope = (values[rows, last] - values[rows, last - 1]) / (costs[last] - costs[last - 1])
@@ -67,11 +67,12 @@ class Stopping(Likelihood):
 
     def __init__(self, table: GainTable, decisions: Decisions, first: int, last: int) -> None:
         self.axes = (
-            Axis("cost", table.log_costs, np.log, np.exp),
+            Axis(table.name, table.log_costs, np.log, np.exp),
             Axis("noise", np.array([1e-3, 25.0]), _inverse, _inverse),
             Axis("baseline", np.array([-20.0, 20.0]), np.asarray, np.asarray),
             *[GROWTH] * (len(table.growths) > 1),
         )
+        self._growths = table.growths
         rows = slice(*np.searchsorted(decisions.group, [first, last]))
         self.counts = np.bincount(decisions.group[rows] - first, minlength=last - first)
         self._count, self._stops = decisions.times[rows], decisions.stops[rows]
@@ -123,7 +124,7 @@ class Stopping(Likelihood):
             gain, by_cost = along_cost(place)
             floor = self._floors[rows]
             return np.maximum(gain, floor), [by_cost * (gain >= floor)]
-        row, level, tilt = _weights(GROWTH.grid, points[:, 3], owner)
+        row, level, tilt = _weights(self._growths, points[:, 3], owner)
         stride = self._values.shape[2]
         place += row * stride
         low, high = along_cost(place), along_cost(place + stride)
@@ -160,7 +161,7 @@ class Stopping(Likelihood):
 def interpolation_error(
     table: GainTable, decisions: Decisions, first: int, last: int, points: Floats
 ) -> float:
-    """The most that a group's log-likelihood moves, near its point, without every other cost.
+    """The most that a group's log-likelihood moves, near its point, on the thinned table.
 
     At the point itself both grids may err alike. At the solved costs beside it only one errs.
     """
