@@ -9,9 +9,17 @@ from meu.behavior.log import Log
 def by_columns(log: Log, by: Any) -> list[str]:
     """`by` is None, a column or a list, in which "subject" stands for all of `log.person`."""
     listed = [] if by is None else by if isinstance(by, list | tuple) else [by]
-    names = [x for name in listed for x in (log.person if name == "subject" else [name])]
-    for name in names:
-        if name not in list(log.trials.columns):
+    headers = {str(column).casefold(): column for column in log.trials}
+    if log.reading is not None:  # a column may also be called what the file calls it
+        renamed = {
+            x.casefold(): role for role, x in log.reading.columns.items() if role in log.trials
+        }
+        headers = renamed | headers
+    names: list[str] = []
+    for name in listed:
+        header = name if name in list(log.trials) else headers.get(str(name).casefold())
+        if header is None:
             known = ", ".join(str(column) for column in log.trials if column != "task")
             raise ValueError(f"by must name columns of the log ({known}), got {brief(name)}")
+        names += log.person if header == "subject" else [header]
     return list(dict.fromkeys(names))

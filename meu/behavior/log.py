@@ -1,7 +1,7 @@
 """Participants' trials, in the one form that scoring and fitting read."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,15 @@ from meu._support.files import FilePath
 from meu.behavior.tasks import Task
 from meu.behavior.writing import log_table, write_csv
 from meu.result import Result
+
+
+class Reading(NamedTuple):
+    """How a log was read."""
+
+    layout: str
+    columns: dict[str, str]  # the header that gave each role
+    options: tuple[str, ...]  # as the log spells them, in order
+    notes: tuple[str, ...]  # what else was concluded from the file
 
 
 class Log(Result):
@@ -26,7 +35,8 @@ class Log(Result):
     `trials` that together identify a participant. `left_out` counts dropped rows by reason.
 
     `tasks` has every problem that was given, also those that no trial has. `inferred` says that
-    none was given, so that each option is taken to pay what was drawn from it.
+    none was given, so that each option is taken to pay what was drawn from it. `reading` says
+    how the log was read, and is None for one that was not.
     """
 
     trials: pd.DataFrame
@@ -35,6 +45,7 @@ class Log(Result):
     person: tuple[str, ...]
     left_out: dict[str, int]
     inferred: bool
+    reading: Reading | None
 
     def __init__(
         self,
@@ -44,6 +55,7 @@ class Log(Result):
         person: Sequence[str] = ("subject",),
         left_out: dict[str, int] | None = None,
         inferred: bool = False,
+        reading: Reading | None = None,
     ) -> None:
         self._set(
             trials=trials,
@@ -52,6 +64,7 @@ class Log(Result):
             person=tuple(person),
             left_out=dict(left_out or {}),
             inferred=inferred,
+            reading=reading,
         )
 
     def __len__(self) -> int:
@@ -72,7 +85,9 @@ class Log(Result):
             draws = draws[mask[draws["trial"].to_numpy()]].reset_index(drop=True)
             draws["trial"] = (np.cumsum(mask) - 1)[draws["trial"].to_numpy()]
         trials = self.trials[mask].reset_index(drop=True)
-        return Log(trials, draws, self.tasks, self.person, self.left_out, self.inferred)
+        return Log(
+            trials, draws, self.tasks, self.person, self.left_out, self.inferred, self.reading
+        )
 
     def to_csv(self, path: FilePath) -> None:
         """Write one file, problems included, that `read_log` reads back."""
@@ -90,3 +105,22 @@ class Log(Result):
             ("median sample size", float(sizes.median()) if len(sizes) else None),
             *((f"rows left out: {reason}", rows) for reason, rows in self.left_out.items()),
         ]
+
+    def _printed_notes(self) -> list[str]:
+        if self.reading is None:
+            return []
+        layout, columns, options, notes = self.reading
+        named = ", ".join(f"{i} = {name}" for i, name in enumerate(options))
+        return [
+            f"Layout: {layout}",
+            f"Options: {named or 'none named'}",
+            f"Columns: {'; '.join(f'{role} = {header}' for role, header in columns.items())}",
+            *(f"Note: {note}" for note in notes),
+        ]
+
+    def describe_reading(self) -> str:
+        """A few lines: the people, trials and options, and which column gave what."""
+        people, trials = (value for _, value in self._rows()[:2])
+        who = "1 person" if people == 1 else f"{people:,} people"
+        counts = f"Read {who} and {trials:,} trial{'s' * (trials != 1)}"
+        return "\n  ".join([counts, *self._printed_notes()])

@@ -36,12 +36,14 @@ def log_table(log: "Log") -> pd.DataFrame:
         raise ValueError("a file holds one kind of task; write each kind to its own, with where()")
     if any(task.options > len(_LETTERS) for task in used.values()):
         raise ValueError(f"a file holds tasks of at most {len(_LETTERS)} options")
-    colours = next((task.colours for task in used.values() if isinstance(task, Beads)), None)
+    beads = any(isinstance(task, Beads) for task in used.values())
     problems = pd.DataFrame([_describe(task) for task in used.values()], index=list(used))
-    if colours:
-        problems[["colour_0", "colour_1"]] = list(colours)
     table = log.trials.drop(columns=["task", *problems], errors="ignore")
-    table["choice"] = table["choice"].astype(object).map(dict(enumerate(colours or _LETTERS)))
+    spellings = [getattr(used.get(place), "colours", _LETTERS) for place in places.tolist()]
+    table["choice"] = [
+        None if pd.isna(choice) else spelling[choice]
+        for choice, spelling in zip(table["choice"], spellings, strict=True)
+    ]
     repeats = table.groupby([*log.person, "problem"], dropna=False, observed=True).cumcount()
     if repeats.any() and "repetition" not in table:
         table["repetition"] = repeats + 1
@@ -51,9 +53,9 @@ def log_table(log: "Log") -> pd.DataFrame:
     draws = log.draws.set_index("trial")
     draws.insert(0, "draw", (draws.groupby(level=0).cumcount() + 1).astype("Int64"))
     draws["option"] = draws["option"].map(dict(enumerate(_LETTERS)))
-    if colours:
+    if beads:
         draws = draws.drop(columns="option")
-        draws["outcome"] = draws["outcome"].map(dict(enumerate(colours)))
+        draws["outcome"] = [spellings[i][int(bead)] for i, bead in draws["outcome"].items()]
     rows = table.rename(columns={name: f"{name}_of_trial" for name in draws}).join(draws)
     first = [*log.person, "problem", *draws, "choice"]
     return rows[[*first, *(name for name in rows if name not in first)]]
@@ -62,7 +64,9 @@ def log_table(log: "Log") -> pd.DataFrame:
 def _describe(task: Task) -> dict[str, Any]:
     if isinstance(task, Beads):
         pay = {"right": task.right, "wrong": task.wrong}
-        return {"majority": task.majority, **pay, "max_beads": task.horizon}
+        cost = {} if task.cost is None else {"bead_cost": task.cost}
+        colours = {"colour_0": task.colours[0], "colour_1": task.colours[1]}
+        return {"majority": task.majority, **pay, "max_beads": task.horizon, **cost, **colours}
     columns: dict[str, Any] = {}
     if isinstance(task, NormalOptions):
         for letter, mean, sd in zip(_LETTERS, task.means, task.sds, strict=False):

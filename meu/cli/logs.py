@@ -16,17 +16,24 @@ _PAIRED = "One for all logs, or one for each: repeat the flag, or quote a patter
 _FLAGS: dict[str, dict[str, Any]] = {
     "problems": {"metavar": "FILE", "multiple": True, "help": f"Table of problems. {_PAIRED}"},
     "choices": {"metavar": "FILE", "multiple": True, "help": f"Table of choices. {_PAIRED}"},
-    "column": {"metavar": "NAME=COLUMN", "multiple": True, "help": "Such as subject=vp."},
+    "column": {
+        "metavar": "NAME=COLUMN",
+        "multiple": True,
+        "help": "Such as subject=vp. With no COLUMN, says that there is none.",
+    },
     "where": {
         "metavar": "COLUMN=VALUE",
         "multiple": True,
         "help": "Keep only these trials. Repeat a column to allow several values.",
     },
     "options": {"metavar": "FIRST,SECOND", "help": "How the log spells the options, in order."},
+    "sheet": {"metavar": "NAME", "help": "The workbook's sheet that holds the log."},
+    "jars": {"metavar": "JAR=COLOUR,...", "help": "Beads: each jar's colour, as A=red,B=blue."},
     "majority": {"metavar": "SHARE", "type": float, "help": "Beads: an urn's own colour, as 0.7."},
     "right": {"metavar": "X", "type": float, "help": "Beads: pay if right.  [default: 1]"},
     "wrong": {"metavar": "X", "type": float, "help": "Beads: pay if wrong.  [default: 0]"},
     "max_beads": {"metavar": "N", "type": int, "help": "Beads: the most.  [default: no limit]"},
+    "bead_cost": {"metavar": "X", "type": float, "help": "Beads: the cost of one, in pay's units."},
 }
 
 
@@ -49,6 +56,9 @@ def as_log(
     right: float | None = None,
     wrong: float | None = None,
     max_beads: int | None = None,
+    bead_cost: float | None = None,
+    jars: str | None = None,
+    sheet: str | None = None,
 ) -> "Log":
     """Read the log, and report on standard error the rows that were left out."""
     behavior = frames.behavior()
@@ -56,9 +66,10 @@ def as_log(
     if majority is not None:
         if problems:
             raise ValueError("give --problems or --majority, not both")
-        task = behavior.Beads(majority, 1.0 if right is None else right, wrong or 0.0, max_beads)
-    elif (right, wrong, max_beads) != (None, None, None):
-        raise ValueError("--right, --wrong and --max-beads need --majority")
+        pay = 1.0 if right is None else right, wrong or 0.0
+        task = behavior.Beads(majority, *pay, max_beads, cost=bead_cost)
+    elif (right, wrong, max_beads, bead_cost) != (None, None, None, None):
+        raise ValueError("--right, --wrong, --max-beads and --bead-cost need --majority")
     pairs = _pairs("--column", "NAME=COLUMN", column)
     if len(dict(pairs)) < len(pairs):
         raise ValueError("--column gives the same name twice")
@@ -66,8 +77,10 @@ def as_log(
         _expand(files),
         task or _expand(problems) or None,
         _expand(choices) or None,
-        dict(pairs),
+        {name: header or None for name, header in pairs},
         options=None if options is None else options.split(","),
+        jars=None if jars is None else dict(_pairs("--jars", "JAR=COLOUR", jars.split(","))),
+        sheet=sheet,
     )
     for reason, rows in log.left_out.items():
         click.echo(f"meu: left out {rows} {'row' if rows == 1 else 'rows'}: {reason}", err=True)

@@ -1,7 +1,8 @@
 """From files to a `Log`.
 
-`files` gives a `table` of text, and `names` finds its columns' roles. `trials` groups the rows,
-`options` and `beads` number what was drawn and chosen, and `problems` finds each trial's task.
+`files` gives a `table` of text, and knows nothing of logs. `layouts` bring it to a row for each
+draw or trial, with the roles that `names` finds, and `evidence` holds that against the other
+columns. `trials` groups the rows, and one of the `paradigms` reads their draws, choices and tasks.
 """
 
 from meu.behavior.reading.read import read_log

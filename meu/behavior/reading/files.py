@@ -1,4 +1,4 @@
-"""Text files, workbooks and DataFrames, as tables."""
+"""Text files, workbooks and DataFrames, as tables. Nothing here knows what they are tables of."""
 
 import csv
 import gzip
@@ -24,26 +24,88 @@ Known = Callable[[str], bool]
 _LINES_SEARCHED = 100
 _SPACES = r"\s+"
 _SEPARATORS = (",", "\t", ";", "|", _SPACES)
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+_NUMERIC = re.compile(r"[+-]?\d+([.,]\d+)*")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+# What other formats are called, and the function of pandas that reads them.
+_FOREIGN = {
+    ".sav": ("an SPSS", "read_spss"),
+    ".zsav": ("an SPSS", "read_spss"),
+    ".dta": ("a Stata", "read_stata"),
+    ".sas7bdat": ("a SAS", "read_sas"),
+    ".json": ("a JSON", "read_json"),
+    ".jsonl": ("a JSON", "read_json"),
+    ".parquet": ("a Parquet", "read_parquet"),
+    ".feather": ("a Feather", "read_feather"),
+    ".ods": ("an OpenDocument", "read_excel"),
+    ".rds": ("an R", None),
+    ".rda": ("an R", None),
+    ".rdata": ("an R", None),
+    ".mat": ("a MATLAB", None),
+    ".psydat": ("a PsychoPy", None),
+}
 
 
-def read_table(source: Source, known: Known, left_out: Counter[str]) -> Table:
-    """The header is the line near the top that has the most `known` names."""
+class SeveralSheets(ValueError):
+    """The caller knows how its user names a sheet."""
+
+
+def read_table(
+    source: Source,
+    known: Known = lambda name: False,
+    left_out: Counter[str] | None = None,
+    *,
+    sheet: str | None = None,
+    optional_last: str | None = None,
+) -> Table:
+    """The header is the line near the top with the most `known` names, or else the first widest.
+
+    `left_out` counts repeats of the header. Between spaces a row may not be short, unless the last
+    column is called `optional_last`. The result's `to_frame` gives a DataFrame.
+    """
+    left_out = Counter() if left_out is None else left_out
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise TypeError(f"expected a path or a DataFrame, not {type(source).__name__}")
+    is_frame = isinstance(source, pd.DataFrame)
+    if sheet is not None and (is_frame or not str(source).lower().endswith(_WORKBOOKS)):
+        raise ValueError(f"sheet is for workbooks, not {'a DataFrame' if is_frame else source}")
     if isinstance(source, pd.DataFrame):
         frame = source.reset_index() if _index_is_data(source) else source
         columns = [_column(str(name), frame.iloc[:, i]) for i, name in enumerate(frame.columns)]
-        return _table(columns, "the DataFrame, row", np.arange(len(frame)), left_out)
-    if not isinstance(source, str | os.PathLike):
-        raise TypeError(f"expected a path or a DataFrame, not {type(source).__name__}")
+        return _table(columns, "the DataFrame, row", np.arange(len(frame)), known, left_out)
     path = Path(source).expanduser()
+    if (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) in _FOREIGN:
+        raise _foreign(path, suffix)
     try:
-        read = _workbook if path.suffix.lower() in (".xlsx", ".xlsm", ".xls") else _text
-        columns, lines = read(path, known)
+        if path.suffix.lower() in _WORKBOOKS:
+            columns, lines = _workbook(path, known, sheet)
+        else:
+            columns, lines = _text(path, known, optional_last)
     except UnicodeDecodeError:
         raise ValueError(f"{path}: the file is not UTF-8 text; save it as UTF-8") from None
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
         reason = getattr(error, "strerror", None) or error
         raise ValueError(f"{path}: cannot read the file: {reason}") from None
-    return _table(columns, f"{path}, line", lines, left_out)
+    return _table(columns, f"{path}, line", lines, known, left_out)
+
+
+def _foreign(path: Path, suffix: str) -> ValueError:
+    kind, reader = _FOREIGN[suffix]
+    other = f", or give the DataFrame from pandas.{reader}" if reader else ""
+    return ValueError(f"{path}: {kind} file cannot be read. Export it as CSV{other}")
+
+
+def _check_header(columns: Sequence[Column], name: str, known: Known) -> None:
+    """Names are not numbers, unless a few of them number columns."""
+    headers = [column.header for column in columns if column.header]
+    numbers = [bool(_NUMERIC.fullmatch(header)) for header in headers]
+    words = [column for column in columns if column.header and known(column.header)]
+    named = any(not column.among([column.header]).any() for column in words)
+    if any(numbers) and (numbers[0] or not named):
+        raise ValueError(
+            f"{name}: there is no header: the first row holds data ({', '.join(headers[:8])}). "
+            "Add a row of column names above it"
+        )
 
 
 def _index_is_data(frame: pd.DataFrame) -> bool:
@@ -67,8 +129,11 @@ def _column(header: str, cells: "pd.Series[Any]", typed: bool = True) -> Column:
     return Column.of(header.strip(), codes, texts, given=distinct if typed else None)
 
 
-def _table(columns: Sequence[Column], place: str, lines: Ints, left_out: Counter[str]) -> Table:
+def _table(
+    columns: Sequence[Column], place: str, lines: Ints, known: Known, left_out: Counter[str]
+) -> Table:
     """Without unnamed columns, empty rows and repeats of the header."""
+    _check_header(columns, place.rpartition(",")[0], known)
     named: dict[str, Column] = {}
     for column in columns:
         if column.header and not re.fullmatch(r"Unnamed: \d+", column.header):
@@ -89,17 +154,25 @@ def _table(columns: Sequence[Column], place: str, lines: Ints, left_out: Counter
     return table.take(~(empty | header)) if (empty | header).any() else table
 
 
-def _likeness(cells: Sequence[str], known: Known) -> int:
-    return sum(map(known, {cell.strip() for cell in cells}))
+def _likeness(cells: Sequence[str], known: Known) -> tuple[int, int]:
+    """How many names are known or, with none, how many cells are filled."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    names = sum(map(known, set(filled)))
+    return names, 0 if names else len(filled)
 
 
-def _workbook(path: Path, known: Known) -> tuple[list[Column], Ints]:
+def _workbook(path: Path, known: Known, wanted: str | None) -> tuple[list[Column], Ints]:
     try:
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
     except ImportError as error:
         raise ValueError(f"{path}: {error} Or save the sheet as CSV.") from None
     except (ValueError, KeyError) as error:
         raise ValueError(f"{path}: not an Excel workbook: {error}") from None
+    if wanted is not None:
+        named = [name for name in sheets if name.casefold() == str(wanted).casefold()]
+        if not named:
+            raise ValueError(f"{path}: there is no sheet {wanted!r}, only {list(sheets)}")
+        sheets = {named[0]: sheets[named[0]]}
     headers = {}
     for name, sheet in sheets.items():
         top = sheet.head(_LINES_SEARCHED).to_numpy()
@@ -110,7 +183,7 @@ def _workbook(path: Path, known: Known) -> tuple[list[Column], Ints]:
     most = max(score for score, _ in headers.values())
     best = [name for name, (score, _) in headers.items() if score == most]
     if len(best) > 1:
-        raise ValueError(f"{path}: any of the sheets {best} could be meant; save each on its own")
+        raise SeveralSheets(f"{path}: any of the sheets {best} could be meant")
     sheet, at = sheets[best[0]], headers[best[0]][1]
     columns = [
         _column(_as_text(name), sheet.iloc[at + 1 :, i], typed=False)
@@ -125,17 +198,22 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _text(path: Path, known: Known) -> tuple[list[Column], Ints]:
+def _text(path: Path, known: Known, optional_last: str | None) -> tuple[list[Column], Ints]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rt", encoding="utf-8-sig") as file:
         top = list(islice(file, _LINES_SEARCHED))
         if any("\0" in line for line in top):
             raise ValueError(f"{path}: the file is not UTF-8 text; save it as UTF-8")
+        if _JSON.match("".join(top[:3])):
+            raise _foreign(path, ".json")
+        # Spaces also part the words of a title, so they count only where nothing else does.
+        marked = any(mark in line for line in top for mark in _SEPARATORS[:-1])
         readings = [
-            (_likeness(cells, known), -at, -rank, cells)
+            ((score[0], 0 if marked and separator == _SPACES else score[1]), -at, -rank, cells)
             for at, line in enumerate(top)
             for rank, separator in enumerate(_SEPARATORS)
             if line.strip() and (cells := _split(line, separator))
+            for score in [_likeness(cells, known)]
         ]
         if not readings:
             raise ValueError(f"{path}: there are no rows of data")
@@ -154,7 +232,7 @@ def _text(path: Path, known: Known) -> tuple[list[Column], Ints]:
         Column.of(
             from_cell(name.strip()),
             cells.codes.to_numpy()[1:],
-            map(from_cell, cells.categories.tolist()),
+            (from_cell(str(text)) for text in cells.categories.tolist()),
             decimal,
         )
         for name, cells in zip(names, (frame[i].cat for i in frame.columns), strict=True)
@@ -166,7 +244,7 @@ def _text(path: Path, known: Known) -> tuple[list[Column], Ints]:
     if separator == _SPACES:
         # With spaces a lost field shifts the rest of its row, and nothing shows which it was.
         short = np.flatnonzero(columns[-1].among([""]) & ~columns[0].among([""]))
-        if len(short) and names[-1].lower() != "choice":  # which only ends a trial
+        if len(short) and names[-1].lower() != optional_last:
             raise ValueError(
                 f"{path}, line {lines[short[0]]}, column {names[-1]!r}: the row has too few "
                 "fields; between spaces, write NA for a missing value"

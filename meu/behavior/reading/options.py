@@ -1,7 +1,7 @@
 """Options and choices, however they are spelt, as numbers from 0."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -19,6 +19,25 @@ def _word(label: str) -> str:
 
 def _words(column: Column) -> set[str]:
     return {_word(label) for label in column.used() if label not in NO_CHOICE}
+
+
+def spells_options(labels: Collection[str], options: Sequence[str] | None) -> bool:
+    """Are these all names of options, in one usual or stated spelling?"""
+    words = set(map(_word, labels))
+    size = max(len(words), 2)
+    numbers = [[str(first + i) for i in range(size)] for first in (0, 1)]
+    usual = [*(known[:size] for known in _SPELLINGS), *numbers]
+    return any(words <= set(map(_word, known)) for known in ([options] if options else usual))
+
+
+def spelling_used(tables: dict[str, Table], numbers: dict[str, Ints]) -> list[str]:
+    """What the log calls each option that it names, with "?" for those between."""
+    names: dict[int, str] = {}
+    for name, table in tables.items():
+        found, rows = np.unique(numbers[name], return_index=True)
+        for number, row in zip(found.tolist(), rows.tolist(), strict=True):
+            names.setdefault(number, table[name].text(row))
+    return [names.get(number, "?") for number in range(max(names, default=-1) + 1)]
 
 
 def encode(table: Table, name: str, spelling: Sequence[str], advice: str = "") -> Ints:

@@ -1,4 +1,4 @@
-"""Each trial's task: stated beside it, looked up in a table, or inferred from what was drawn."""
+"""Each trial's task: stated beside it, or looked up in a table."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from meu.behavior.reading.keys import respellings, shared_groups, spelt_like
-from meu.behavior.reading.names import listing, parameters, require
+from meu.behavior.reading.names import how_to_name, listing, parameters, require
 from meu.behavior.reading.options import number_options
 from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts
-from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+from meu.behavior.tasks import Gambles, NormalOptions, Task
 
 Tasks = tuple[list[Task], Ints]  # and each trial's place among them, or -1
-URNS = ("majority", "right", "wrong", "max_beads", "colour_0", "colour_1")
 _NORMAL_PRIOR = ("prior_mean", "prior_sd")
 
 
@@ -110,20 +109,29 @@ def _normals(
     return list(map(NormalOptions, *own))
 
 
-def urns(table: Table) -> Tasks:
-    """The beads task of each row, from the columns URNS, which `Log.to_csv` writes."""
-    kind = table.groups(URNS)
-    rows = table.take(firsts(kind))
-    majority, right, wrong = (rows.numbers(name) for name in URNS[:3])
-    horizons = [None if np.isnan(x) else x for x in rows.numbers("max_beads", False).tolist()]
-    tasks = []
-    for row, horizon in enumerate(horizons):
-        colours = rows["colour_0"].text(row), rows["colour_1"].text(row)
-        try:
-            tasks.append(Beads(majority[row], right[row], wrong[row], horizon, colours))
-        except ValueError as error:
-            raise ValueError(f"{rows.place(row)}: {error}") from None
-    return distinct(tasks, kind)
+def check_agree(heads: Table, given: Tasks) -> None:
+    """Refuse a given problem that the log's own columns describe otherwise."""
+    tasks, task = stated(heads)
+    for row in firsts(combine(task + 1, given[1] + 1)).tolist():
+        if min(task[row], given[1][row]) >= 0:
+            own, other = tasks[task[row]], given[0][given[1][row]]
+            if not _alike(own, other):
+                message = f"the log states {own}, but problems (--problems) gives {other}"
+                name = next(iter(parameters(heads).values()))
+                heads.fail(row, name, f"{message}. Leave that argument out, or these columns")
+
+
+def _alike(own: Task, other: Task) -> bool:
+    """Up to a table's rounding, and in what both of them state."""
+    if not isinstance(other, type(own)):
+        return False
+    for name in ("payoffs", "probabilities", "means", "sds"):
+        ours, theirs = getattr(own, name, None), getattr(other, name, None)
+        if ours is not None and theirs is not None:
+            ours, theirs = np.hstack(ours), np.hstack(theirs)
+            if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0.02, atol=0):
+                return False
+    return True
 
 
 def _listed(table: Table, key: list[str], options: Sequence[str] | None) -> Tasks:
@@ -153,7 +161,7 @@ def looked_up(
 ) -> Tasks:
     require(table, "problem")
     require(heads, "problem")
-    key = [*(name for name in studies if name in table), "problem"]
+    key = [*(name for name in studies if name in table and name in heads), "problem"]
     if parameters(table):
         tasks, task = stated(table)
     elif "option" in table and "outcome" in table:
@@ -182,22 +190,6 @@ def named(heads: Table, problems: Mapping[Any, Task]) -> Tasks:
     return distinct(list(problems.values()), place)
 
 
-def inferred(heads: Table, key: list[str], draws: pd.DataFrame, labelled: bool) -> Tasks:
-    """Each option pays what anyone drew from it. One that nobody drew leaves the task unknown."""
-    problem = heads.groups(key)
-    seen = draws.assign(trial=problem[draws["trial"].to_numpy()]).drop_duplicates()
-    size = max(count(draws["option"].to_numpy()), 1)
-    payoffs: list[list[list[float]]] = [[[] for _ in range(size)] for _ in range(count(problem))]
-    for i, option, outcome in seen.itertuples(index=False):
-        payoffs[i][option].append(outcome)
-    # Where no column names the problem, more than two payoffs may well come from several.
-    tasks = [
-        Gambles(options) if all(options) and (labelled or max(map(len, options)) <= 2) else None
-        for options in payoffs
-    ]
-    return distinct(tasks, problem)
-
-
 def check_draws(rows: Table, draws: pd.DataFrame, tasks: Sequence[Task], task: Ints) -> None:
     """Refuse a draw that its stated problem cannot give."""
     place = task[draws["trial"].to_numpy()]
@@ -215,4 +207,9 @@ def check_draws(rows: Table, draws: pd.DataFrame, tasks: Sequence[Task], task: I
             if not np.isclose(amounts, outcome[row], rtol=1e-6, atol=0).any():
                 pays = " or ".join(f"{amount:g}" for amount in amounts)
                 message = f"the problem's option pays {pays}, never {rows['outcome'].text(row)}"
+                if any(outcome[row] in option for option in faced.possible):
+                    message += (
+                        ". If the sides were swapped for some, name a column that identifies the "
+                        f"options with {how_to_name('option')}, or leave out problems"
+                    )
                 rows.fail(row, "outcome", message)

@@ -4,7 +4,7 @@ A column holds each distinct text once, so parsing costs little however long the
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -45,6 +45,23 @@ class Column:
     @classmethod
     def constant(cls, header: str, text: str, rows: int) -> "Column":
         return cls(header, np.zeros(rows, np.int8), [text])
+
+    @classmethod
+    def counting(cls, header: str, numbers: Ints) -> "Column":
+        return cls(header, numbers, [str(number) for number in range(count(numbers))])
+
+    def only(self, rows: Mask | bool) -> "Column":
+        """Empty, except in these rows."""
+        codes = np.where(rows, self.codes.astype(int), len(self.labels))
+        return Column.of(self.header, codes, [*self.labels, ""], self.decimal)
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> "Column":
+        return Column.of(self.header, self.codes, map(rewrite, self.labels), self.decimal)
+
+    def same(self, other: "Column") -> Mask:
+        """Where the two have one text, in any case."""
+        ours, theirs = np.split(join_columns([self, other]).rewritten(str.casefold).codes, 2)
+        return np.asarray(ours == theirs)
 
     def take(self, rows: Ints | Mask) -> "Column":
         return replace(self, codes=self.codes[rows])
@@ -119,6 +136,23 @@ class Table:
 
     def adding(self, columns: dict[str, Column]) -> "Table":
         return replace(self, columns=self.columns | columns)
+
+    def dropping(self, name: str) -> "Table":
+        return replace(self, columns={x: c for x, c in self.columns.items() if x != name})
+
+    def renaming(self, old: str, new: str) -> "Table":
+        columns = {new if name == old else name: c for name, c in self.columns.items()}
+        return replace(self, columns=columns)
+
+    def free_name(self, name: str) -> str:
+        """This column's header, with as many underscores as make it a new name."""
+        header = self[name].header
+        while header in self:
+            header += "_"
+        return header
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({name: column.values() for name, column in self.columns.items()})
 
     def place(self, row: int) -> str:
         return f"{self.places[int(self.sources[row])]} {self.lines[row]}"

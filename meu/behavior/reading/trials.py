@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 
 from meu.behavior.reading.names import USUAL, Names, how_to_name, parameters, plain
 from meu.behavior.reading.table import (
@@ -23,6 +24,7 @@ _SEPARATE = (
     f"If these are different trials, name the column that tells them apart: {how_to_name('study')}"
     " for different people, or 'problem' or 'block' for one person's trials"
 )
+_OR_OPTION = f". If this is the option drawn, say so: {how_to_name('option')}"
 
 
 def identify(table: Table, names: Names) -> tuple[list[str], list[str]]:
@@ -59,6 +61,16 @@ def outcome_is_payment(table: Table) -> bool:
     # A running count of draws also has few rows for each value, but it starts at 1 and goes up.
     counts_up = np.mean(np.diff(sizes) == 1) > 0.5 if len(sizes) > 2 else False
     return bool(too_few and not counts_up)
+
+
+def with_draw_numbers(table: Table, key: list[str]) -> Table:
+    """For a layout that knows this key to be a trial's. The count has no header in the file."""
+    if "draw" in table:
+        return table
+    trial = table.groups(key)
+    run = np.cumsum(np.diff(trial, prepend=-1) != 0)  # a trial that comes back is then refused
+    number = pd.Series(run).groupby(run).cumcount().to_numpy() + 1
+    return table.adding({"draw": Column.counting("", number)})
 
 
 def group_draws(
@@ -192,10 +204,15 @@ def _check_no_unnamed_problem(table: Table, trial: Ints, order: Ints) -> None:
         if name in USUAL or column.among(MISSING)[order].any():
             continue
         parts = combine(trial[order], column.codes[order])
+        if "option" in table:  # such as the key that was pressed for it
+            sides = combine(trial[order], table["option"].codes[order])
+            if np.array_equal(parts, sides):
+                continue
         changes = np.diff(parts, prepend=-1) != 0
         if count(combine(trial[order])) < changes.sum() == count(parts) <= len(parts) / 2:
             row = order[np.argmax(changes & (np.diff(trial[order], prepend=-1) == 0))]
-            table.fail(row, name, f"this changes within what would be one trial. {_SEPARATE}")
+            advice = _SEPARATE + _OR_OPTION * ("option" not in table)
+            table.fail(row, name, f"this changes within what would be one trial. {advice}")
 
 
 def _numbers_trials(table: Table, drawn: Mask, key: list[str], person: list[str]) -> bool:
@@ -217,8 +234,12 @@ def _numbers_trials(table: Table, drawn: Mask, key: list[str], person: list[str]
     return bool(runs == count(cells) and long_runs)
 
 
-def refuse_repeat(table: Table, row: int, earlier: int, name: str, key: list[str]) -> NoReturn:
-    advice = _SEPARATE
+def refuse_repeat(
+    table: Table, row: int, earlier: int, name: str, key: list[str], hint: str = ""
+) -> NoReturn:
+    advice = _SEPARATE + hint
+    if not table[name].header:
+        name, key = "trial", [other for other in key if other != name]
     if name == "draw" and plain(table[name].header).startswith(("trial", "game", "round")):
         advice += f". If this column numbers trials, not draws, say so: {how_to_name('trial')}"
     table.fail(
@@ -247,11 +268,12 @@ def summarise(table: Table, trial: Ints) -> Table:
                     continue
                 row = int(changed.argmax())
                 earlier = source[trial[row]]
+                advice = _SEPARATE + _OR_OPTION * (name == "choice" and "option" not in table)
                 table.fail(
                     row,
                     name,
                     f"{column.text(row)!r} contradicts {column.text(earlier)!r} at "
-                    f"{table.place(earlier)}, in the same trial. {_SEPARATE}",
+                    f"{table.place(earlier)}, in the same trial. {advice}",
                 )
         columns[name] = replace(column, codes=codes)
     return replace(heads, columns=columns)

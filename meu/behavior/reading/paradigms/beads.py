@@ -1,0 +1,109 @@
+"""Beads, written as a sequence for each trial or as a row for each bead."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from meu.behavior.reading import evidence
+from meu.behavior.reading.context import Context
+from meu.behavior.reading.names import plain
+from meu.behavior.reading.paradigms import colours, sequences
+from meu.behavior.reading.paradigms.base import Meaning, Paradigm, Trials, draws_frame
+from meu.behavior.reading.paradigms.colours import UNNAMED, Pair
+from meu.behavior.reading.paradigms.urns import settings, urns
+from meu.behavior.reading.problems import Tasks, distinct
+from meu.behavior.reading.table import Ints, Table, combine, firsts
+from meu.behavior.tasks import Beads, Task
+
+
+class BeadsParadigm(Paradigm):
+    def fits(self, trials: Trials, context: Context) -> bool:
+        if trials.given is not None:
+            return any(isinstance(task, Beads) for task in trials.given[0])
+        rows = trials.rows
+        return looks_like_beads(trials.heads.adding({} if rows is None else rows.columns))
+
+    def read(self, trials: Trials, context: Context) -> Meaning:
+        heads, rows, trial, sizes = trials.heads, trials.rows, trials.trial, trials.sizes
+        tasks, task = urns(heads, trials.given, context)
+        every = rows, trial  # beads that nobody saw also show a trial's colours
+        if rows is None and "sequence" in heads:
+            horizons = [each.horizon for each in tasks if each.horizon is not None]
+            sequences.check_not_numbers(heads, sizes, min(horizons, default=None))
+            lengths = sequences.lengths(heads)
+            if sizes is None and len(set(lengths.tolist())) == 1:
+                sign = "every sequence is as long as the others"
+                evidence.check_no_sample_size(heads, lengths[0], sign, context)
+            sizes = lengths if sizes is None else sizes
+            every, (rows, trial) = sequences.unroll(heads, lengths), sequences.unroll(heads, sizes)
+        stated, jars = _stated(tasks, rows, context)
+        if jars:
+            heads = colours.with_jars(heads, jars)
+            context.notes.append(", ".join(f"jar {x} is mostly {y}" for x, y in jars.items()))
+        own = [stated or getattr(each, "colours", UNNAMED) for each in (*tasks, None)]
+        found = colours.find_colours(heads, *every)
+        each = [found[i] if own[t] == UNNAMED else own[t] for i, t in enumerate(task.tolist())]
+        places = {pair: i for i, pair in enumerate(dict.fromkeys(each))}
+        pairs, pair = list(places), np.array([places[pair] for pair in each])
+        draws = choice = None
+        if rows is not None and trial is not None:
+            outcome = colours.number_colours(rows, "outcome", pairs, pair[trial])
+            draws = draws_frame(trial, 0, outcome)
+        if "choice" in heads:
+            choice = colours.number_colours(heads, "choice", pairs, pair)
+        names = pairs[0] if len(pairs) == 1 else ["/".join(x) for x in zip(*pairs, strict=True)]
+        return Meaning(*_coloured(tasks, task, pairs, pair), sizes, draws, choice, names)
+
+
+def looks_like_beads(table: Table) -> bool:
+    roles = [role for role in ("outcome", "sample_size", "sequence") if role in table]
+    if any("bead" in plain(table[role].header) for role in roles):
+        return True
+    if "majority" in table and ("colour_0" in table or plain(table["majority"].header) != "ratio"):
+        return True
+    if "sequence" not in table or "outcome" in table:
+        return False
+    listed = [sequences.beads_of(text.casefold()) for text in table["sequence"].used()]
+    seen = Counter(bead for sequence in listed for bead in sequence)
+    two = sum(times for _, times in seen.most_common(2))
+    paired = all(len(set(sequence)) <= 2 for sequence in listed) and not "".join(seen).isdecimal()
+    return max(map(len, listed)) > 2 and (paired or two > 0.9 * seen.total())
+
+
+def _stated(
+    tasks: Sequence[Task], rows: Table | None, context: Context
+) -> tuple[Pair | None, dict[str, str] | None]:
+    """The colours that the arguments name, and the colour of each jar."""
+    options, jars = context.options, context.jars
+    named = {each.colours for each in tasks if isinstance(each, Beads)} - {UNNAMED}
+    if options is None:
+        if jars and not named:
+            first, second = sorted(jars.values(), key=str.casefold)
+            return (first, second), jars
+        return None, jars
+    if len(options) != 2:
+        raise ValueError(f"options must list the two colours of the beads, not {options}")
+    if len(named) == 1 and jars is None and rows is not None:
+        (pair,) = named
+        drawn = {text.casefold() for text in rows["outcome"].used()}
+        if drawn <= {x.casefold() for x in pair} != {x.casefold() for x in options}:
+            return pair, dict(zip(options, pair, strict=True))  # the options are the jars
+    return (options[0], options[1]), jars
+
+
+def _coloured(tasks: Sequence[Task], task: Ints, pairs: Sequence[Pair], pair: Ints) -> Tasks:
+    """A task for each pair of colours that it was met with, in the tasks' order."""
+
+    def painted(place: int, pair: Pair) -> Task:
+        plain = tasks[place]
+        return Beads(**settings(plain) | {"colours": pair}) if isinstance(plain, Beads) else plain
+
+    kind = combine(task + 1, pair)
+    met = [(int(task[row]), pairs[pair[row]]) for row in firsts(kind)]
+    for place in set(range(len(tasks))) - set(task.tolist()):
+        own = getattr(tasks[place], "colours", UNNAMED)
+        met.append((place, pairs[0] if own == UNNAMED else own))
+    order = np.argsort([place for place, _ in met], kind="stable")
+    made = [painted(*met[i]) if met[i][0] >= 0 else None for i in order.tolist()]
+    return distinct(made, np.argsort(order)[kind])
