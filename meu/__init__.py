@@ -21,7 +21,7 @@ except ModuleNotFoundError as error:
 from meu import special
 from meu._support.limits import ProblemTooLarge
 from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal
-from meu.costs import LinearCost, RisingCost
+from meu.costs import CostByDraw, LinearCost, RisingCost
 
 # These load on first use, to keep `import meu` quick. List each under TYPE_CHECKING too.
 _LAZY_MODULES = (
@@ -151,6 +151,7 @@ __all__ = [
     "BoundedValues",
     "Choice",
     "ChoiceSurface",
+    "CostByDraw",
     "CustomUtility",
     "DecisionTable",
     "Design",

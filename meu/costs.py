@@ -125,6 +125,27 @@ class _Listed(Schedule):
         return self, len(self.costs) if horizon is None else min(horizon, len(self.costs))
 
 
+class CostByDraw(_Listed):
+    """The n-th draw costs the n-th entry of a list, whose length caps the draws.
+
+    A plain list means the same, except that a `Choice` refuses one that could be mistaken for a
+    cost for each option.
+
+    Parameters
+    ----------
+    costs : sequence of float
+        The cost of the first draw, of the second, and so on.
+
+    Examples
+    --------
+    >>> CostByDraw([0.1, 0.5]).totals(2).tolist()
+    [0.0, 0.1, 0.6]
+    """
+
+    def __init__(self, costs: Sequence[float] | Floats) -> None:
+        super().__init__(checks.array("costs", costs, 1, 0))
+
+
 def _limit_calls(draws: int) -> None:
     if draws > MAX_FUNCTION_CALLS:
         raise ProblemTooLarge(
@@ -199,6 +220,8 @@ Cost = float | Sequence[float] | Floats | Callable[[int], float] | Schedule
 
 def as_schedule(cost: Any) -> tuple[Cost, Schedule]:
     """A problem's `cost` argument in an immutable form, and its schedule."""
+    if isinstance(cost, CostByDraw):
+        return cost.costs, cost
     if isinstance(cost, Schedule):
         return cost, cost
     if callable(cost):

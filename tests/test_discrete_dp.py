@@ -42,6 +42,8 @@ PROBLEMS = {
     "switching": Choice([Option.sure(1.4), *PAIR], meu.LinearCost(0.01, 0.002), 0.03),
     "three": Choice([*PAIR, Option(Beta(2, 2), 3, 0)], 0.02, 0.01, risk=meu.PowerUtility(0.5)),
     "urns": Choice([Option(URN), Option.sure(1), Option(Beta(1, 1), 3, 0)], 0.01, 0.02),
+    "own costs": Choice([Option(GRID, 3, 0, cost=0.04), Option.sure(1.4), PAIR[0]], 0.01, 0.003),
+    "urns' own costs": Choice([Option(URN, cost=0.01), Option(Beta(1, 1), 3, 0, cost=0.03)]),
     "functions": StoppingProblem(0, walk, lambda n, x: abs(x) - 0.1 * n, 2, discount=0.9),
     "chain": StoppingProblem.from_arrays(CHAIN, [0, 1, 2, 9], [0.1, 0, 0.3, 0], 0.95, 1, 1),
     "table": StoppingProblem.from_arrays(

@@ -115,7 +115,7 @@ cdef class ChoiceTable:
 
 
 cdef class ChoiceKernel:
-    """For one thread. An arm is (success, failure, a, b, a grid's four rows or None)."""
+    """For one thread. An arm is (success, failure, surcharge, a, b, a grid's 4 rows or None)."""
 
     cdef choice_arms.RateArm* arms
     cdef int64_t count
@@ -129,7 +129,7 @@ cdef class ChoiceKernel:
         self.arms = <choice_arms.RateArm*> self.hold(self.count * sizeof(choice_arms.RateArm) // 8)
         for i in range(self.count):
             arm = self.arms + <int64_t> i
-            arm.success, arm.failure, arm.a, arm.b, grid = arms[i]
+            arm.success, arm.failure, arm.surcharge, arm.a, arm.b, grid = arms[i]
             if grid is not None:
                 self.kept.append(grid)
                 arm.cells, arm.grid = size_of(grid) // 4, doubles(grid, 4)

@@ -77,7 +77,7 @@ cdef class PairSweep:
             sweep.arms[i] = pair_block.Arm(
                 doubles(arm.up, size), doubles(arm.down, size), doubles(arm.mean, size),
                 doubles(arm.variance, size), doubles(arm.peak_gain, depth), arm.spread, arm.total,
-                arm.idle, doubles(arm.rivals, pair_block.RIVALS), NULL, 0,
+                arm.idle, arm.surcharge, doubles(arm.rivals, pair_block.RIVALS), NULL, 0,
             )
         sweep.depth = depth
         sweep.symmetric = symmetric

@@ -1,4 +1,4 @@
-# Several urns. A `layout` is (starts, places, worths, shapes, lows, highs), as in urns.pxd.
+# Several urns. A `layout` has the arrays of `Urns` in urns.pxd, in their order.
 
 cimport meu._kernels.urns as urn_kernel
 
@@ -6,11 +6,12 @@ cimport meu._kernels.urns as urn_kernel
 cdef urn_kernel.Urns as_urns(tuple layout) except *:
     cdef urn_kernel.Urns urns
     cdef int64_t i
-    starts, places, worths, shapes, lows, highs = layout
+    starts, places, worths, shapes, lows, highs, surcharges = layout
     urns.width, urns.count, urns.options = size_of(worths), size_of(places), size_of(lows)
     urns.starts, urns.places = longs(starts, urns.count + 1), longs(places, urns.count)
     urns.worths, urns.shapes = doubles(worths, urns.width), doubles(shapes, urns.width)
     urns.lows, urns.highs = doubles(lows, urns.options), doubles(highs, urns.options)
+    urns.surcharges = doubles(surcharges, urns.count)
     if urns.count < 1:
         raise ValueError("expected at least one urn")
     for i in range(urns.count):

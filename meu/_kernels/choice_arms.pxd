@@ -11,6 +11,7 @@ cdef enum:
 cdef struct RateArm:
     double success
     double failure
+    double surcharge  # what its draws cost beyond the cost that the options share
     double a  # a and b are the shapes of a Beta, where `cells` is 0
     double b
     int64_t cells
@@ -39,7 +40,7 @@ cdef inline double step_gain(
 cdef Outlook outlook(const RateArm* arm, int64_t successes, int64_t failures) noexcept nogil
 
 # The most that 1 to `most` draws from this option add, net of cost. Draw m + 1 costs
-# costs[m * stride].
+# costs[m * stride] and the surcharge.
 cdef double best_batch(
     const RateArm* arm,
     int64_t successes,

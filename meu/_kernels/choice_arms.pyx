@@ -100,7 +100,7 @@ cdef double best_batch(
     cdef Outlook now = outlook(arm, s, f), won = outlook(arm, s + 1, f)
     cdef Outlook lost = outlook(arm, s, f + 1), both
     for m in range(most):
-        paid += costs[m * stride]
+        paid += costs[m * stride] + arm.surcharge
         if m == SHORT_BATCH and arm.cells == 0 and bound > 0:
             bound = min(bound, beta_regret(arm, successes, failures, rival))
         if bound - paid <= best or chance == 0:

@@ -27,7 +27,7 @@ cdef struct Sweep:
     const RateArm* arms
     double sure
     double switch_cost
-    const double* costs  # of the next draw, at each level
+    const double* costs  # of the next draw, at each level, before an arm's surcharge
     const double* ties   # at each level
     double tolerance
     # With rivals, W has a second lane, an upper bound. It starts from `ceilings`: for each arm

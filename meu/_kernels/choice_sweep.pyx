@@ -91,7 +91,7 @@ cdef inline void value_draws(Sweep* job, int64_t level, int64_t rank, int64_t la
         later = now + job.places[2 * arm + 1] + 1
         net = step_gain(
             now, later[1].mean, later.mean, top.second if arm == top.arm else top.first
-        ) - job.costs[level]
+        ) - (job.costs[level] + job.arms[arm].surcharge)
         slot = arm if slots > 1 else 0
         for lane in range(lanes):
             job.draws[arm * lanes + lane] = net + (

@@ -54,6 +54,7 @@ cdef struct Arm:
     double spread            # between the two payoffs
     double total             # a + b at the root for a Beta belief, and otherwise 0
     bint idle                # it can never be the best, so the bound leaves it out
+    double surcharge         # what its draws cost beyond the cost that the options share
 
     # Upper bounds on what it adds by itself to each of RIVALS rising sure payoffs, for every
     # state with fewer than `alone_rows` draws. pair_bound.pxd fills them.

@@ -7,7 +7,7 @@ from meu._kernels.pair_block cimport Arm, Block, Store
 
 cdef struct Bound:
     double sure       # the payoff of the best sure option, hugely negative if there is none
-    double cost       # the least that any later draw costs
+    double cost       # the least that any later draw costs, before its arm's surcharge
     double curvature  # 1/3 if three options can be best, otherwise 1/4
     int lasts
 

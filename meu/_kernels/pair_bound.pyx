@@ -26,15 +26,16 @@ cdef struct Steps:
     # For a Beta belief, steps add at most (size / sqrt(w) - price)^2 beyond their cost.
     double size
     double price
+    double cost  # the least that one of them costs
 
 
 cdef inline Steps steps_of(const Bound* bound, const Arm* arm, int64_t n) noexcept nogil:
-    cdef double total = arm.total + n
+    cdef double total = arm.total + n, cost = bound.cost + arm.surcharge
     if arm.idle:
-        return Steps(0, 1)
+        return Steps(0, 1, cost)
     if arm.total == 0:
-        return Steps(INFINITY, 1)
-    return Steps(arm.spread * sqrt(bound.curvature / (4 * total)), sqrt(bound.cost * total))
+        return Steps(INFINITY, 1, cost)
+    return Steps(arm.spread * sqrt(bound.curvature / (4 * total)), sqrt(cost * total), cost)
 
 
 cdef inline double free_width(Steps steps) noexcept nogil:
@@ -75,8 +76,8 @@ cdef inline double at_width(
     inverse *= bound.curvature
     return (
         rounding
-        + min(surplus(row, root), max(row_variance * inverse - bound.cost, 0.0))
-        + min(surplus(column, root), max(column_variance * inverse - bound.cost, 0.0))
+        + min(surplus(row, root), max(row_variance * inverse - row.cost, 0.0))
+        + min(surplus(column, root), max(column_variance * inverse - column.cost, 0.0))
     )
 
 
@@ -109,7 +110,7 @@ cdef Alone alone_at(const Bound* bound, const Arm* arm, int64_t n) noexcept nogi
     alone.bound = bound[0]
     alone.bound.curvature = 0.25
     alone.steps = steps_of(&alone.bound, arm, n)
-    alone.narrow = best_width(alone.steps, Steps(0, 1))
+    alone.narrow = best_width(alone.steps, Steps(0, 1, 0))
     alone.widest = free_width(alone.steps)
     alone.least, alone.most = arm.rivals[0], arm.rivals[RIVALS - 1]
     return alone
@@ -121,14 +122,14 @@ cdef inline double against(
     """Perfect information is worth most if the truth is at one end of the range or the other."""
     cdef double extreme = min(
         (mean - alone.least) * (alone.most - rival), (alone.most - mean) * (rival - alone.least)
-    ) / max(alone.most - alone.least, NARROWEST) - alone.bound.cost
+    ) / max(alone.most - alone.least, NARROWEST) - alone.steps.cost
     if not extreme > 0:
         return 0
     return min(
         extreme,
         smoothed(
             &alone.bound, alone.narrow, alone.widest, fabs(mean - rival), -ABSENT, alone.steps,
-            variance, Steps(0, 1), 0,
+            variance, Steps(0, 1, 0), 0,
         ),
     )
 
@@ -138,7 +139,7 @@ cdef void solve_alone(const Bound* bound, Arm* arm, int64_t depth, double* scrat
     cdef ArmRow row = arm_row(arm, depth)
     cdef const double* rivals = arm.rivals
     cdef double* value
-    cdef double up, down, mean, cost = bound.cost
+    cdef double up, down, mean, cost = alone.steps.cost
     cdef int64_t n, s
     cdef int k
     for s in range(depth + 1):

@@ -13,7 +13,7 @@ typedef struct {
     const uint32_t *starts;
     uint16_t *lows;
     uint8_t *codes;
-    double sure, cost, switch_cost, tie;
+    double sure, row_cost, column_cost, switch_cost, tie;
     double tolerance, loose_tolerance;
     int open_ended, switching;
 } RowsJob;

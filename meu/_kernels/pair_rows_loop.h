@@ -24,7 +24,8 @@ LANES_INLINE void LANES(back_up_with)(const RowsJob *job, const int open, const 
     const ptrdiff_t row_plane = job->after_row->plane, column_plane = job->after_column->plane;
     const double *after_row = job->after_row->values;
     const double *after_column = job->after_column->values + switching * bounds * column_plane;
-    const lanes zero = v_all(0), sure = v_all(job->sure), cost = v_all(job->cost);
+    const lanes zero = v_all(0), sure = v_all(job->sure);
+    const lanes row_cost = v_all(job->row_cost), column_cost = v_all(job->column_cost);
     const lanes tie = v_all(job->tie), switch_cost = v_all(job->switch_cost);
     const lanes tolerance = v_all(job->tolerance), loose = v_all(job->loose_tolerance);
     double *const values = job->block->values;
@@ -55,9 +56,10 @@ LANES_INLINE void LANES(back_up_with)(const RowsJob *job, const int open, const 
                 const lanes rival = v_max(v_load(columns.mean + s), sure);
                 const lanes high = v_load(columns.next_mean + s + 1);
                 const lanes row_gain =
-                    v_sub(LANES(gain)(row_up, row_down, row_high, row_low, rival), cost);
+                    v_sub(LANES(gain)(row_up, row_down, row_high, row_low, rival), row_cost);
                 const lanes column_gain = v_sub(
-                    LANES(gain)(up, down, high, v_load(columns.next_mean + s), row_rival), cost);
+                    LANES(gain)(up, down, high, v_load(columns.next_mean + s), row_rival),
+                    column_cost);
                 const double *row_child[2] = {
                     after_row + lanes_at(if_up, s), after_row + lanes_at(if_down, s)};
                 const double *column_child[2] = {

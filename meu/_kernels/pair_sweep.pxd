@@ -27,7 +27,7 @@ cdef struct Sweep:
     Bound bound
     double sure
     double switch_cost
-    const double* costs     # of the draw from each level
+    const double* costs     # of the draw from each level, before an arm's surcharge
     const double* ties      # for each level, the advantages that count as equal
     double tolerance        # the gap at which a row is trusted
     double loose_tolerance  # the same, if both bounds give the same decisions

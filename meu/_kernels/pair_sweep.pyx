@@ -29,7 +29,8 @@ cdef extern from "pair_rows.h" nogil:
         uint16_t* lows
         uint8_t* codes
         double sure
-        double cost
+        double row_cost
+        double column_cost
         double switch_cost
         double tie
         double tolerance
@@ -110,7 +111,7 @@ cdef int64_t find_spans(const RowsJob* job, uint32_t* starts, bint column_pays) 
     cdef const double* next_mean = job.column_arm.next_mean
     cdef const Extent* after_row = job.after_row.rows
     cdef const Extent* after_column = job.after_column.rows
-    cdef double cost = job.cost, sure = job.sure, rival, least, most
+    cdef double cost = job.row_cost, sure = job.sure, rival, least, most
     cdef int r, low, high, last = job.column_arm.n
     cdef uint32_t groups = 0
     cdef bint row_pays
@@ -165,7 +166,8 @@ cdef bint solve_block(Sweep* sweep, int64_t n, int64_t first) noexcept nogil:
     cdef Slot* spare = sweep.slots + 2 * (sweep.depth + 1)
     job.after_column = &slot_of(sweep, n + 1, first + row_option).block
     job.after_row = &slot_of(sweep, n + 1, first + 1 - row_option).block
-    job.cost = sweep.costs[n]
+    job.row_cost = sweep.costs[n] + row_arm.surcharge
+    job.column_cost = sweep.costs[n] + column_arm.surcharge
     if 2 * first == n or 2 * first == n + 1:
         # The one block of the level in which a draw from the row option turns rows to columns.
         if not transpose(
@@ -174,9 +176,9 @@ cdef bint solve_block(Sweep* sweep, int64_t n, int64_t first) noexcept nogil:
         ):
             return False
         job.after_row = &spare.block
-    cdef bint column_pays = column_arm.peak_gain[columns] > job.cost
+    cdef bint column_pays = column_arm.peak_gain[columns] > job.column_cost
     if job.after_row.empty and job.after_column.empty and not (
-        column_pays or row_arm.peak_gain[rows] > job.cost
+        column_pays or row_arm.peak_gain[rows] > job.row_cost
     ):
         return clear(sweep, slot, rows + 1, 8)
 

@@ -13,6 +13,7 @@ cdef struct Urns:
     const double* shapes
     const double* lows  # each option's least payoff
     const double* highs
+    const double* surcharges  # what each urn's draws cost beyond the cost that they share
 
 
 # Each option's posterior mean at one state.

@@ -61,6 +61,8 @@ cdef double ceiling(
         variances[place] = weighted / (total * (total + 1))
         gap = (urns.highs[place] - urns.lows[place]) / (2 * (total + 1))
         steps[place] = gap * gap
+        if urns.surcharges[i] > 0:  # what counts is a step's variance for its own cost
+            steps[place] *= least_cost / (least_cost + urns.surcharges[i])
     for i in range(urns.options):
         rivals += i != leader and urns.highs[i] > urns.lows[leader]
     for i in range(urns.options):

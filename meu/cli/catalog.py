@@ -81,7 +81,13 @@ UTILITIES = Parts(
     },
 )
 
-COSTS = Parts("cost", {"linear": Part(meu.LinearCost, ("first", "increase"))})
+COSTS = Parts(
+    "cost",
+    {
+        "linear": Part(meu.LinearCost, ("first", "increase")),
+        "by-draw": Part(meu.CostByDraw, ("costs",), gathers=True),
+    },
+)
 
 
 def _cost(cost: Any) -> Any:

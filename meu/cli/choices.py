@@ -10,7 +10,7 @@ from meu.cli.parts import Part
 
 KIND = "choice"
 # In TOML, a line added at the end of a file falls into its last option.
-_OUTER_KEYS = ("title", "cost", "switch_cost", "risk", *spec.SETTINGS)
+_OUTER_KEYS = ("title", "switch_cost", "risk", *spec.SETTINGS)
 
 
 def _sure(sure: float, name: str | None = None) -> meu.Option:
@@ -27,11 +27,16 @@ def options_reader(readers: Mapping[str, Callable[[Any], Any]]) -> Callable[[Any
         options = []
         for place, table in enumerate(tables):
             with spec.within(f"option {place}"):
+                is_sure = spec.entry(table, "sure") is not None
+                if is_sure and spec.entry(table, "cost") is not None:
+                    raise ValueError(
+                        "cost is inside [[options]], in a sure option, which is never drawn from; "
+                        "move it above the first, or into another option"
+                    )
                 for key in _OUTER_KEYS:
                     if spec.entry(table, key) is not None:
                         raise ValueError(f"{key} is inside [[options]]; move it above the first")
-                part = uncertain if spec.entry(table, "sure") is None else sure
-                options.append(part.build(list(table.items())))
+                options.append((sure if is_sure else uncertain).build(list(table.items())))
         return options
 
     return read

@@ -59,7 +59,8 @@ class ChoiceDesign(Design):
         return TupleSearch(model, self.evpi, switch_cost, self.horizon, self._max_memory)
 
     def _paid(self, sizes: Ints) -> Any:
-        return self._schedule.total(sizes.sum(axis=-1)) + self.problem.switch_cost * switches(sizes)
+        extras = self.problem.switch_cost * switches(sizes) + sizes @ self.problem.surcharges
+        return self._schedule.total(sizes.sum(axis=-1)) + extras
 
     def _sizes(self, sizes: ArrayLike) -> Ints:
         """With a size for each arm on the last axis."""

@@ -1,7 +1,8 @@
 """Branch and bound over tuples of sample sizes, one for each arm.
 
 EVSI rises in every size and never exceeds EVPI. So no tuple in a box earns more than the EVSI of
-its top corner less the cost of its bottom corner. "Gross" is EVSI less the cost of switches.
+its top corner less the cost of its bottom corner. "Gross" is EVSI less the extras: the cost of
+switches, and the arms' surcharges.
 """
 
 from collections.abc import Callable
@@ -53,15 +54,19 @@ class TupleSearch:
         self.evsi = SampleValues(model, max_memory)
         self.tie = float(model.rounding(0))
         self._evpi, self._switch_cost, self._max_memory = evpi, switch_cost, max_memory
+        self._surcharges = np.array([arm.surcharge for arm in model.arms])
         self._cap = checks.MAX_COUNT if horizon is None else horizon
         self._live = ~np.array(model.idle, dtype=bool)
         self._sizes, self._gross = [np.zeros((1, len(model.arms)), dtype=np.int64)], [np.zeros(1)]
+
+    def _extras(self, sizes: Ints) -> Floats:
+        return np.asarray(self._switch_cost * switches(sizes) + sizes @ self._surcharges)
 
     def _try(self, sizes: Ints) -> Floats:
         """Their EVSI. Those within the horizon are remembered."""
         evsi, allowed = self.evsi(sizes), sizes.sum(axis=1) <= self._cap
         self._sizes.append(sizes[allowed])
-        self._gross.append((evsi - self._switch_cost * switches(sizes))[allowed])
+        self._gross.append((evsi - self._extras(sizes))[allowed])
         return evsi
 
     def tried(self) -> tuple[Ints, Floats]:
@@ -110,7 +115,7 @@ class TupleSearch:
                 np.maximum.at(best, totals[totals <= budget], gross[totals <= budget])
             recorded = len(self._sizes)
             least, most = low.sum(axis=1), high.sum(axis=1)
-            bounds = evsi - self._switch_cost * switches(low)
+            bounds = evsi - self._extras(low)
             kept = (least < most) & goal(best, bounds, least, np.minimum(most, budget))
             low, high, evsi = low[kept], high[kept], evsi[kept]
             boxes += 2 * len(low)

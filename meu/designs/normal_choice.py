@@ -1,11 +1,12 @@
 """The fixed numbers of draws from two normal options, or from one against sure ones.
 
 EVSI grows with the variance of the posterior difference of means, which is a concave sum over the
-options. So each total has one best split, in closed form, and only totals are searched.
+options. So each total has one best split, in closed form, and only totals are searched. Where
+the options' costs differ that split need not be best, and boxes of pairs are searched instead.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.costs import LinearCost
 from meu.design import Design
+from meu.designs.boxes import search_boxes
 from meu.designs.normal import NormalDesign
 from meu.designs.totals import best_split_values
 from meu.models.normal import Estimator, option_value
@@ -76,7 +78,7 @@ class NormalChoiceDesign(Design):
             n[list(model.beliefs)] = self._single.n
         else:
             best, tie = 0.0, self._tie
-            for sizes, net in self._splits(0.0):
+            for sizes, net in self._contenders():
                 if net.max() > best + tie:
                     best, n = net.max(), sizes[np.argmax(net >= net.max() - tie)]
         evsi = float(self._evsi(n))
@@ -110,6 +112,17 @@ class NormalChoiceDesign(Design):
                 break
             start = cleared + 1
         return start
+
+    def _contenders(self, loss: float | None = None) -> Iterable[tuple[Ints, Floats]]:
+        """Pairs by rising total, and their net gains. They hold the best pair or, with a `loss`,
+        the least and the greatest that come within it."""
+        if not self.problem.surcharges.any():
+            return self._splits(loss or 0.0)
+        cap = checks.MAX_COUNT if self.horizon is None else self.horizon
+        floor = None if loss is None else self.enbs - loss
+        budget = self.evpi - (floor or 0.0)
+        most = limits.largest(lambda n: self._schedule.total(n) <= budget, cap)
+        return [search_boxes(self._evsi, self._costs, most, floor, self._tie, self._max_memory)]
 
     def _splits(self, loss: float) -> Iterator[tuple[Ints, Floats]]:
         """The splits that may be best, by rising total, until none can come within `loss`."""
@@ -155,7 +168,9 @@ class NormalChoiceDesign(Design):
 
     def _costs(self, sizes: Ints) -> Any:
         switches = np.count_nonzero(sizes, axis=-1) > 1
-        return self._schedule.total(sizes.sum(axis=-1)) + self.problem.switch_cost * switches
+        surcharges = sizes[..., list(self._model.beliefs)] @ self.problem.surcharges
+        extras = self.problem.switch_cost * switches + surcharges
+        return self._schedule.total(sizes.sum(axis=-1)) + extras
 
     def evsi_curve(self, sizes: ArrayLike) -> Floats:
         return self._evsi(self._sizes(sizes))[()]
@@ -172,7 +187,7 @@ class NormalChoiceDesign(Design):
         if self._single is not None:
             return self._single._near_optimal(loss)
         first = last = sum(self.n)
-        for sizes, net in self._splits(loss):
+        for sizes, net in self._contenders(loss):
             near = sizes[net >= self.enbs - loss - 1e-14 * self.evsi].sum(axis=1)
             first, last = int(near.min(initial=first)), int(near.max(initial=last))
         return first, last

@@ -107,7 +107,8 @@ class UrnChoiceDesign(Design):
 
     def _cost(self, sizes: Sizes) -> float:
         switches = max(int(np.count_nonzero(sizes)) - 1, 0)
-        return float(self._schedule.total(sum(sizes)) + self.problem.switch_cost * switches)
+        extras = self.problem.switch_cost * switches + self.problem.surcharges @ sizes
+        return float(self._schedule.total(sum(sizes)) + extras)
 
     def _search(self, slack: float) -> list[Sizes]:
         """All sizes within `slack` of the best, by branch and bound: EVSI never falls.

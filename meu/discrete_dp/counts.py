@@ -32,6 +32,7 @@ class _Counting(NamedTuple):
     name: Callable[[list[int]], tuple[Any, ...]] = tuple
     labels: Sequence[Hashable] = ()
     switch_cost: float = 0.0
+    surcharges: Sequence[float] = (0.0,)  # on the cost of a draw from each source
     supports: Sequence[int] = ()  # if given, every state lies within so many of the outcomes
 
 
@@ -64,9 +65,10 @@ def _walk(counting: _Counting, costs: Floats) -> Iterator[Stage]:
             if counting.switch_cost:
                 children[:, -1] = owners[outcomes]
             rows, targets = _distinct(children)
-            for owner in range(len(counting.widths)):
+            for owner, surcharge in enumerate(counting.surcharges):
                 own = owners[outcomes] == owner
-                paid = costs[n] + counting.switch_cost * ((last >= 0) & (last != owner))
+                switches = (last >= 0) & (last != owner)
+                paid = costs[n] + surcharge + counting.switch_cost * switches
                 draws.append(
                     Draw(paid, sources[own], targets[own], chances[sources, outcomes][own])
                 )
@@ -151,7 +153,9 @@ def _choice_layout(
         return tuple(tuple(counts[part]) for part in parts)
 
     switch_cost = problem.switch_cost if len(options) > 1 else 0.0
-    counting = counting._replace(name=name, labels=labels, switch_cost=switch_cost)
+    counting = counting._replace(
+        name=name, labels=labels, switch_cost=switch_cost, surcharges=problem.surcharges.tolist()
+    )
     stages = _stages(counting, problem.schedule, horizon, max_memory)
     return Layout(stages, tuple(f"{DRAW} {label}" for label in labels))
 

@@ -20,6 +20,7 @@ class Arm(NamedTuple):
     belief: RateBelief
     success: float
     failure: float
+    surcharge: float = 0.0  # what its draws cost beyond the problem's schedule
 
     @property
     def spread(self) -> float:
@@ -68,7 +69,7 @@ class ChoiceModel:
 
     def outlook(self, arm: int, counts: Ints) -> tuple[Floats, Floats, Floats]:
         """An arm's chance of a success, of a failure, and its mean payoff, at its own counts."""
-        _, belief, success, failure = self.arms[arm]
+        _, belief, success, failure, _ = self.arms[arm]
         p, q = belief.next_chances(counts[..., 0], counts[..., 1])
         return p, q, p * success + q * failure
 

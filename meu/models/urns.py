@@ -31,8 +31,14 @@ class UrnModel:
     """
 
     def __init__(
-        self, beliefs: Mapping[int, Dirichlet], sure: Mapping[int, float], risk: Risk | None
+        self,
+        beliefs: Mapping[int, Dirichlet],
+        sure: Mapping[int, float],
+        risk: Risk | None,
+        surcharges: Floats,
     ) -> None:
+        """`surcharges` has what each urn's draws cost beyond the problem's schedule."""
+        self.surcharges = surcharges
         self.given = dict(beliefs), dict(sure), risk
         self.size = len(beliefs) + len(sure)
         self.has_unseen = any(belief.unseen for belief in beliefs.values())
@@ -67,6 +73,7 @@ class UrnModel:
             np.concatenate([urn.shapes for urn in self.arms]),
             self._lows,
             self._highs,
+            surcharges,
         )
         self.scale = float((self._highs - self._lows).max())
         inherited = min(8 * EPSILON * abs(self.offset), 1e-11 * self.scale)
@@ -96,5 +103,5 @@ class UnseenModel(Model):
     acts = ("leave", "take")
 
     def __init__(self, belief: Dirichlet, outside: float, risk: Risk | None) -> None:
-        UrnModel({1: belief}, {0: outside}, risk)  # refuses a risk that fails on these payoffs
+        UrnModel({1: belief}, {0: outside}, risk, np.zeros(1))  # refuses a risk that fails here
         self.belief, self.outside, self.risk = belief, outside, risk

@@ -5,29 +5,41 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from meu._support import checks
+from meu._support.arrays import Floats
 from meu._support.frozen import Frozen, brief
 from meu._support.labels import by_option, is_table, keyed, option_columns
 from meu.beliefs import Belief, Beta, Dirichlet, Normal, RateBelief, as_belief
-from meu.costs import Cost, Schedule, as_schedule
+from meu.costs import Cost, Schedule
 from meu.models.choice import Arm, ChoiceModel
 from meu.models.normal_choice import NormalChoiceModel
 from meu.models.urns import UrnModel
 from meu.problems.base import SamplingProblem
+from meu.problems.choice_costs import read_costs
 from meu.risk import Risk, check_risk, refuse_with_normal, utilities
 
 
 class Option(Frozen):
     """An option that pays `success` or `failure`, with a belief about its rate of success.
 
-    They are 1 and 0 by default. With a `Normal` or a `Dirichlet` belief the draws are the payoffs,
-    so give neither.
+    Parameters
+    ----------
+    belief : Beta, Grid, Normal or Dirichlet
+        What is believed about the option before any draw.
+    success, failure : float, optional
+        1 and 0 by default. With a `Normal` or a `Dirichlet` belief the draws are the payoffs, so
+        give neither.
+    name : str, optional
+        Without one, the option is known by its place in the list.
+    cost : float, optional
+        The cost of a draw from this option, in place of the `Choice`'s `cost`.
     """
 
-    _fields = ("belief", "success", "failure", "name")
+    _fields = ("belief", "success", "failure", "name", "cost")
     belief: Belief | None  # None for a sure option
     success: Any  # a float, or None where the draws are the payoffs
     failure: Any
     name: str | None
+    cost: float | None = None
 
     def __init__(
         self,
@@ -36,8 +48,10 @@ class Option(Frozen):
         failure: float | None = None,
         *,
         name: str | None = None,
+        cost: float | None = None,
     ) -> None:
         belief = as_belief(belief)
+        self._set(cost=None if cost is None else checks.number("an option's cost", cost, 0))
         if isinstance(belief, Normal | Dirichlet):
             if success is not None or failure is not None:
                 raise TypeError(
@@ -81,17 +95,27 @@ def _name(name: Any) -> str | None:
 class Choice(SamplingProblem):
     """Draw from the options in any order, then choose one and get its next payoff.
 
-    `cost` is as for `Problem`. `switch_cost` is paid too when a draw is from another option than
-    the draw before it. An option is known by its name, or else by its place in the list.
-    `risk` is a utility of money, for the payoffs but not the costs.
+    Parameters
+    ----------
+    options : iterable of Option
+        At least two. Each is known by its name, or else by its place in the list.
+    cost : float, sequence, callable or CostByDraw, optional
+        As for `Problem`, for draws from the options that have no cost of their own. If some have
+        one it must be a number, and if all have, it is left out. A plain list with an entry for
+        each option is refused as ambiguous.
+    switch_cost : float, default 0
+        Paid too when a draw is from another option than the draw before it.
+    risk : callable, optional
+        A utility of money, for the payoffs but not the costs.
     """
 
     _fields = ("options", "cost", "switch_cost", "risk")
     options: tuple[Option, ...]
-    cost: Cost
+    cost: Cost | None
     switch_cost: float
     labels: tuple[Hashable, ...]
-    schedule: Schedule
+    schedule: Schedule  # of the cheapest option
+    surcharges: Floats  # for each of the model's arms, what its draws cost beyond the schedule
     risk: Risk | None
     valued: tuple[Option, ...]  # for a ChoiceModel: the options, with utilities for payoffs
     model: Any  # a ChoiceModel, unless the options' beliefs need another
@@ -99,7 +123,7 @@ class Choice(SamplingProblem):
     def __init__(
         self,
         options: Iterable[Option],
-        cost: Cost,
+        cost: Cost | None = None,
         switch_cost: float = 0.0,
         risk: Risk | None = None,
     ) -> None:
@@ -112,23 +136,25 @@ class Choice(SamplingProblem):
             )
         labels = tuple(i if x.name is None else x.name for i, x in enumerate(listed))
         checks.names("the options' names", map(str, labels))
-        cost, schedule = as_schedule(cost)
+        own = {key: x.cost for key, x in zip(labels, listed, strict=True) if x.belief is not None}
+        cost, schedule, surcharges = read_costs(cost, own, len(listed))
         risk = check_risk(risk)
         valued: tuple[Option, ...] = ()
         model: Any
         if any(isinstance(x.belief, Normal) for x in listed):
             model = _normal_model(listed, risk)
         elif any(map(_has_many_payoffs, listed)):
-            model = _urn_model(listed, risk)
+            model = _urn_model(listed, risk, surcharges)
         else:
             valued = _valued(listed, risk)
-            model = _binary_model(valued)
+            model = _binary_model(valued, surcharges)
         self._set(
             options=listed,
             cost=cost,
             switch_cost=checks.number("switch_cost", switch_cost, 0),
             labels=labels,
             schedule=schedule,
+            surcharges=surcharges,
             risk=risk,
             valued=valued,
             model=model,
@@ -185,7 +211,7 @@ def _has_many_payoffs(option: Option) -> bool:
 def _valued(options: tuple[Option, ...], risk: Risk | None) -> tuple[Option, ...]:
     """With utilities for payoffs. Of a Dirichlet's two payoffs, the first is the success."""
     options = tuple(
-        Option(Beta(*x.belief.counts), *x.belief.payoffs, name=x.name)
+        Option(Beta(*x.belief.counts), *x.belief.payoffs, name=x.name, cost=x.cost)
         if isinstance(x.belief, Dirichlet)
         else x
         for x in options
@@ -196,7 +222,7 @@ def _valued(options: tuple[Option, ...], risk: Risk | None) -> tuple[Option, ...
     return tuple(
         Option.sure(pair[0], name=x.name)
         if x.belief is None
-        else Option(x.belief, *pair, name=x.name)
+        else Option(x.belief, *pair, name=x.name, cost=x.cost)
         for x, pair in zip(options, worths.reshape(-1, 2), strict=True)
     )
 
@@ -205,12 +231,13 @@ def _sure(options: tuple[Option, ...]) -> dict[int, float]:
     return {i: x.success for i, x in enumerate(options) if x.belief is None}
 
 
-def _binary_model(options: tuple[Option, ...]) -> ChoiceModel:
+def _binary_model(options: tuple[Option, ...], surcharges: Floats) -> ChoiceModel:
     arms = [
         Arm(i, x.belief, x.success, x.failure)
         for i, x in enumerate(options)
         if isinstance(x.belief, RateBelief)
     ]
+    arms = [arm._replace(surcharge=x) for arm, x in zip(arms, surcharges.tolist(), strict=True)]
     return ChoiceModel(arms, _sure(options))
 
 
@@ -224,7 +251,7 @@ def _normal_model(options: tuple[Option, ...], risk: Risk | None) -> NormalChoic
     return NormalChoiceModel(beliefs, _sure(options))
 
 
-def _urn_model(options: tuple[Option, ...], risk: Risk | None) -> UrnModel:
+def _urn_model(options: tuple[Option, ...], risk: Risk | None, surcharges: Floats) -> UrnModel:
     beliefs = {}
     for i, x in enumerate(options):
         if isinstance(x.belief, Dirichlet):
@@ -236,4 +263,4 @@ def _urn_model(options: tuple[Option, ...], risk: Risk | None) -> UrnModel:
                 "beside an option with more than two payoffs, each must be sure, a Dirichlet, or "
                 f"a Beta with two different payoffs, got {brief(x)}"
             )
-    return UrnModel(beliefs, _sure(options), risk)
+    return UrnModel(beliefs, _sure(options), risk, surcharges)

@@ -12,7 +12,7 @@ import numpy as np
 from meu._support.files import FilePath, as_path, replacing
 from meu._support.limits import require_memory
 
-VERSION = 1
+VERSION = 2  # the newest that this release reads
 MAGIC = b"\x89MEU\r\n\x1a\n"
 _PREFIX = struct.Struct("<8sQQ")  # the magic, the version and the header's length
 _DIGEST = 32
@@ -21,7 +21,7 @@ _DTYPES = ("float64", "int64", "int32", "uint64", "uint32", "uint16", "uint8")
 Tree = dict[str, Any]
 
 
-def write(path: FilePath, tree: Tree) -> None:
+def write(path: FilePath, tree: Tree, version: int = 1) -> None:
     """Each array in the tree is stored under the name of its place there."""
     index: Tree = {}
     blocks: list[Any] = []
@@ -47,7 +47,7 @@ def write(path: FilePath, tree: Tree) -> None:
     header += b" " * (-len(header) % 8)
     digest = hashlib.sha256()
     with replacing(path) as file:
-        for block in (_PREFIX.pack(MAGIC, VERSION, len(header)), header, *blocks):
+        for block in (_PREFIX.pack(MAGIC, version, len(header)), header, *blocks):
             digest.update(block)
             file.write(block)
         file.write(digest.digest())

@@ -98,7 +98,7 @@ def save(policy: Any, path: FilePath) -> None:
     problem, table = _describe(policy)
     settings = summary.write_settings(_settings_of(policy))
     header = {"written_by": meu.__version__, "problem": problem, "settings": settings}
-    container.write(path, header | {"policy": table})
+    container.write(path, header | {"policy": table}, problems.format_version(problem))
 
 
 def _restore(saved: Fields) -> Any:

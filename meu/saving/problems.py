@@ -42,6 +42,8 @@ _KINDS: dict[str, tuple[Any, tuple[str, ...]]] = {
         ("h0", "h1", "prior", "type1_loss", "type2_loss", "cost"),
     ),
 }
+# Format 1 lacks these arguments. They are written only where given, and then need format 2.
+_LATER = {"option": ("cost",)}
 _NAMES = {make: kind for kind, (make, _) in _KINDS.items()}
 # Normalising twice moves the last digit, and a weight that underflowed lives on in its log.
 _EXACT = {"grid": ("weights",), "finite": ("prior", "likelihood")}
@@ -58,6 +60,8 @@ def describe(value: Any, **instead: Any) -> Any:
             name: instead[name] if name in instead else describe(getattr(value, name))
             for name in _KINDS[kind][1]
         }
+        later = {name: getattr(value, name) for name in _LATER.get(kind, ())}
+        described |= {name: describe(x) for name, x in later.items() if x is not None}
         return described | ({"log_weights": value.log_weights} if kind in _EXACT else {})
     if is_distribution(value):
         return _describe_distribution(Distribution("a distribution", value))
@@ -66,6 +70,15 @@ def describe(value: Any, **instead: Any) -> Any:
     if isinstance(value, meu.Utility | Belief):
         raise TypeError(f"a subclass of your own cannot be saved, got {brief(value)}")
     return value if isinstance(value, np.ndarray) else write_name(value)
+
+
+def format_version(described: Any) -> int:
+    """The oldest format whose readers would read this description rightly."""
+    if isinstance(described, dict):
+        if any(name in described for name in _LATER.get(described.get("kind", ""), ())):
+            return 2
+        described = list(described.values())
+    return max(map(format_version, described), default=1) if isinstance(described, list) else 1
 
 
 def describe_problem(policy: Any, depth: int) -> Tree:
@@ -101,6 +114,8 @@ def _as_matrix(utility: meu.CustomUtility, belief: Any) -> meu.UtilityMatrix:
 
 def _describe_cost(problem: Any, horizon: int | None, depth: int) -> Any:
     cost, schedule = problem.cost, problem.schedule
+    if isinstance(cost, meu.CostByDraw):
+        return cost.costs
     if isinstance(cost, SavedCosts):
         return {"kind": "rising-costs", "costs": cost.costs}
     if isinstance(cost, meu.RisingCost):
@@ -209,7 +224,11 @@ def build(value: Any) -> Any:
             return tabled.TabledUtility(saved)
     require(kind in _KINDS, f"{brief(kind)} is not a kind that this release knows")
     make, names = _KINDS[kind]
-    built = make(**{name: build(saved[name]) for name in names})
+    names += tuple(filter(saved.has, _LATER.get(kind, ())))
+    arguments = {name: build(saved[name]) for name in names}
+    if kind == "choice" and isinstance(arguments["cost"], np.ndarray):
+        arguments["cost"] = meu.CostByDraw(arguments["cost"])  # in a file, a list is always by draw
+    built = make(**arguments)
     if kind in _EXACT:
         _keep_exact(built, saved, _EXACT[kind])
     return built

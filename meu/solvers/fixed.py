@@ -66,6 +66,11 @@ class FixedSampleSolver(Solver):
     ) -> ChoiceSurface:
         """Solve a choice at each constant cost in an array, and at every cost between them."""
         costs, problem = self._costs(cost), Choice(options, 0, switch_cost)
+        if any(option.cost is not None for option in problem.options):
+            raise ValueError(
+                "options must have no cost of their own, since every draw is priced at each entry "
+                "of cost in turn; solve a Choice for each set of costs instead"
+            )
         if not isinstance(problem.model, ChoiceModel):
             raise TypeError(f"options must have two payoffs each, or be sure, got {brief(options)}")
         with Progress(self.progress, self._method) as report:

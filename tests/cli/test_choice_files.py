@@ -64,3 +64,13 @@ def test_deciding_now_is_not_simulated(run, root):
     assert report["now"]["value"] == pytest.approx(3, abs=1e-9)
     assert report["now"]["approximation"] is None
     assert "simulated" in report["myopic"]["approximation"]["method"]
+
+
+def test_costs_by_option_and_by_draw(run, tmp_path):
+    path, option = tmp_path / "choice.toml", '[[options]]\nbelief = "beta:1,1"\n'
+    path.write_text(f"{option}cost = 0.05\n{option}cost = 0.01\n")
+    assert run("solve --json", path).json["fixed"]["n"] == [0, 1]
+    path.write_text(f"cost = [0.05, 0.01]\n{option}{option}")
+    run("solve", path).check_error("by-draw:")
+    path.write_text(f'cost = "by-draw:0.05,0.01"\n{option}{option}')
+    assert run("solve --json", path).json["fixed"]["value"] == pytest.approx(7 / 12 - 0.05)

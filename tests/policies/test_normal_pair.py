@@ -44,6 +44,27 @@ def test_stated_error_covers_a_finer_solve(problem, monkeypatch):
     assert abs(policy.value - finer.value) <= policy.approximation.error < 1e-8
 
 
+@pytest.mark.parametrize("lookahead", [None, 2])
+@pytest.mark.parametrize(
+    "problem", [choice(0.02, 0.01), choice(0.01, 0.001, SECOND, SECOND), choice(0.002)]
+)
+def test_the_bounds_follow_tol(problem, lookahead, monkeypatch):
+    def solve(tol):
+        solver = (
+            meu.MyopicSolver(lookahead, tol=tol) if lookahead else meu.SequentialSolver(tol=tol)
+        )
+        return solver.solve(problem)
+
+    policies = {tol: solve(tol) for tol in (1e-2, 1e-5, 1e-9, 1e-12)}
+    monkeypatch.setattr(normal_pair_tables, "WIDTH", 2.0)
+    truth = solve(1e-15).value
+    for tol, policy in policies.items():
+        lower, upper = policy.bounds
+        assert lower <= truth <= upper <= lower + tol
+        assert policy.sample_size_distribution().sum() == pytest.approx(1, abs=1e-9)
+    assert abs(policies[1e-2].value - truth) > abs(policies[1e-12].value - truth)
+
+
 def test_an_option_all_but_known_is_a_sure_one():
     pair = meu.SequentialSolver().solve(choice(0.01, 0, FIRST, (0, 1e-7, 1)))
     single = meu.SequentialSolver().solve(meu.Problem(meu.Normal(*FIRST), meu.MeanPayoff(), 0.01))

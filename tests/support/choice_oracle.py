@@ -25,6 +25,18 @@ def choices(draw, fewest, most):
     return Choice(options, draw(st.sampled_from(costs)), draw(st.sampled_from([0, 0.004, 0.05])))
 
 
+@st.composite
+def priced_choices(draw, fewest, most):
+    """Some of the options, or all, have a cost of their own."""
+    plain, own = draw(choices(fewest, most)), st.sampled_from([0.0004, 0.003, 0.02, 0, None, 0.3])
+    options = [
+        x if x.belief is None else Option(x.belief, x.success, x.failure, cost=draw(own))
+        for x in plain.options
+    ]
+    is_shared = any(x.belief is not None and x.cost is None for x in options)
+    return Choice(options, 0.005 if is_shared else None, plain.switch_cost)
+
+
 class ChoiceOracle:
     """A state has (successes, failures) for each option, sure or not."""
 
@@ -35,8 +47,8 @@ class ChoiceOracle:
         for name in ("row", "mean", "optimal", "earned"):
             setattr(self, name, functools.cache(getattr(self, name)))
 
-    def cost(self, n, draws=1):
-        cost = self.problem.cost
+    def cost(self, i, n, draws):
+        cost = self.problem.cost if self.options[i].cost is None else self.options[i].cost
         return cost * draws if np.isscalar(cost) else sum(cost[n : n + draws])
 
     def row(self, i, seen, n):
@@ -65,7 +77,7 @@ class ChoiceOracle:
                 yield chance, (*state[:i], (s + k, f + n - k), *state[i + 1 :])
 
     def draw(self, state, last, i, later, size=1):
-        paid = self.cost(sum(map(sum, state)), size)
+        paid = self.cost(i, sum(map(sum, state)), size)
         paid += self.problem.switch_cost * (last not in (None, i))
         return sum(chance * later(child) for chance, child in self.after(state, i, size)) - paid
 
@@ -111,7 +123,8 @@ class ChoiceOracle:
             for each in itertools.product(*outcomes)
         )
         switches = max(np.count_nonzero(sizes) - 1, 0)
-        return value - self.cost(0, sum(sizes)) - self.problem.switch_cost * switches
+        paid = sum(self.cost(i, sum(sizes[:i]), sizes[i]) for i in self.drawable)
+        return value - paid - self.problem.switch_cost * switches
 
     def tuples(self):
         """In the order in which ties are settled."""

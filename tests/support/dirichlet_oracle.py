@@ -34,7 +34,8 @@ def divergence(prior):
 
 
 class Oracle:
-    def __init__(self, priors, worth, cost, horizon, switch_cost=0.0):
+    def __init__(self, priors, worth, cost, horizon, switch_cost=0.0, extra=None):
+        self.extra = extra or [0] * len(priors)  # on top of the cost, for each urn
         self.priors, self.worth = priors, worth
         self.horizon, self.switch_cost = horizon, switch_cost
         self.cost = cost if callable(cost) else lambda n: cost
@@ -55,7 +56,8 @@ class Oracle:
             yield shape / sum(shapes), (*state[:urn], counts, *state[urn + 1 :])
 
     def paid(self, state, urn, last):
-        return self.cost(sum(map(sum, state)) + 1) + self.switch_cost * (last not in (None, urn))
+        cost = self.cost(sum(map(sum, state)) + 1) + self.extra[urn]
+        return cost + self.switch_cost * (last not in (None, urn))
 
     def draws(self, state, last=None, steps=math.inf):
         steps = min(steps, self.horizon - sum(map(sum, state)))
@@ -86,6 +88,6 @@ class Oracle:
                 for p, child in self.children(state, urn):
                     later[child] = later.get(child, 0.0) + chance * p
             chances = later
-        paid = sum(map(self.cost, range(1, sum(sizes) + 1)))
+        paid = sum(map(self.cost, range(1, sum(sizes) + 1))) + np.dot(self.extra, sizes)
         paid += self.switch_cost * max(np.count_nonzero(sizes) - 1, 0)
         return sum(chance * self.stop(state) for state, chance in chances.items()) - paid

@@ -33,7 +33,7 @@ def solve(mean, sd, noise_sd, outside, costs, lookahead=None, points=40_000):
     return value[points], mean + offsets, rows[::-1]
 
 
-def solve_pair(first, second, costs, switch_cost, lookahead=None, points=6_000):
+def solve_pair(first, second, costs, switch_cost, lookahead=None, points=6_000, extra=(0, 0)):
     """For two (mean, sd, noise_sd): the value, the differences of posterior means, and a function
     of (a, b, last) that gives both draws' values less the second mean."""
     offsets = 9 * np.hypot(first[1], second[1]) / points * np.arange(-points, points + 1)
@@ -49,7 +49,7 @@ def solve_pair(first, second, costs, switch_cost, lookahead=None, points=6_000):
             padded = np.pad(
                 later(a + 1 - i, b + i, i), len(near) // 2, "reflect", reflect_type="odd"
             )
-            cost = costs[a + b] + switch_cost * (last == 1 - i)
+            cost = costs[a + b] + extra[i] + switch_cost * (last == 1 - i)
             rows.append(fftconvolve(padded, weights / weights.sum(), "valid") - cost)
         return np.array(rows)
 

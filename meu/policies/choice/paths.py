@@ -77,7 +77,7 @@ class Walk:
         for arm in np.unique(arms[going]).tolist():
             here = arms == arm
             chances[here], gains[here] = model.step(arm, counts[here, arm], means[here])
-            gains[here] -= self._schedule.between(n, n + 1)[0]
+            gains[here] -= self._schedule.between(n, n + 1)[0] + model.arms[arm].surcharge
             if self._rates is not None:
                 chances[here] = self._rates[arm], 1 - self._rates[arm]
         return arms, chances, gains - self._problem.switch_cost * switching

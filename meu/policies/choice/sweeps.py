@@ -29,13 +29,13 @@ _ALONE_DEPTH = 600  # the deepest that one option is solved alone for the upper 
 
 
 def kernel(problem: Choice) -> _core.ChoiceKernel:
-    def describe(arm: Arm) -> tuple[float, float, float, float, Floats | None]:
+    def describe(arm: Arm) -> tuple[float, float, float, float, float, Floats | None]:
         belief = arm.belief
         if isinstance(belief, Beta):
-            return arm.success, arm.failure, belief.a, belief.b, None
+            return arm.success, arm.failure, arm.surcharge, belief.a, belief.b, None
         assert isinstance(belief, Grid)
         rows = np.vstack((belief.rates, belief.log_weights, belief.log_likelihood))
-        return arm.success, arm.failure, 0.0, 0.0, rows
+        return arm.success, arm.failure, arm.surcharge, 0.0, 0.0, rows
 
     model = problem.model
     return _core.ChoiceKernel(list(map(describe, model.arms)), model.best_sure, problem.switch_cost)
@@ -57,8 +57,8 @@ def _alone(
 ) -> Floats:
     """For each count to `depth` and each rival, at least the value of max(mean - rival, 0) when
     this arm is drawn from by the best rule."""
-    _, belief, success, failure = model.arms[arm]
-    spread = abs(success - failure)
+    _, belief, success, failure, surcharge = model.arms[arm]
+    spread, cost = abs(success - failure), cost + surcharge
     deepest = max(depth, int(min(spread / (4 * max(cost, 1e-100)), 4 * depth, _ALONE_DEPTH)))
     rows, value = [], np.zeros(0)
     for n in range(deepest, -1, -1):

@@ -19,7 +19,7 @@ from meu.beliefs import Normal
 from meu.policies.choice.base import ChoiceOutcomes
 from meu.policies.cover import covered_rows
 from meu.policies.episodes import shared
-from meu.policies.normal.pair_tables import NONE, TIE, PairTables
+from meu.policies.normal.pair_tables import NONE, PairTables
 from meu.policy import Policy
 from meu.problems.choice import Choice
 from meu.settings import Settings
@@ -45,12 +45,7 @@ class NormalPairPolicy(Policy):
             later = earned.get((1 - option, option, option), np.zeros(0))
             worth = _core.strip_worth(later, tables.step(option, 0), lead)
             value += worth - tables.costs(0, 0, NONE)[option]
-        # The quadrature's error is below what taking near ties for ties can lose.
-        steps = sum(
-            x.sd * x.step(np.arange(end + 1)).sum()
-            for x, end in zip(tables.beliefs, tables.ends, strict=True)
-        )
-        error = float(TIE * steps + EPSILON * abs(value))
+        error = float(tables.error + EPSILON * abs(value))
         self._set(
             problem=problem,
             horizon=tables.horizon,
@@ -140,7 +135,7 @@ class NormalPairPolicy(Policy):
         known = self._state(state, last)
         taken, values = self._next(known), self._values(known)
         first = self._best_options(known) if taken == NONE else [2 + taken]
-        least = values[first[0]] - TIE * max(self._tables.steps(*known[:2]))
+        least = values[first[0]] - self._tables.tie * max(self._tables.steps(*known[:2]))
         tied = [i for i in (2, 3) if i not in first and values[i] >= least]
         return tuple(self.actions[i] for i in first + tied)
 

@@ -7,10 +7,10 @@ best, so the quadrature's panels end where the pieces do.
 A draw of step s raises no value by more than s / sqrt(2 pi). While costs never fall, an option is
 finished with once that is below the cost, which leaves a finite rectangle of counts.
 
-With no switch cost, the larger step is always the better draw. The lead is a Brownian motion seen
-at the sums of the squared steps, and each option's steps shrink, so taking the larger has seen most
-after any number of draws. Brownian bridges then let it imitate any other rule at the same cost.
-Only the counts along that path are solved.
+With equal costs and no switch cost, the larger step is always the better draw. The lead is a
+Brownian motion seen at the sums of the squared steps, and each option's steps shrink, so taking the
+larger has seen most after any number of draws. Brownian bridges then let it imitate any other rule
+at the same cost. Only the counts along that path are solved.
 """
 
 import math
@@ -28,7 +28,10 @@ from meu.problems.choice import Choice
 from meu.settings import Settings
 
 ORDER, WIDTH = 16, 5.0  # as in strips.py
-TIE = 1e-10  # draws whose values are within this many steps of each other are tied
+TIE = 1e-10  # draws whose values are within this many steps of each other may be tied
+_LEAST_TIE = 1e-14  # rounding
+# The error of one stage, in steps, by the nodes in a panel: about 100 times the most measured.
+_STAGE_ERRORS = {6: 1e-5, 8: 1e-7, 12: 1e-12, ORDER: 1e-14}
 NONE = -1  # as the option last drawn, or the one to draw next
 _EMPTY = np.zeros(0)
 
@@ -43,7 +46,8 @@ class PairTables:
         self.beliefs = tuple(problem.model.beliefs.values())
         self.schedule, self.horizon = problem.schedule.within(settings.horizon)
         self.switch_cost = problem.switch_cost
-        self.is_greedy = not self.switch_cost
+        self.surcharges: list[float] = problem.surcharges.tolist()
+        self.is_greedy = not (self.switch_cost or any(self.surcharges))
         self.cap = checks.MAX_COUNT if self.horizon is None else self.horizon
         self.ends = tuple(self._end(option) for option in (0, 1))
         ahead = settings.lookahead
@@ -52,11 +56,24 @@ class PairTables:
         self._rules: dict[tuple[int, int, int], Pieces] = {}
         self._solved: set[tuple[int, int]] = set()
         self._check_size(settings.max_memory)
+        self._set_accuracy(settings.tol)
+
+    def _set_accuracy(self, tol: float) -> None:
+        """The fewest nodes, and ties narrow enough, for bounds `tol` wider sds apart at most."""
+        steps = sum(
+            float(x.sd * x.step(np.arange(end + 1)).sum())
+            for x, end in zip(self.beliefs, self.ends, strict=True)
+        )
+        # Each side of the bounds has two sources of error.
+        share = tol * max(x.sd for x in self.beliefs) / max(4 * steps, 1e-300)
+        self.tie = min(max(share, _LEAST_TIE), TIE)
+        self._order = next((n for n, error in _STAGE_ERRORS.items() if error <= share), ORDER)
+        self.error = (self.tie + _STAGE_ERRORS[self._order]) * steps
 
     def _end(self, option: int) -> int:
         def may_pay(n: int) -> bool:
             most = self.step(option, n - 1) / math.sqrt(2 * math.pi)
-            return most > self.schedule.least_after(n - 1)
+            return most > self.schedule.least_after(n - 1) + self.surcharges[option]
 
         return limits.largest(may_pay, self.cap) if self.schedule.never_falls else self.cap
 
@@ -86,7 +103,7 @@ class PairTables:
         if not limits.fits(memory, work, max_memory):
             advice = "raise the cost, or set a smaller horizon"
             if undrawn > states * total:
-                advice = "narrow the wider prior, or leave out switch_cost"
+                advice = "narrow the wider prior, or give both options one cost and no switch_cost"
             job = f"a table of {states:,.0f} pairs of counts"
             raise limits.too_large(job, memory, work, max_memory, advice)
 
@@ -117,7 +134,11 @@ class PairTables:
 
     def costs(self, a: int, b: int, last: int) -> tuple[float, float]:
         cost = self.schedule.constant or float(self.schedule.between(a + b, a + b + 1)[0])
-        return cost + self.switch_cost * (last == 1), cost + self.switch_cost * (last == 0)
+        first, second = self.surcharges
+        return (
+            cost + first + self.switch_cost * (last == 1),
+            cost + second + self.switch_cost * (last == 0),
+        )
 
     def _candidates(self, a: int, b: int) -> tuple[bool, bool]:
         """Whether each option's draw can be the best at some lead."""
@@ -141,13 +162,13 @@ class PairTables:
 
     def _pieces(self, table: Table, a: int, b: int, last: int) -> Pieces:
         steps = self.steps(a, b)
-        favour = TIE * max(steps) * (-1 if last == 1 else 1)
+        favour = self.tie * max(steps) * (-1 if last == 1 else 1)
         return _core.strip_pieces(self._later(table, a, b), steps, self.costs(a, b, last), favour)
 
     def _strip(self, table: Table, a: int, b: int, last: int, pieces: Pieces) -> Floats:
         incoming = self.step(last, (a, b)[last] - 1)
         stage = self._later(table, a, b), self.steps(a, b), self.costs(a, b, last)
-        return _core.strip_of_pieces(pieces, *stage, incoming, panel_rule(ORDER), WIDTH)
+        return _core.strip_of_pieces(pieces, *stage, incoming, panel_rule(self._order), WIDTH)
 
     def _source(self, level: int) -> Table:
         """The table that follows a draw, when `level` counts the draws in sight after it."""

@@ -25,6 +25,7 @@ class ArmTables(NamedTuple):
     spread: float
     total: float
     idle: bool
+    surcharge: float
     rivals: Floats
 
     def at_rate(self, arm: Arm, rate: float) -> "ArmTables":
@@ -65,7 +66,9 @@ def tabulate(arm: Arm, idle: bool, depth: int) -> ArmTables:
     # A draw gains most against a rival with the same mean: up * down * (the step between the
     # two next means), which is the variance of the rate times the spread of the payoffs.
     peak_gain = np.maximum.reduceat(variance, np.flatnonzero(ups == 0)) * (arm.spread * (1 + 1e-9))
-    return ArmTables(up, down, mean, spread, peak_gain, arm.spread, total, idle, _rivals(arm))
+    return ArmTables(
+        up, down, mean, spread, peak_gain, arm.spread, total, idle, arm.surcharge, _rivals(arm)
+    )
 
 
 def _rivals(arm: Arm) -> Floats:

@@ -60,7 +60,8 @@ class PairPolicy(ChoicePolicy):
         later = (chances[0, [[0], [1]], self._outcome_order(), None] * table.first_draws).sum(
             axis=1
         )
-        advantages = gains[0, :, None] - self._schedule.between(0, 1) + later
+        costs = self._schedule.between(0, 1) + self.problem.surcharges
+        advantages = (gains[0] - costs)[:, None] + later
         self._conclude(*advantages.max(axis=0, initial=0).tolist())
         self._set(_opening=[*self._best_draws(advantages[:, 0], 0, NO_OPTION, True), NO_OPTION][0])
 
@@ -105,7 +106,7 @@ class PairPolicy(ChoicePolicy):
                 later[needed] = table.decisions.values(states)
             else:
                 later[needed] = self._gather(children[needed], last)
-        costs = self._schedule.at(n)[:, None]
+        costs = self._schedule.at(n)[:, None] + self.problem.surcharges
         return np.asarray(gains - costs + (chances * later.reshape(chances.shape)).sum(axis=2))
 
     @cached_property

@@ -123,8 +123,11 @@ class Tabulator:
         return Plan(depth, edges, *self._size(request, depth, share))
 
     def _suits_pruning(self, arm: Arm) -> bool:
-        """Otherwise the upper bound is too loose where the sweep would be cut off."""
-        return arm.belief.kind == "beta" and 3 * arm.spread >= self.model.scale
+        """Otherwise the upper bound is too loose where the sweep would be cut off, or the
+        forecast paths, which are for one cost, are not the rule's."""
+        return (
+            arm.belief.kind == "beta" and 3 * arm.spread >= self.model.scale and not arm.surcharge
+        )
 
     def fits(self, plan: Plan) -> bool:
         return limits.fits(plan.memory, plan.work, self.settings.max_memory)

@@ -85,7 +85,7 @@ class UrnRule:
 
     def _backed_up(self, states: Ints, n: int, later: Row) -> Floats:
         chances, gains = self.model.steps(states, self.model.means(states))
-        advantages = gains - self.inducer.cost(n)
+        advantages = self.inducer.nets(gains, n)
         for column, step in enumerate(np.eye(self.model.width, dtype=np.int64)):
             urn = self.model.owners[column]
             net = later.find(states + step)[0] - self.switch_costs(np.array([urn]))
@@ -253,7 +253,7 @@ class UrnRule:
             places, last, taken, mass = (x[~ends] for x in (places, last, taken, mass))
             chances, gains = model.steps(states, means)
             switched = (last != taken) & (last != NO_OPTION)
-            nets = gains[places, taken] - self.inducer.cost(n) - self.inducer.switch_cost * switched
+            nets = self.inducer.nets(gains, n)[places, taken] - self.inducer.switch_cost * switched
             draws += np.bincount(taken, mass, urns)
             switches, gain = switches + mass @ switched, gain + mass @ nets
             own = model.owners == taken[:, None]

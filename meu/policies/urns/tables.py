@@ -81,7 +81,12 @@ class Inducer(NamedTuple):
     max_memory: float
 
     def cost(self, n: int) -> float:
+        """Of the next draw from the cheapest urn."""
         return float(self.schedule.between(n, n + 1)[0])
+
+    def nets(self, gains: Floats, n: int) -> Floats:
+        """States x urns: the gain of the next draw, less its cost."""
+        return gains - (self.cost(n) + self.model.surcharges)
 
     def rows(
         self,
@@ -107,7 +112,7 @@ class Inducer(NamedTuple):
                 opened = model.ceilings(states, means, least) > cost
                 states, means = states[opened], means[opened]
             chances, gains = model.steps(states, means)
-            known = None
+            nets, known = self.nets(gains, n + step), None
             if 0 < step < len(earlier):
                 known = earlier[step].find(states)
                 rival = _best(known[0]) - self.switch_cost - 4 * model.noise
@@ -115,7 +120,7 @@ class Inducer(NamedTuple):
                 known[:, followed] = np.nan
                 chances *= followed[:, model.owners]
             if not len(states) or (is_last and step == depth - 1):
-                stages.append(_Stage(states, opened, gains - cost, chances, None, None))
+                stages.append(_Stage(states, opened, nets, chances, None, None))
                 break
             # Children are fewer than moves, by about the number of payoffs that have been seen.
             children = np.count_nonzero(chances) / max(np.count_nonzero(states) / len(states), 1)
@@ -125,7 +130,7 @@ class Inducer(NamedTuple):
             if memory > self.max_memory or moves > _MOST_MOVES or states.size >= 2**31:
                 raise self._refusal(n + depth, n + step, memory)
             later, targets = _core.merge_children(states, chances, model.width)
-            stages.append(_Stage(states, opened, gains - cost, chances, targets, known))
+            stages.append(_Stage(states, opened, nets, chances, targets, known))
             states = later
             if report is not None:
                 report(step / depth)
