@@ -143,7 +143,7 @@ class CostByDraw(_Listed):
     """
 
     def __init__(self, costs: Sequence[float] | Floats) -> None:
-        super().__init__(checks.array("costs", costs, 1, 0))
+        super().__init__(checks.array("costs", labels.by_draw("costs", costs), 1, 0))
 
 
 def _limit_calls(draws: int) -> None:

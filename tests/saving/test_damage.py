@@ -37,7 +37,7 @@ def test_causes_are_named(load):
     for data, cause in [
         (b"", "not a file written by"),
         (b"\x80\x04a pickle" * 20, "not a file written by"),
-        (sealed(header, arrays, 2), "newer"),
+        (sealed(header, arrays, 3), "newer"),
         (sealed(header, arrays) + b"\n", "checksum"),
         (sealed(header, arrays + bytes(8)), "do not fill"),
         (sealed(b"[" * 100_000, b""), "not that of a policy"),
