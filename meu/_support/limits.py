@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 from meu._support.memory import memory_limits
 
+Sizing = Callable[[int], tuple[float, float]]  # the bytes and the steps, for a horizon
+
 # Work is counted in steps of about a nanosecond, so this is some minutes of one core.
 MAX_WORK = 5e11
 WEIGHTS_AT_ONCE = 2**20  # the posterior weights held in one batch
@@ -16,9 +18,20 @@ _ASSUMED_MEMORY = 8 * 2**30  # where the system does not say
 
 
 class ProblemTooLarge(ValueError):
-    """A job needs more memory than `max_memory`, or more work than any solver takes on."""
+    """A job needs more memory than `max_memory`, or more work than any solver takes on.
+
+    The message says what the job needs and then, after a semicolon, what to change.
+    """
 
     __module__ = "meu"
+    _worst_case: Sizing | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), self.args  # a worst case holds on to its solver
+
+
+def worst_case_of(refusal: ProblemTooLarge) -> Sizing | None:
+    return refusal._worst_case
 
 
 @functools.cache
@@ -56,8 +69,15 @@ def memory_advice(advice: str, most: int | None) -> str:
 
 
 def too_large(
-    job: str, memory: float, work: float, max_memory: float, advice: str, most: int | None = None
+    job: str,
+    memory: float,
+    work: float,
+    max_memory: float,
+    advice: str,
+    most: int | None = None,
+    worst_case: Sizing | None = None,
 ) -> ProblemTooLarge:
+    """`advice` lists changes, with commas between. `worst_case` bounds the whole solve."""
     if memory > max_memory:
         if most != 0 and memory <= default_memory():
             advice += f"; or {_MORE_MEMORY}"
@@ -65,7 +85,9 @@ def too_large(
         need = f"about {byte_size(memory)}, and max_memory is {byte_size(max_memory)}"
     else:
         need = f"about {work:.1e} steps, and the limit is {MAX_WORK:.0e}"
-    return ProblemTooLarge(f"{job} needs {need}; {advice}")
+    refusal = ProblemTooLarge(f"{job} needs {need}; {advice}")
+    refusal._worst_case = worst_case
+    return refusal
 
 
 def require_memory(job: str, memory: float, max_memory: float | None = None) -> None:

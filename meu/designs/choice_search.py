@@ -124,7 +124,7 @@ class TupleSearch:
             if steps > _MAX_STEPS or 40.0 * boxes * (len(self._live) + 1) > self._max_memory:
                 raise limits.ProblemTooLarge(
                     f"proving the best sizes for {len(self._live)} options takes more than "
-                    f"{boxes:,} trials; raise the cost, or set a horizon below {budget:,}"
+                    f"{boxes:,} trials; raise the cost, or set a far lower horizon"
                 )
             if report is not None:
                 report(float(1 - np.log1p((high - low).max(initial=0)) / np.log(budget + 2)))

@@ -24,7 +24,15 @@ class ConcaveCurve:
     def _refusal(self, n: int) -> limits.ProblemTooLarge:
         advice = f"raise the cost, or set a horizon of at most {self._most:,}"
         job, memory = f"the curve to n = {n:,}", self.model.evsi_memory(n)
-        return limits.too_large(job, memory, 0, self._max_memory, advice, self._most)
+        return limits.too_large(
+            job,
+            memory,
+            0,
+            self._max_memory,
+            advice,
+            self._most,
+            worst_case=lambda horizon: (self.model.evsi_memory(horizon), 0),
+        )
 
     def at(self, sizes: Ints) -> Floats:
         if sizes.max(initial=0) > self._most:

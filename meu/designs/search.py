@@ -40,8 +40,11 @@ def growing_limits(
     Given the costs, the refusal comes before the long searches, where they are seen to be in vain.
     """
 
+    def size(limit: int) -> tuple[float, float]:
+        return search_size(model, limit) if limit <= _core.MAX_DEPTH else (math.inf, math.inf)
+
     def fits(limit: int) -> bool:
-        return limit <= _core.MAX_DEPTH and limits.fits(*search_size(model, limit), max_memory)
+        return limits.fits(*size(limit), max_memory)
 
     def refusal(limit: int, allowed: int) -> limits.ProblemTooLarge:
         return limits.too_large(
@@ -50,6 +53,7 @@ def growing_limits(
             max_memory,
             f"raise the cost, or set a horizon of at most {allowed:,}",
             allowed,
+            worst_case=size,
         )
 
     tried, limit = -1, int(min(256, cap))

@@ -78,7 +78,7 @@ class UrnChoiceDesign(Design):
             _now=now,
             _laws={},
         )
-        best = min(self._search(0.0), key=lambda sizes: (sum(sizes), [-n for n in sizes]))
+        best = min(self._search(0.0, report), key=lambda sizes: (sum(sizes), [-n for n in sizes]))
         by_option = dict(zip((urn.option for urn in model.arms), best, strict=True))
         evsi = self._evsi_of(best)
         enbs = evsi - self._cost(best)
@@ -110,7 +110,7 @@ class UrnChoiceDesign(Design):
         extras = self.problem.switch_cost * switches + self.problem.surcharges @ sizes
         return float(self._schedule.total(sum(sizes)) + extras)
 
-    def _search(self, slack: float) -> list[Sizes]:
+    def _search(self, slack: float, report: Report | None = None) -> list[Sizes]:
         """All sizes within `slack` of the best, by branch and bound: EVSI never falls.
 
         A box of sizes that is open above is bounded by EVPI."""
@@ -123,6 +123,8 @@ class UrnChoiceDesign(Design):
         ]
         while boxes and -boxes[0][0] >= best - slack:
             bound, low, high = heapq.heappop(boxes)
+            if report is not None:  # the share of the gap between the bounds that has closed
+                report(1 - (-bound - best) / limit if limit else 1.0)
             if low == high:
                 found.append(low)
                 best = max(best, -bound)

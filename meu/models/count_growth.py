@@ -98,8 +98,19 @@ class Growth(NamedTuple):
         memory, work = self.size(depth)
         if limits.fits(memory, work, self.max_memory):
             return self.overflow(job, MemoryError(), start)
-        most = self.deepest()
-        return limits.too_large(job, memory, work, self.max_memory, _advice(start + most), most)
+        most = limits.largest(self._whole_lattice().fits, _core.MAX_DEPTH)
+        return limits.too_large(
+            job,
+            memory,
+            work,
+            self.max_memory,
+            _advice(start + most),
+            most,
+            worst_case=None if start else self._whole_lattice().size,
+        )
+
+    def _whole_lattice(self) -> "Growth":
+        return self._replace(power=self.outcomes, depth=0, seen=1)
 
     def overflow(self, job: str, error: Exception, start: int = 0) -> limits.ProblemTooLarge:
         """The refusal of a walk that outgrew the forecast."""

@@ -10,6 +10,7 @@ from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu._support.threads import default_threads
 from meu.problems import SamplingProblem
 from meu.settings import Settings
+from meu.solvers.advice import Adviser
 from meu.solvers.families import method_for
 
 
@@ -48,14 +49,13 @@ class Solver(Frozen):
     def _solve(self, problem: SamplingProblem) -> Any:
         return self._run(method_for(problem, self._method), problem)
 
-    def _run(self, solve: Callable[..., Any], problem: SamplingProblem) -> Any:
+    def _run(self, solve: Callable[..., Any], problem: SamplingProblem | None) -> Any:
+        """`problem` is None where `solve` holds its own, at many costs."""
+        settings = self._settings()
         try:
             with Progress(self.progress, self._method) as report:
-                return solve(problem, self._settings(), report)
+                return solve(problem, settings, report)
         except ProblemTooLarge as refusal:
-            advice = "" if self.cover is None else f"; or lower cover={self.cover:,}"
-            if (self.lookahead or 1) > 1 and "lookahead" not in str(refusal):
-                advice += f"; or lower lookahead={self.lookahead:,}"
-            if not advice:
-                raise
-            raise ProblemTooLarge(f"{refusal}{advice}") from None
+            # Without its traceback, a refusal lets go of the tables that led to it.
+            adviser = Adviser(solve, problem, settings, refusal.with_traceback(None))
+        raise ProblemTooLarge(adviser.message())

@@ -1,7 +1,7 @@
 """The sample size chosen before the first draw."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
-from meu._support.progress import Progress, ProgressSetting
+from meu._support.progress import ProgressSetting
 from meu.beliefs.beta import MAX_SHAPE, MIN_SHAPE
 from meu.costs import LinearCost
 from meu.design import Design
@@ -23,6 +23,8 @@ from meu.problems.choice import Choice, Option
 from meu.solvers.base import Solver
 from meu.solvers.families import method_for
 from meu.utilities import Utility
+
+Surface = TypeVar("Surface")
 
 
 class FixedSampleSolver(Solver):
@@ -58,8 +60,7 @@ class FixedSampleSolver(Solver):
         problem = Problem(belief, utility, 0)
         method_for(problem, self._method)  # refuses a problem with no fixed solution
         model = problem.model
-        with Progress(self.progress, self._method) as report:
-            return surface.over_costs(model, costs, self._settings(), report)
+        return self._sweep(surface.over_costs, model, costs)
 
     def solve_choice_costs(
         self, options: Iterable[Option], cost: ArrayLike, switch_cost: float = 0.0
@@ -73,8 +74,7 @@ class FixedSampleSolver(Solver):
             )
         if not isinstance(problem.model, ChoiceModel):
             raise TypeError(f"options must have two payoffs each, or be sure, got {brief(options)}")
-        with Progress(self.progress, self._method) as report:
-            return ChoiceSurface(problem, costs, self._settings(), report)
+        return self._sweep(ChoiceSurface, problem, costs)
 
     def solve_grid(
         self, utility: Utility, a: ArrayLike, b: ArrayLike, cost: ArrayLike
@@ -100,8 +100,11 @@ class FixedSampleSolver(Solver):
             raise ValueError(f"a, b and cost must not be empty, got shapes {shapes}")
         require_memory(f"a grid of {size:,.0f} problems", 200 * size, self.max_memory)
         first, second, costs = (array.copy() for array in np.broadcast_arrays(*arrays))
-        with Progress(self.progress, self._method) as report:
-            return surface.over_priors(utility, first, second, costs, self._settings(), report)
+        return self._sweep(surface.over_priors, utility, first, second, costs)
+
+    def _sweep(self, solve: Callable[..., Surface], *given: object) -> Surface:
+        found: Surface = self._run(lambda _, *rest: solve(*given, *rest), None)
+        return found
 
     def _costs(self, cost: ArrayLike) -> Floats:
         costs = checks.array("cost", cost, None, 0)

@@ -157,7 +157,7 @@ def test_a_rule_too_large_to_follow_prints():
 @pytest.mark.parametrize("options", [[FLAT] * 2, [FLAT] * 5])
 def test_batches_without_end_are_refused(options, cost):
     problem = Choice(options, cost)
-    with pytest.raises(meu.ProblemTooLarge, match="raise the cost, or set a horizon"):
+    with pytest.raises(meu.ProblemTooLarge, match=r"set a horizon.*raise the cost"):
         MyopicSolver(batch=True).solve(problem)
     assert MyopicSolver(batch=True, horizon=3).solve(problem).value > 0.5
 

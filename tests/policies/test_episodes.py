@@ -245,7 +245,7 @@ def test_a_covered_state_never_waits(name, monkeypatch):
     "name", ["beta", "grid", "finite", "pair", "wide", "batch", "urns", "normal pair"]
 )
 def test_a_cover_that_cannot_fit_is_refused(name):
-    with pytest.raises(meu.ProblemTooLarge, match="lower cover=10,000,000"):
+    with pytest.raises(meu.ProblemTooLarge, match="set cover to at most"):
         solve(name, cover=10**7)
 
 

@@ -93,9 +93,9 @@ def test_outcomes_agree_with_the_value():
 
 
 def test_too_large():
-    with pytest.raises(meu.ProblemTooLarge, match="smaller horizon"):
+    with pytest.raises(meu.ProblemTooLarge, match="horizon of at most"):
         meu.SequentialSolver().solve(choice(1e-6, 0.01))
-    with pytest.raises(meu.ProblemTooLarge, match="smaller horizon"):
+    with pytest.raises(meu.ProblemTooLarge, match="horizon of at most"):
         meu.SequentialSolver().solve(choice(1e-9))
     with pytest.raises(meu.ProblemTooLarge, match="raise the cost"):
         meu.FixedSampleSolver().solve(choice(1e-20))

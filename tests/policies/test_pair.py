@@ -215,7 +215,9 @@ def test_ties_go_to_the_last_option_and_then_the_first():
 
 
 def test_too_large_names_what_would_fit():
-    with pytest.raises(meu.ProblemTooLarge, match=r"horizon of at most \d+, or a cost") as refusal:
+    with pytest.raises(
+        meu.ProblemTooLarge, match=r"horizon of at most \d+, or raise the cost"
+    ) as refusal:
         solve(LIKE, 1e-9, max_memory=2e7)
     words = str(refusal.value).replace(",", "").split()
     assert solve(LIKE, float(words[-1]), max_memory=2e7).value > 0.6

@@ -7,6 +7,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scaled_cases import BET, FAMILIES, SIGNALS
 from scipy import sparse
 
 import meu
@@ -15,32 +16,6 @@ from meu.models.mean_excess import mean_excess
 
 CAP = {"max_memory": 5e7}
 HUGE = 2**33
-BET = meu.TakeOrLeave(1, -1)
-SIGNALS = [[0.5, 0.3, 0.2], [0.2, 0.3, 0.5]]
-
-# From a shape and a cost.
-FAMILIES = {
-    "take or leave": lambda s, c: Problem(Beta(s, s), BET, c),
-    "quadratic": lambda s, c: Problem(Beta(s, 1), meu.QuadraticLoss(), c),
-    "absolute": lambda s, c: Problem(Beta(s, 2), meu.AbsoluteLoss(), c),
-    "log score": lambda s, c: Problem(Beta(s, s), meu.LogScore(), c),
-    "grid": lambda s, c: Problem(meu.Grid([0.3, 0.5, 0.7], [1, s, 1]), BET, c),
-    "finite": lambda s, c: Problem(
-        meu.Finite([s / (1 + s), 1 / (1 + s)], SIGNALS), meu.UtilityMatrix(np.eye(2)), c
-    ),
-    "normal estimate": lambda s, c: Problem(Normal(0, s, 1), meu.QuadraticLoss(), c),
-    "normal payoff": lambda s, c: Problem(Normal(0, s, 1), meu.MeanPayoff(), c),
-    "single normal": lambda s, c: Choice([Option(Normal(0, 1, s)), Option.sure(0.1)], c),
-    "normal pair": lambda s, c: Choice([Option(Normal(0, s, 1)), Option(Normal(0.1, 1, 2))], c),
-    "two payoffs": lambda s, c: Problem(Dirichlet([1, -1], [s, s]), meu.MeanPayoff(), c),
-    "three payoffs": lambda s, c: Problem(Dirichlet([1, 0, -1], [s, s, s]), meu.MeanPayoff(), c),
-    "urns": lambda s, c: Choice([Option(Dirichlet([1, 0, -1], [s, 1, s])), Option.sure(0)], c),
-    "sure": lambda s, c: Choice([Option.sure(1), Option.sure(s)], c),
-    "single": lambda s, c: Choice([Option(Beta(s, s)), Option.sure(0.5)], c),
-    "pair": lambda s, c: Choice([Option(Beta(s, s)), Option(Beta(1, 1))], c),
-    "wide": lambda s, c: Choice([Option(Beta(s, x * s)) for x in (1, 2, 3)], c),
-    "chain": lambda s, c: meu.StoppingProblem.from_arrays([[0.5, 0.5], [0.2, 0.8]], [0, s], c),
-}
 every_family = pytest.mark.parametrize("family", FAMILIES)
 
 
@@ -236,7 +211,7 @@ def test_skipping_totals_loses_nothing(cost, switch_cost):
 @pytest.mark.parametrize("cost", [1e-12, 5e-5])
 def test_a_log_score_design_heeds_max_memory(cost):
     problem = Problem(Dirichlet([1, 0, -2]), meu.LogScore(), cost)
-    with pytest.raises(meu.ProblemTooLarge, match="max_memory is 1 MB; raise the cost"):
+    with pytest.raises(meu.ProblemTooLarge, match=r"max_memory is 1 MB; .*raise the cost"):
         meu.FixedSampleSolver(max_memory=1e6).solve(problem)
 
 

@@ -305,7 +305,7 @@ def test_bad_arrays(changes, message):
 
 
 def test_too_long_a_table_is_refused():
-    with pytest.raises(meu.ProblemTooLarge, match="lower the horizon"):
+    with pytest.raises(meu.ProblemTooLarge, match="horizon of at most"):
         SequentialSolver(10**12).solve(from_arrays(np.eye(2), [0, 1]))
 
 

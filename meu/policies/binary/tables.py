@@ -147,6 +147,7 @@ class Tabulator:
             self.settings.max_memory,
             f"raise the cost, or set a horizon of at most {start + most:,}",
             most,
+            worst_case=lambda horizon: self._size(0, horizon, keep),
         )
 
     def _refuse_if_hopeless(self, root: tuple[int, int], keep: int, room: float) -> None:

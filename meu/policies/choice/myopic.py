@@ -150,7 +150,7 @@ class MyopicChoicePolicy(ChoicePolicy):
         settings, size = self._settings, self._model.size
         room = settings.max_memory / (_RUN_BYTES * size)
         states = min(_EXACT_ENTRIES / size, _EXACT_WORK / self._look_work())
-        ending = Walk(self.problem, self._schedule, self._rule, rates).exactly(states, room)
+        ending = Walk(self.problem, self._schedule, self._rule, rates).exactly(states, room, report)
         if ending is not None:
             return ending
         job = f"simulating runs={settings.runs:,}"

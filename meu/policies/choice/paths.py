@@ -86,13 +86,17 @@ class Walk:
         sizes, choices, draws = np.array(self._sizes), self._choices.tolist(), self._draws.tolist()
         return ChoiceOutcomes(self._problem, sizes, choices, draws, self._switches)
 
-    def exactly(self, max_states: float, max_level: float) -> Ending | None:
+    def exactly(
+        self, max_states: float, max_level: float, report: Report | None = None
+    ) -> Ending | None:
         """None if the rule reaches more states than these, in all or at one level."""
         states, mass, gain = self._start(1), np.ones(1), 0.0
         while True:
             max_states -= len(states)
             if max_states < 0 or len(states) > max_level:
                 return None
+            if report is not None:
+                report(sum(self._sizes))
             arms, chances, gains = self._step(states, mass)
             gain += float((mass * gains).sum())
             parents, failed = np.nonzero(mass[:, None] * chances > _NEGLIGIBLE)

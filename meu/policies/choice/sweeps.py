@@ -112,15 +112,16 @@ class Sweeper:
         """How many states of one level a forward pass can hold."""
         return self._settings.max_memory / (_STATE_BYTES * len(self._problem.options))
 
-    def safe_horizon(self) -> int:
-        """One to which any rule can be both found and followed."""
+    def _worst_case(self, horizon: int) -> tuple[float, float]:
+        """The bytes and the steps with which any rule can be both found and followed."""
         arms = len(self._model.arms)
+        states = arms * math.comb(horizon + 2 * arms - 1, horizon)  # with the option last drawn
+        memory, work = sweep_size(self._problem, horizon)
+        return max(memory, min(states, 10**100) * _STATE_BYTES * len(self._problem.options)), work
 
-        def fits(n: int) -> bool:
-            states = arms * math.comb(n + 2 * arms - 1, n)  # with the option last drawn
-            return states <= self.most_followed and self._fits(n, False)
-
-        return limits.largest(fits, 10**6)
+    def safe_horizon(self) -> int:
+        memory = self._settings.max_memory
+        return limits.largest(lambda n: limits.fits(*self._worst_case(n), memory), 10**6)
 
     def _refusal(self, depth: int, bounded: bool) -> limits.ProblemTooLarge:
         horizon = self.safe_horizon()
@@ -130,6 +131,7 @@ class Sweeper:
             self._settings.max_memory,
             f"set a horizon of at most {horizon}, raise the cost, or use MyopicSolver(batch=True)",
             horizon,
+            worst_case=self._worst_case,
         )
 
     def solve(self, counts: Ints, keep: bool = False, report: Report | None = None) -> Swept:

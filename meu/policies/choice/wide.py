@@ -121,7 +121,7 @@ class WideChoicePolicy(ChoicePolicy):
         ending = walk.exactly(np.inf, self._sweeper.most_followed)
         if ending is None:
             most = self._sweeper.safe_horizon()
-            advice = f"raise that or the cost, or set a horizon of at most {most}"
+            advice = f"raise max_memory, raise the cost, or set a horizon of at most {most}"
             raise ProblemTooLarge(
                 "following the rule to its end needs more than max_memory; "
                 + memory_advice(advice, most)

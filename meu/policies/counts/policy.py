@@ -174,7 +174,8 @@ class CountPolicy(Policy):
             except (MemoryError, OverflowError):
                 raise limits.ProblemTooLarge(
                     "following the rule needs more than max_memory, which is "
-                    f"{limits.byte_size(settings.max_memory)}; raise it, or set a lower horizon"
+                    f"{limits.byte_size(settings.max_memory)}; "
+                    "raise max_memory, or set a lower horizon"
                 ) from None
             is_cheap = table.extent.states * source.work < _CHEAP_WORK
             if unfinished <= (UNFINISHED if is_cheap else max(settings.tol, UNFINISHED)):

@@ -11,7 +11,7 @@ from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu._support.threads import Crew
 from meu._support.tolerances import COST_TIE, allowed_gap
-from meu.costs import LinearCost, Schedule
+from meu.costs import Schedule
 from meu.models.choice import Arm, ChoiceModel
 from meu.policies.pair import arms as pair_arms
 from meu.policies.pair import region as pair_region
@@ -185,24 +185,15 @@ class Tabulator:
         return limits.largest(lambda n: self.fits(self._whole(request, n)), _core.MAX_PAIR_DEPTH)
 
     def _refusal(self, request: Request, plan: Plan, deepest: int) -> limits.ProblemTooLarge:
-        start, cost = int(request.root.sum()), self.schedule.constant
-        advice = f"set a horizon of at most {start + deepest:,}"
-        if cost and not start:
-
-            def dearer(steps: int) -> float:
-                return float(f"{cost * 1.1**steps:.1e}")
-
-            def too_cheap(steps: int) -> bool:
-                schedule = LinearCost(dearer(steps))
-                other = Tabulator(self.model, schedule, self.switch_cost, self.settings)
-                return not other.fits(other.plan(request._replace(effort=request.effort + 1)))
-
-            most = int(max(math.log(min(self.model.scale / cost, 1e300) + 1, 1.1), 1))
-            if not too_cheap(most):
-                advice += f", or a cost of at least {dearer(limits.largest(too_cheap, most) + 1):g}"
-        job = f"solving two options to {start + plan.depth:,} draws"
+        start = int(request.root.sum())
         return limits.too_large(
-            job, plan.memory, plan.work, self.settings.max_memory, advice, deepest
+            f"solving two options to {start + plan.depth:,} draws",
+            plan.memory,
+            plan.work,
+            self.settings.max_memory,
+            f"raise the cost, or set a horizon of at most {start + deepest:,}",
+            deepest,
+            worst_case=lambda horizon: self._size(request, horizon, 1),
         )
 
     def _sweep(self, request: Request, plan: Plan, report: Report | None) -> tuple[Table, Floats]:

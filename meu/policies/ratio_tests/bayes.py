@@ -109,7 +109,7 @@ class BayesTest(RatioTest, Policy):
         widest = CutOffs.constant(widest.lower[0] - margin, widest.upper[0] + margin)
         stages = min(horizon, walk.longest(law, widest.width))
         if (work := _STAGE_WORK * stages * 8 * least) > MAX_WORK:
-            raise too_large(f"a horizon of {horizon:,}", 0, work, max_memory, "shorten or drop it")
+            raise too_large(f"a horizon of {horizon:,}", 0, work, max_memory, "lower the horizon")
         # Atoms put kinks in the gain, which only the finest grid places well.
         most = 2**16 if law.lumpy or self._tol < walk.DEFAULT_TOL else max(2**12, 64 * least)
         nodes = max(4 * least, int(min(5e8 / (_STAGE_WORK * stages), most, 2**16))) - 8

@@ -27,6 +27,8 @@ _BUDGET_TO_END = 1e8
 _BUDGET_TO_MEET = 6e8
 _BUDGET_WHEN_SLOW = 6e7  # if the gap is not closing fast enough to meet in the larger budget
 
+_ADVICE = "set a horizon, raise tol, or give a tighter upper_bound"
+
 
 def find_end(graph: ExploredGraph) -> int:
     """The last stage of a process that ends by itself."""
@@ -64,7 +66,7 @@ def deepen(
                 return result
             refusal = (
                 f"{what} did not meet: at n={depth:,} the gap is {gap:.3g}, and tol allows "
-                f"{allowed:.3g}; set a horizon, raise tol, or give a tighter upper_bound"
+                f"{allowed:.3g}"
             )
             # A gap that falls geometrically gains at most 2 + 4 + 8 times the last cut's digits.
             is_slow = gap * min(gap / earlier, 1) ** 14 > allowed
@@ -74,8 +76,9 @@ def deepen(
     except (OverflowError, PayoffOverflow, ProblemTooLarge) as error:
         if refusal is None:
             raise
-        raise ProblemTooLarge(f"{refusal} (going deeper failed: {error})") from error
-    raise ProblemTooLarge(refusal)
+        cause = str(error).partition("; ")[0]
+        raise ProblemTooLarge(f"{refusal} (going deeper failed: {cause}); {_ADVICE}") from error
+    raise ProblemTooLarge(f"{refusal}; {_ADVICE}")
 
 
 def first_cut(graph: ExploredGraph) -> int:

@@ -174,7 +174,7 @@ def _bounds(graph: ChainGraph, settings: Settings, fixed: Bits | None) -> tuple[
                     raise limits.ProblemTooLarge(
                         f"the chain moves so slowly that rounding leaves a gap of {gaps.max():.3g} "
                         f"between the bounds, and tol allows {settings.tol * spread:.3g}; "
-                        "set a horizon, raise tol or the costs, or lower the discount"
+                        "set a horizon, raise tol, raise the costs, or lower the discount"
                     )
             else:  # a gain crosses a plain of equal rewards at once if the ties draw
                 wider = _widened(graph, row, lower)
@@ -189,7 +189,7 @@ def _bounds(graph: ChainGraph, settings: Settings, fixed: Bits | None) -> tuple[
         if work > _MAX_WORK:
             raise limits.ProblemTooLarge(
                 f"the bounds on the value did not meet: the gap is {gap:.3g}, and tol allows "
-                f"{allowed:.3g}; set a horizon, raise tol or the costs, or lower the discount"
+                f"{allowed:.3g}; set a horizon, raise tol, raise the costs, or lower the discount"
             )
         sweeps = min(2 * sweeps, _MOST_SWEEPS) if solve is not None else sweeps + sweeps // 2
 

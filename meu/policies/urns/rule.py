@@ -240,8 +240,7 @@ class UrnRule:
                 if rng is not None and 100 * work > limits.MAX_WORK:
                     raise limits.ProblemTooLarge(
                         f"simulating {self.settings.runs:,} runs of this rule takes too long; "
-                        f"lower runs or lookahead, raise the cost, or set a horizon of at most "
-                        f"{max(n, 1):,}"
+                        "lower runs, lower lookahead, raise the cost, or set a horizon"
                     )
             means, taken = model.means(states), self._walkers_urns(states, n, places, last, mass)
             ends = taken == NO_OPTION
