@@ -18,7 +18,7 @@ class Dirichlet(Belief):
     """A draw pays one of `payoffs`, with chances believed as if each had been seen `counts` times.
 
     `counts` is 1 for each by default. `unseen` is a further count for payoffs not yet seen, which
-    come from `unseen_payoffs`: a frozen SciPy distribution, or a list of equally likely ones.
+    come from `unseen_payoffs`: a SciPy distribution, or a list of equally likely ones.
     Counts in a mapping or a Series are matched by payoff, and need no `payoffs` beside them.
 
     >>> Dirichlet([0, 1, 5]).update({5: 2})

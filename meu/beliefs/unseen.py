@@ -1,8 +1,8 @@
 """The distribution of a payoff that has not been seen yet, as finitely many points."""
 
+import contextlib
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,17 +10,14 @@ from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
+from meu.beliefs.bins import Points, Worth, bin_quantiles, bin_table
 
-_BINS = 48
-_MOST_POINTS = 400  # a discrete distribution with more is binned too
+_MOST_POINTS = 400  # a discrete family with more likely values is binned
+_MOST_LISTED = 2_000  # likewise for values that were given one by one
 _TAIL = 1e-13
-_STEP = 0.25  # of the tanh-sinh rule within a bin, whose nodes come within 1e-14 of its ends
-
-
-class Points(NamedTuple):
-    values: Floats
-    chances: Floats
-    error: float  # about the most by which E max(x, t) can differ from the distribution's
+_ROUNDING = 1e-6  # of sums over SciPy's masses, at worst
+_REACHES = 2**8, 2**12, 2**16, 2**19
+_MOST_LUMPED = 1e-3
 
 
 def read_unseen(given: Any) -> tuple[float, ...] | Distribution:
@@ -37,31 +34,49 @@ def describe(unseen: Any) -> str:
     return brief(Distribution("unseen_payoffs", unseen) if is_distribution(unseen) else unseen)
 
 
-def as_points(unseen: Any, worth: Callable[[Floats], Floats]) -> Points:
-    """The distribution of `worth(payoff)`. Each bin keeps its mean, and the tails' are narrow."""
+def as_points(unseen: Any, worth: Worth) -> Points:
+    """The distribution of `worth(payoff)`: itself if it has few values, and otherwise in bins."""
     if isinstance(unseen, tuple):
-        values, repeats = np.unique(unseen, return_counts=True)
-        return Points(worth(values), repeats / len(unseen), 0.0)
+        payoffs, repeats = np.unique(unseen, return_counts=True)
+        return _from_table(payoffs, repeats / len(unseen), worth, _MOST_LISTED)
     unseen = Distribution("unseen_payoffs", unseen)
-    if unseen.discrete and (points := _support(unseen)) is not None:
-        chances = np.exp(unseen.log_density(points))
-        return Points(worth(points[chances > 0]), chances[chances > 0] / chances.sum(), 0.0)
-    edges = np.sin(np.linspace(0, np.pi / 4, _BINS // 2 + 1)) ** 2
-    steps = np.arange(-3, 3 + _STEP, _STEP)
-    within = 1 / (1 + np.exp(-np.pi * np.sinh(steps)))
-    weights = np.cosh(steps) * within * (1 - within)
-    weights /= weights.sum()
-    widths = np.diff(edges)
-    tails = edges[:-1, None] + widths[:, None] * within
-    payoffs = checks.array("unseen_payoffs", [unseen.ppf(tails), unseen.isf(tails)], None)
-    worths = worth(payoffs.ravel()).reshape(_BINS, -1)
-    means, chances = worths @ weights, np.tile(widths, 2) / (2 * widths.sum())
-    error = (chances * (np.abs(worths - means[:, None]) @ weights)).max() / 2
-    return Points(means, chances, float(error))
-
-
-def _support(unseen: Distribution) -> Floats | None:
     if unseen.table is not None:
-        return unseen.table[0]
-    low, high = unseen.unshifted().ppf([_TAIL, 1 - _TAIL])
-    return np.arange(low, high + 0.5) + unseen.loc if high - low < _MOST_POINTS else None
+        return _from_table(*unseen.table, worth, _MOST_LISTED)
+    # A saved utility may know only the quantiles. One that really fails will do so there too.
+    with contextlib.suppress(ValueError):
+        if unseen.discrete and (points := _from_lattice(unseen, worth)) is not None:
+            return points
+    return bin_quantiles(unseen, worth)
+
+
+def _from_table(payoffs: Floats, chances: Floats, worth: Worth, most: int) -> Points:
+    payoffs, chances = payoffs[chances > 0], chances[chances > 0] / chances.sum()
+    if len(payoffs) > most:
+        return bin_table(payoffs, chances, worth)
+    return Points(worth(payoffs), chances, 0.0)
+
+
+def _from_lattice(unseen: Distribution, worth: Worth) -> Points | None:
+    """None if it has too many values to list.
+
+    It looks ever further from the mean, because SciPy's far quantiles may fail or never return."""
+    whole = unseen.unshifted()
+    (low, high), mean = whole.support(), whole.mean()
+    for reach in _REACHES:
+        values = np.arange(max(round(mean) - reach, low), min(round(mean) + reach, high) + 1.0)
+        with np.errstate(all="ignore"):
+            chances = np.exp(whole.log_density(values))
+        rest, missing = 1 - chances.sum(), chances @ (mean - values)
+        open_below = values[0] > low and chances[0] * reach > _TAIL / 100
+        open_above = values[-1] < high and chances[-1] * reach > _TAIL / 100
+        is_whole = abs(missing) <= _ROUNDING * (chances @ np.abs(values - mean)) + _TAIL
+        if is_whole and rest < _ROUNDING and not (open_below or open_above):
+            kept = (np.cumsum(chances) >= _TAIL) & (np.cumsum(chances[::-1])[::-1] > _TAIL)
+            return _from_table(values[kept] + unseen.loc, chances[kept], worth, _MOST_POINTS)
+    if open_below or missing <= 0 or rest > _MOST_LUMPED:
+        return None
+    # What is left of a long upper tail becomes one point, which keeps the mean.
+    rest = min(max(rest, _TAIL), missing / (reach + 1))
+    payoffs = np.append(values, mean + missing / rest) + unseen.loc
+    points = _from_table(payoffs, np.append(chances, rest), worth, _MOST_POINTS)
+    return points._replace(error=points.error + rest * float(np.ptp(worth(payoffs[-2:]))))

@@ -27,6 +27,8 @@ from meu.policy import Policy
 from meu.problems.choice import Choice
 from meu.settings import Settings
 
+_LEFT_OUT = 1e-12  # about the chance of the payoffs and paths that are too rare to follow
+
 
 class UrnChoicePolicy(Policy):
     """Answers what `ChoicePolicy` does. A state has, for each option, the count of each payoff or,
@@ -67,26 +69,29 @@ class UrnChoicePolicy(Policy):
             return
         rule.cover()
         course = rule.follow(None, report)
-        outcomes, value = self._describe(course), now + course.gain
+        outcomes, value = self._describe(course, model.has_unseen), now + course.gain
         reach = STANDARD_ERRORS * outcomes.approximation.error if outcomes.approximation else 0
         self._set(
             value=value,
             bounds=(value - reach, value + reach),
-            standard_error=course.standard_error,
+            standard_error=course.standard_error or (0.0 if outcomes.approximation else None),
             approximation=outcomes.approximation,
             _prior_outcomes=outcomes,
         )
 
-    def _describe(self, course: Course) -> ChoiceOutcomes:
+    def _describe(self, course: Course, draws_unseen: bool = False) -> ChoiceOutcomes:
         choices, draws = course.choices.tolist(), course.draws.tolist()
         outcomes = ChoiceOutcomes(
             self.problem, course.sample_sizes, choices, draws, course.switches
         )
-        if course.standard_error is not None:
+        if course.standard_error is not None or draws_unseen:
             method = f"{self._rule.settings.runs:,} simulated runs"
+            if course.standard_error is None:
+                method = "a sum over all but negligible paths"
             if self._model.binning_error:
                 method += ", with unseen payoffs in bins"
-            error = course.standard_error + self._model.binning_error
+            error = (course.standard_error or 0) + self._model.binning_error
+            error += _LEFT_OUT * self._model.scale
             outcomes._set(approximation=Approximation(method, error))
         return outcomes
 

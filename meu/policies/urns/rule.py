@@ -16,11 +16,13 @@ from meu.models.urns import UrnModel
 from meu.policies.cover import covered_rows, require_states, states_by_draws
 from meu.policies.episodes import UNSETTLED, sorted_lookup
 from meu.policies.urns.tables import Inducer, Row, distinct, next_depth
+from meu.policies.urns.thinning import GROUPS, stakes, thin
 from meu.settings import Settings
 
 _LOOKUP_COUNTS = 2e7  # the most that an episode's look-up copies, beyond what is covered
 _BATCH_COUNTS = 4e6  # in the last row of a look-ahead from one batch of states
 _EXACT_WORK = 3e8  # counts visited, beyond which a look-ahead rule is simulated
+_UNSEEN_WORK = 2e7  # the same with unseen payoffs, whose paths are seldom few
 _PILOT_RUNS = 16  # they forecast the work of a simulation
 _NEGLIGIBLE = 1e-18  # a state with a smaller chance is not followed
 
@@ -193,8 +195,7 @@ class UrnRule:
 
     def follow(self, truth: Floats | None, report: Report | None = None) -> Course:
         """Exactly where that is within reach, and otherwise by simulation."""
-        is_binned = self.model.has_unseen and truth is None
-        course = None if is_binned else self._walk(truth, None, report)
+        course = self._walk(truth, None, report)
         if course is None:
             if self.settings.runs > 10 * _PILOT_RUNS:
                 self._walk(truth, np.random.default_rng(self.settings.seed), None, is_pilot=True)
@@ -223,9 +224,12 @@ class UrnRule:
         runs = 1 if rng is None else self.settings.runs
         limits.require_memory(f"{runs:,} runs", 80.0 * runs * model.width, self.settings.max_memory)
         runs = _PILOT_RUNS if is_pilot else runs
-        states, places, last = model.root, np.zeros(runs, np.int64), np.full(runs, NO_OPTION)
-        mass, walkers, earned = np.full(runs, 1 / runs), np.arange(runs), np.zeros(runs)
+        groups = min(runs, GROUPS)
+        states, places, last = model.root, np.zeros(groups, np.int64), np.full(groups, NO_OPTION)
+        mass, group, earned = np.full(groups, 1 / groups), np.arange(groups), np.zeros(groups)
+        most_work = _UNSEEN_WORK if model.has_unseen and truth is None else _EXACT_WORK
         stopped: list[float] = []
+        gained: list[float] = []
         choices, draws = np.zeros(model.size), np.zeros(urns)
         switches = gain = work = 0.0
         while len(places):
@@ -235,7 +239,7 @@ class UrnRule:
                     self._states_foreseen(n, len(states), len(places)) if is_pilot else len(states)
                 )
                 work += count * model.width * (10 + self._look_ahead_work(n))
-                if rng is None and work > _EXACT_WORK:
+                if rng is None and work > most_work:
                     return None
                 if rng is not None and 100 * work > limits.MAX_WORK:
                     raise limits.ProblemTooLarge(
@@ -257,16 +261,32 @@ class UrnRule:
             switches, gain = switches + mass @ switched, gain + mass @ nets
             own = model.owners == taken[:, None]
             flows = (chances[places] if truth is None else truth) * own
+            flows *= mass[:, None]
             if rng is None:
-                states, places, last, mass = self._split(states, places, mass[:, None] * flows)
+                moves = np.count_nonzero(flows > _NEGLIGIBLE)
+                if self.settings.lookahead is not None and moves * model.width > most_work:
+                    return None
+                states, places, last, mass = self._split(states, places, flows)
             else:
-                walkers = walkers[~ends]
-                earned[walkers] += nets
-                states, places = distinct(_draw(states[places], flows, rng))
-                last = taken
+                group = group[~ends]
+                earned += np.bincount(group, mass * nets, groups)
+                # Runs that stop are not replaced, unless those left still have much to gain.
+                gained.append(float(mass @ gains[places, taken]))
+                size = runs / groups * max(mass.sum(), gained[-1] / max(*gained, model.noise))
+                stake = np.ones(states.shape) if is_pilot else stakes(model, states, means, chances)
+                walker, column = np.nonzero(flows)
+                kept, mass = thin(
+                    flows[walker, column], stake[places[walker], column], group[walker], size, rng
+                )
+                walker, last = walker[kept], taken[walker[kept]]
+                states, group = states[places[walker]], group[walker]
+                states[np.arange(len(kept)), column[kept]] += 1
+                states, places = distinct(states)
             if report is not None:
                 report(float(sum(stopped)))
-        error = None if rng is None else float(earned.std(ddof=min(runs - 1, 1)) / runs**0.5)
+        error = None
+        if rng is not None:  # groups that agree may still all have missed one run's worth
+            error = float(earned.std(ddof=min(groups - 1, 1)) * groups**0.5) + sum(gained) / runs
         return Course(np.array(stopped), choices, draws, float(switches), float(gain), error)
 
     def _split(self, states: Ints, places: Ints, flows: Floats) -> tuple[Ints, Ints, Ints, Floats]:
@@ -285,10 +305,3 @@ def _prefer(flags: Flags, favourite: Ints) -> Ints:
     """In each row, the favourite if it is flagged, and otherwise the first that is."""
     stays = (favourite >= 0) & flags[np.arange(len(flags)), favourite]
     return np.where(stays, favourite, flags.argmax(axis=1))
-
-
-def _draw(states: Ints, chances: Floats, rng: "np.random.Generator") -> Ints:
-    sums = chances.cumsum(axis=1)
-    drawn = (sums < (1 - rng.random((len(sums), 1))) * sums[:, -1:]).sum(axis=1)
-    states[np.arange(len(states)), drawn] += 1
-    return states

@@ -7,9 +7,11 @@ import numpy as np
 
 from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
+from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
 from meu.beliefs import Dirichlet
 from meu.beliefs.beta import MIN_SHAPE
+from meu.beliefs.unseen import as_points
 from meu.models.urns import UrnModel
 
 
@@ -45,6 +47,9 @@ def read_truth(model: UrnModel, entries: Sequence[Any]) -> tuple[UrnModel, Float
     truths = []
     for urn, entry in zip(model.arms, entries, strict=True):
         belief = urn.belief
+        if belief.unseen and is_distribution(entry):
+            truths.append(_listed(Distribution("the truth", entry)))
+            continue
         if belief.unseen and (by_payoff := labels.keyed("the true chances", entry)) is not None:
             payoffs = checks.array("the true payoffs", list(by_payoff))
             given = checks.array("the true chances", list(by_payoff.values()), 1, 0)
@@ -56,6 +61,16 @@ def read_truth(model: UrnModel, entries: Sequence[Any]) -> tuple[UrnModel, Float
             entry = rate, 1 - rate
         truths.append((belief.payoffs, belief.read_chances(entry)))
     return _spread(model, truths)
+
+
+def _listed(truth: Distribution) -> tuple[Floats, Floats]:
+    points = as_points(truth, np.asarray) if truth.discrete else None
+    if points is None or points.error:
+        raise ValueError(
+            "the truth must be a mapping from payoffs to chances, or a discrete distribution "
+            f"with at most a few hundred likely values, got {truth}"
+        )
+    return points.values, points.chances
 
 
 def _spread(model: UrnModel, amounts: Sequence[tuple[Floats, Any]]) -> tuple[UrnModel, Floats]:

@@ -24,7 +24,7 @@ _NAMES = {"choose leave": "leave", "choose take": "take", "draw take": DRAW}
 class UnseenPolicy(Policy):
     """A state is the payoffs drawn: `(4, 0, 4)`, one list of them, or a mapping to their counts.
 
-    A truth is a mapping from payoffs to their chances.
+    A truth is a mapping from payoffs to their chances, or a discrete SciPy distribution.
     """
 
     problem: Problem
