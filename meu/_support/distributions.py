@@ -122,7 +122,8 @@ class Distribution(Frozen):
         return float(low), float(high)
 
     def mean(self) -> float:
-        return float(self.distribution.mean())
+        with np.errstate(all="ignore"):  # SciPy may find higher moments too, which need not exist
+            return float(self.distribution.mean())
 
     def _call(self, frozen: str, newer: str, x: ArrayLike) -> Floats:
         method = getattr(self.distribution, newer if self.family is None else frozen)

@@ -41,7 +41,8 @@ def as_points(unseen: Any, worth: Worth) -> Points:
         return _from_table(payoffs, repeats / len(unseen), worth, _MOST_LISTED)
     unseen = Distribution("unseen_payoffs", unseen)
     if unseen.table is not None:
-        return _from_table(*unseen.table, worth, _MOST_LISTED)
+        payoffs, chances = unseen.table
+        return _from_table(payoffs, chances, worth, _MOST_LISTED)
     # A saved utility may know only the quantiles. One that really fails will do so there too.
     with contextlib.suppress(ValueError):
         if unseen.discrete and (points := _from_lattice(unseen, worth)) is not None:

@@ -9,6 +9,7 @@ import numpy as np
 from meu import _core
 from meu._support.arrays import EPSILON, Floats, Ints
 from meu.beliefs import Dirichlet
+from meu.beliefs.bins import Points
 from meu.beliefs.unseen import as_points
 from meu.models.base import Model
 from meu.risk import Risk, utilities
@@ -36,10 +37,13 @@ class UrnModel:
         sure: Mapping[int, float],
         risk: Risk | None,
         surcharges: Floats,
+        *,
+        points: Mapping[int, Points] | None = None,
     ) -> None:
         """`surcharges` has what each urn's draws cost beyond the problem's schedule."""
         self.surcharges = surcharges
         self.given = dict(beliefs), dict(sure), risk
+        self.points = dict(points or {})  # each option's unseen payoffs, which are slow to bin
         self.size = len(beliefs) + len(sure)
         self.has_unseen = any(belief.unseen for belief in beliefs.values())
         self.family = "unseen choice" if self.has_unseen else "urn choice"
@@ -49,10 +53,12 @@ class UrnModel:
         for option, belief in beliefs.items():
             worths, shapes = worth(belief.payoffs), belief.counts
             if belief.unseen:
-                points = as_points(belief.unseen_payoffs, worth)
-                worths = np.append(worths, points.values)
-                shapes = np.append(shapes, belief.unseen * points.chances)
-                self.binning_error += points.error * belief.unseen / float(shapes.sum())
+                if option not in self.points:
+                    self.points[option] = as_points(belief.unseen_payoffs, worth)
+                values, chances, error = self.points[option]
+                worths = np.append(worths, values)
+                shapes = np.append(shapes, belief.unseen * chances)
+                self.binning_error += error * belief.unseen / float(shapes.sum())
             columns = slice(self.width, self.width + len(worths))
             urns.append(Urn(option, belief, worths, shapes, columns))
             self.width = columns.stop

@@ -227,7 +227,8 @@ class UrnRule:
         groups = min(runs, GROUPS)
         states, places, last = model.root, np.zeros(groups, np.int64), np.full(groups, NO_OPTION)
         mass, group, earned = np.full(groups, 1 / groups), np.arange(groups), np.zeros(groups)
-        most_work = _UNSEEN_WORK if model.has_unseen and truth is None else _EXACT_WORK
+        draws_unseen = model.has_unseen and truth is None
+        most_work = _UNSEEN_WORK if draws_unseen else _EXACT_WORK
         stopped: list[float] = []
         gained: list[float] = []
         choices, draws = np.zeros(model.size), np.zeros(urns)
@@ -263,8 +264,7 @@ class UrnRule:
             flows = (chances[places] if truth is None else truth) * own
             flows *= mass[:, None]
             if rng is None:
-                moves = np.count_nonzero(flows > _NEGLIGIBLE)
-                if self.settings.lookahead is not None and moves * model.width > most_work:
+                if draws_unseen and np.count_nonzero(flows) * model.width > most_work:
                     return None
                 states, places, last, mass = self._split(states, places, flows)
             else:

@@ -85,7 +85,7 @@ def _spread(model: UrnModel, amounts: Sequence[tuple[Floats, Any]]) -> tuple[Urn
                 np.append(old.payoffs, new), counts, old.unseen, old.unseen_payoffs
             )
     if widened:
-        model = UrnModel(beliefs | widened, sure, risk, model.surcharges)
+        model = UrnModel(beliefs | widened, sure, risk, model.surcharges, points=model.points)
     row = np.zeros(model.width)
     for urn, (payoffs, sizes) in zip(model.arms, amounts, strict=True):
         places = {payoff: j for j, payoff in enumerate(urn.belief.outcome_names)}

@@ -22,7 +22,7 @@ def stakes(model: UrnModel, states: Ints, means: Floats, chances: Floats) -> Flo
         spread += np.einsum("sc,sc->s", own, chances[:, urn.columns])
         total = urn.shapes.sum() + states[:, urn.columns].sum(axis=1, keepdims=True)
         gaps[:, urn.columns] = own / (total + 1)
-    return gaps + spread[:, None]
+    return np.asarray(gaps + spread[:, None])
 
 
 def thin(
