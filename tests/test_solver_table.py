@@ -70,6 +70,9 @@ def verdict(solve, problem):
     assert ("approximate:" in repr(result)) == (approximation is not None)
     if approximation is None:
         return "exact"
+    if "unseen" in repr(problem):
+        assert re.search("a sum|simulated", approximation.method)
+        return "summed or simulated"
     return re.search("quadrature|simulated", approximation.method)[0]
 
 
