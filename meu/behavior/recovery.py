@@ -99,7 +99,8 @@ def recover_parameters(
         if found.maximum[name].notna().all()
     ]
     rows = pd.concat(parts, ignore_index=True)
-    in_gap = np.array([any(low < x.true < high for low, high in x.gaps) for x in rows.itertuples()])
+    pairs = zip(rows["true"], rows["gaps"], strict=True)
+    in_gap = np.array([any(low < true < high for low, high in gaps) for true, gaps in pairs])
     outside = (rows["true"] < rows["low"]) | (rows["true"] > rows["high"])
     return rows.assign(covered=~(outside | in_gap))
 

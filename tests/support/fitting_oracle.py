@@ -115,6 +115,6 @@ def two_peaked_person():
     """The first of many simulated people whose confidence set for the cost has a gap."""
     person = {"cost": 0.4, "noise": 0.5, "baseline": -1.5}
     log = simulate("sequential", Beads(0.7, 10, 0, 10), people=200, trials=40, rng=0, **person)
-    table = fit(log, "sequential", "subject").table
+    table = fit(log.where(log.trials["subject"] <= 25), "sequential", "subject").table
     split = table["subject"][table["cost_gaps"].map(bool) & table["identified"]]
     return log.where(subject=split.iloc[0])

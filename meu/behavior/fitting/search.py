@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from meu._support.arrays import Floats, Ints
 from meu.behavior.fitting.likelihood import Likelihood
@@ -79,7 +80,7 @@ class _Search:
             peaks = peaks.plus(self._climb(self.best[groups], groups))
         profile = profile.plus(self._maxima(np.arange(len(self.drops)))).along(0)
         curve = np.column_stack((profile.groups, profile.points[:, 0], profile.heights))
-        return Estimates(self.best, self.top, pieces, curve)
+        return Estimates(self.best, self.top, pieces, curve.astype(np.float64))
 
     def _maxima(self, groups: Ints) -> Samples:
         return Samples(groups, self.best[groups], self.top[groups])
@@ -137,7 +138,7 @@ class _Search:
         return profile, np.vstack(pieces)
 
     def _other_profile(
-        self, axis: int, groups: Ints, inside: Samples, peaks: Samples, splits: Ints
+        self, axis: int, groups: Ints, inside: Samples, peaks: Samples, splits: NDArray[np.bool_]
     ) -> Samples:
         """At the axis's bounds, at its furthest points known to be inside, and among the peaks."""
         inside = inside.plus(self._maxima(groups))
