@@ -29,15 +29,23 @@ class Progress:
         self._label = label
         self._started = time.monotonic()
         self._bar: Any = None
+        self._done = 0.0
 
     def __enter__(self) -> Report | None:
         if callable(self._setting):
-            return self._setting
+            return self._pass_on
         return None if self._setting is False else self._show
 
     def __exit__(self, *exception: object) -> None:
         if self._bar is not None:
             self._bar.close()
+        if callable(self._setting) and exception[0] is None and self._done < 1:
+            self._setting(1.0)  # also for a job too quick to have reported
+
+    def _pass_on(self, done: float) -> object:
+        assert callable(self._setting)
+        self._done = done
+        return self._setting(done)
 
     def _show(self, done: float) -> None:
         if self._bar is None:

@@ -1,16 +1,24 @@
 """From specs to problems that are ready to solve."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from meu._support import checks
 from meu._support.frozen import brief
-from meu.cli import choices, files, hypotheses, shorthand, spec
+from meu.cli import choices, files, hypotheses, output, shorthand, spec
 from meu.cli.catalog import DEFAULT_PROBLEM, PROBLEMS
 from meu.cli.spec import SETTINGS, Spec
 
 S = TypeVar("S")
+
+# What these kinds of problem can use; the others can use every setting.
+_USABLE = {
+    "table": ("tol", "max_memory"),  # it is exact, and holds little more than it was given
+    hypotheses.OPTIMAL: ("horizon", "tol", "max_memory"),
+    hypotheses.WALD: ("horizon", "tol"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,11 @@ class Job:
             given |= {"lookahead": 1, "batch": True}
         return make(**given)
 
+    def note_unused(self, keys: Collection[str], reason: str) -> None:
+        """A file serves several commands, so a key that one cannot use is named, not refused."""
+        for key in sorted(keys):
+            output.note(f"{self.file}: {key} is not used, since {reason}")
+
 
 def from_spec(given: Spec, file: str | None = None) -> Job:
     default = hypotheses.implied_kind(given) or DEFAULT_PROBLEM
@@ -45,7 +58,12 @@ def from_spec(given: Spec, file: str | None = None) -> Job:
         raise TypeError(f"title must be text in quotes, got {brief(title)}")
     problem = part.build([pair for pair in given.items() if pair[0] in part.parameters])
     settings = {key: _setting(key, given[key]) for key in SETTINGS if key in given}
-    return Job(kind, problem, {k: v for k, v in settings.items() if v is not None}, title, file)
+    settings = {key: value for key, value in settings.items() if value is not None}
+    if unused := [key for key in settings if key not in _USABLE.get(kind, SETTINGS)]:
+        raise ValueError(f"a {kind} has no use for {' or '.join(unused)}; leave that out")
+    if "tol" in settings:
+        checks.number("tol", settings["tol"], high=1, above=0)
+    return Job(kind, problem, settings, title, file)
 
 
 def load(paths: Sequence[str], flags: Spec) -> list[Job]:

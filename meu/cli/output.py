@@ -30,6 +30,10 @@ def error(message: str) -> None:
     click.echo(f"meu: error: {text.cell(message)}", err=True)
 
 
+def note(message: str) -> None:
+    click.echo(f"meu: note: {text.cell(message)}", err=True)
+
+
 def _finite(data: Any) -> Any:
     if isinstance(data, dict):
         return {key: _finite(value) for key, value in data.items()}

@@ -47,6 +47,8 @@ def sample_size_map(
     if not isinstance(surface, DesignSurface | ChoiceSurface):
         wanted = "a result of solve_grid, solve_costs or solve_choice_costs"
         raise canvas.wrong_kind("surface", wanted, surface)
+    if isinstance(surface, ChoiceSurface) and (a is not None or b is not None):
+        raise ValueError("a and b go with a result of solve_grid, not of solve_choice_costs")
     n = surface.total if isinstance(surface, ChoiceSurface) else surface.n
     shape = tuple(size for size in n.shape if size > 1)
     if len(shape) not in (1, 2):

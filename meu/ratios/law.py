@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from meu._support.arrays import Floats
 from meu._support.distributions import SAME_POINT
@@ -30,11 +31,12 @@ _NOISE = 1e-12  # a difference of distribution functions below this has few righ
 class Law:
     """Masses have a row for H0 and one for H1, or a single row for a third distribution.
 
-    `unresolved` is the mass whose log ratio is known only on average. `coarse` is the same law
-    from half as many cells.
+    `unresolved` is the mass whose log ratio is known only on average. `coarser` has the same
+    law from half as many cells, joined in both ways: a cut-off next to an edge that one of them
+    keeps has nearly the error there that it has here, which only the other shows.
     """
 
-    coarse: "Law | None" = None
+    coarser: tuple["Law", ...] = ()
 
     def __init__(self, centre: Floats, radius: Floats, masses: Floats, unresolved: float) -> None:
         """A negative radius marks an atom."""
@@ -78,10 +80,15 @@ class Law:
         return _span(self.atoms[np.isfinite(self.atoms)]) if self.all_atoms else None
 
     @cached_property
+    def gap(self) -> float | None:
+        """The spacing of a lattice that holds the positions after any one number of draws."""
+        finite = np.sort(self.atoms[np.isfinite(self.atoms)])
+        return _span(np.diff(finite)) if self.all_atoms else None
+
+    @property
     def countable(self) -> bool:
         """Whether the number of draws and one more count fix the walk's position."""
-        finite = np.sort(self.atoms[np.isfinite(self.atoms)])
-        return self.all_atoms and _span(np.diff(finite)) is not None
+        return self.gap is not None
 
 
 def law_of(h0: Hypothesis, h1: Hypothesis, tol: float, truth: Hypothesis | None = None) -> Law:
@@ -209,12 +216,16 @@ def _continuous(sources: Sequence[Hypothesis], tol: float) -> Law:
     known = ~np.isnan(centre)
     law = Law(centre, radius, masses * known, float(weight[rough] @ variation[rough]))
     if not law.all_atoms:
-        # Every other node goes, but for those at which an atom begins or ends.
-        kept = np.arange(len(x)) % 2 == 0
-        kept[-1] = True
-        kept[1:-1] |= (radius[1:] < 0) | (radius[:-1] < 0)
         lone = (radius[:-2] < 0) & (radius[2:] < 0)  # a jump, which halving does not test
         law.unresolved += float(weight[1:-1][lone] @ variation[1:-1][lone])
-        centre, radius, masses, _ = _cells(nodes[:, kept])
-        law.coarse = Law(centre, radius, masses * ~np.isnan(centre), 0.0)
+        law.coarser = tuple(_halved(nodes, radius < 0, parity) for parity in (0, 1))
     return law
+
+
+def _halved(nodes: Floats, is_atom: NDArray[np.bool_], parity: int) -> Law:
+    """Every other node goes, but for the ends and those at which an atom begins or ends."""
+    kept = np.arange(nodes.shape[1]) % 2 == parity
+    kept[[0, -1]] = True
+    kept[1:-1] |= is_atom[1:] | is_atom[:-1]
+    centre, radius, masses, _ = _cells(nodes[:, kept])
+    return Law(centre, radius, masses * ~np.isnan(centre), 0.0)

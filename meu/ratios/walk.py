@@ -20,6 +20,9 @@ _LUMPY_NODES = 2048  # with atoms, a coarser grid can seem to have settled when 
 _COUNTING_STEPS = 3e8  # from one start, where counts make the walk exact
 _STAGED_WORK = 4e9
 STAGED_MARGIN = 3  # moving cut-offs fall between nodes, so answers settle unevenly
+_MARGIN = 2  # even a fixed cut-off falls within a cell, so the changes fall unevenly
+_RARE = 1e-3  # the relative error of a smaller chance says little of any other
+_UNNESTED = 0.382, 0.618  # of the last grid's nodes; far from any simple fraction
 _ROUNDING = 1e-13
 _ADVICE = "choose hypotheses further apart, a higher cost or larger error rates"
 
@@ -70,6 +73,10 @@ class Walk:
                 [[self._run(s, cut, [x], staged)[0][0] for x in starts] for s in self.law.steps]
             )
         return np.array([self._run(steps, cut, starts, False)[0] for steps in self.law.steps])
+
+    def chance_of_h1(self, cut: CutOffs, start: float) -> float:
+        """Under the law's first row alone, for cut-offs with a horizon."""
+        return float(self._run(self.law.steps[0], cut, [start], True)[0][0, 0])
 
     def sizes(self, cut: CutOffs, start: float, row: int) -> Floats:
         """Entry n is the chance of stopping after n draws."""
@@ -144,8 +151,9 @@ def refine(
 ) -> Estimate:
     """Double the grid until the measurements settle, within `tol` of 1 or of their own size.
 
-    The error is the last change, or a third of the one before if that is more, plus the change
-    from halving the law's cells. `draws` picks the measurements that are mean sample sizes.
+    The error is the last change, or a third of the one before if that is more, plus the most
+    that halving the law's cells changes. `draws` picks the measurements that are mean sample
+    sizes; those before them are chances.
     """
     nodes = first_nodes(law, cut.width)
     most = min(max(USUAL_NODES, 8 * nodes), MOST_NODES)
@@ -178,9 +186,23 @@ def refine(
             if 2 * nodes > most or (trusted and (errors <= tol * np.maximum(values, 1)).all()):
                 break
         nodes *= 2
-    if law.coarse is not None:
-        errors += np.abs(measure(Walk(law.coarse, nodes // 2)) - history[-2])
+    cells = [np.abs(measure(Walk(other, nodes)) - values) for other in law.coarser]
     if len(cut.lower) > 1:
-        errors *= STAGED_MARGIN
+        # Doubling keeps every edge, so a cut-off near one can be as wrong on each grid as on the
+        # last. These grids have other edges.
+        for share in _UNNESTED:
+            errors = np.maximum(errors, np.abs(measure(Walk(law, int(share * nodes) | 1)) - values))
+    errors += np.max(cells, axis=0) if cells else 0
+    chances = slice(draws.start)
+    errors[chances] = _pooled(errors[chances], np.minimum(values, 1 - values)[chances])
+    errors[draws] = _pooled(errors[draws], values[draws])
+    errors *= STAGED_MARGIN if len(cut.lower) > 1 else _MARGIN
     spoiled = (law.unresolved + _ROUNDING) * max(float(values[draws].max()), 1)
     return Estimate(values, errors + spoiled * np.maximum(values, 1), nodes)
+
+
+def _pooled(errors: Floats, sizes: Floats) -> Floats:
+    """A change has a sign, so any one can vanish by chance while the error does not. Measurements
+    of one kind have like relative errors, and each gets at least their mean."""
+    relative = float(np.mean(errors / np.maximum(sizes, _RARE)))
+    return np.asarray(np.maximum(errors, relative * np.abs(sizes)))

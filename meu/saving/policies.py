@@ -80,8 +80,7 @@ def _settings_of(policy: Any) -> Settings:
 def _describe(policy: Any) -> tuple[Tree, Tree]:
     """The problem, and the table."""
     if isinstance(policy, WaldTest):
-        cut_offs = ratio_tests.write_cut_offs(policy) | summary.write_approximation(policy)
-        return ratio_tests.describe_wald(policy), {"kind": _WALD, **cut_offs}
+        return ratio_tests.describe_wald(policy), {"kind": _WALD, **ratio_tests.write_wald(policy)}
     kind = _kind_of(policy)
     if kind == "binary" and problems.needs_tabled_utility(policy.problem):
         policy.sample_size_distribution()  # deepens the table to all that the rule reaches
@@ -98,7 +97,8 @@ def save(policy: Any, path: FilePath) -> None:
     problem, table = _describe(policy)
     settings = summary.write_settings(_settings_of(policy))
     header = {"written_by": meu.__version__, "problem": problem, "settings": settings}
-    container.write(path, header | {"policy": table}, problems.format_version(problem))
+    version = 2 if "final" in table else problems.format_version(problem)
+    container.write(path, header | {"policy": table}, version)
 
 
 def _restore(saved: Fields) -> Any:

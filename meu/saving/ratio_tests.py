@@ -14,7 +14,7 @@ from meu.ratios.walk import CutOffs
 from meu.saving import problems
 from meu.saving.container import Tree
 from meu.saving.fields import Fields, require
-from meu.saving.summary import read_approximation, unsolved
+from meu.saving.summary import read_approximation, unsolved, write_approximation
 from meu.settings import Settings
 
 _WIDEST = 1e4  # log odds; no two doubles have a ratio near e to this power
@@ -67,6 +67,17 @@ def describe_wald(test: WaldTest) -> Tree:
     return {"kind": "wald-sprt", "h0": h0, "h1": h1, **rates}
 
 
+def write_wald(test: WaldTest) -> Tree:
+    """Format 1 has `middle` at the prior, so a cut that has moved from there has its own key."""
+    start = log_odds(test.prior)
+    moved = {} if _is_at_prior(test) else {"middle": start, "final": test._middle}
+    return write_cut_offs(test) | write_approximation(test) | moved
+
+
+def _is_at_prior(test: WaldTest) -> bool:
+    return math.isclose(test._middle, log_odds(test.prior), rel_tol=1e-14, abs_tol=1e-14)
+
+
 def read_wald(saved: Fields, asked: Fields, settings: Settings) -> WaldTest:
     test = object.__new__(WaldTest)
     test._set(
@@ -76,4 +87,7 @@ def read_wald(saved: Fields, asked: Fields, settings: Settings) -> WaldTest:
     )
     _read_cut_offs(test, saved, settings)
     require(math.isclose(test._middle, log_odds(test.prior), abs_tol=1e-9), "middle is not prior")
+    if saved.has("final"):
+        test._set(_middle=saved.number("final", -_WIDEST, _WIDEST))
+        require(test._lower[-1] == test._middle == test._upper[-1], "final is not the last cut")
     return test

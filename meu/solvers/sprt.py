@@ -57,12 +57,36 @@ def wald_sprt(
     """Wald's test for the error rates `alpha` and `beta`, with those that it really has.
 
     It accepts H1 when P(draws | H0) / P(draws | H1) is at most alpha / (1 - beta), and H0 when
-    that is at least (1 - alpha) / beta. At the `horizon` it accepts the likelier hypothesis, and
-    H1 on a tie. `prior` changes no decision: it is for posteriors, and for averages over both
-    hypotheses. `tol` is as for `SPRTSolver`.
+    that is at least (1 - alpha) / beta.
 
+    Parameters
+    ----------
+    h0, h1
+        SciPy distributions, both discrete or both continuous.
+    alpha, beta
+        The type 1 and type 2 error rates to aim for. With no horizon, the realised ones are at
+        most alpha / (1 - beta) and beta / (1 - alpha).
+    horizon
+        The most draws. At the last the likelier hypothesis wins, if that meets both rates.
+        Otherwise the cut there gives the most power for a type 1 error of at most `alpha`, and
+        if the earlier draws alone would exceed that, the lower cut-off falls too.
+    prior
+        P(H0). It changes no decision: it is for posteriors, and for averages over both hypotheses.
+    tol
+        As for `SPRTSolver`.
+
+    Returns
+    -------
+    WaldTest
+        The cut-offs, the realised error rates and `power`, and the mean draws.
+
+    Examples
+    --------
     >>> from scipy.stats import bernoulli
     >>> round(wald_sprt(bernoulli(0.3), bernoulli(0.7), 0.05, 0.05).type1_error, 4)
     0.0326
+    >>> capped = wald_sprt(bernoulli(0.04), bernoulli(0.10), 0.04, 0.2, horizon=75)
+    >>> capped.type1_error <= 0.04
+    True
     """
     return WaldTest(h0, h1, alpha, beta, horizon, prior, tol)

@@ -23,7 +23,15 @@ def test_wald_from_flags_and_from_a_file(run, tmp_path):
         '[h1]\nkind = "rv_discrete"\nvalues = [0, 1]\nprobabilities = [0.3, 0.7]\n'
     )
     assert run("solve --json", path).json["type1_error"] == approx(found["type1_error"])
-    assert run("sprt --horizon 1 --json", path).json["type1_error"] == approx(0.3)
+    assert run("sprt --horizon 3 --json", path).json["type1_error"] == approx(0.3**3)
+
+
+def test_a_capped_test_prints_its_power(run):
+    line = "sprt --h0 bernoulli:.04 --h1 bernoulli:.1 --alpha .04 --beta .2 --horizon 75"
+    found, out = run(f"{line} --json").json, run(line).out
+    assert found["type1_error"] <= 0.04 and found["power"] == 1 - found["type2_error"]
+    assert f"The power is {found['power']:.4g}, short of the 0.8 asked for." in out
+    assert f"{found['final_ratio']:.6g}" in out
 
 
 def test_shapes_that_differ_only_in_case(run):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from fractions import Fraction
 
 import numpy as np
+from scipy.signal import fftconvolve
 from scipy.special import roots_legendre
 from scipy.stats import norm
 
@@ -26,9 +27,8 @@ def best_risk(f0, f1, prior, loss1, loss2, cost, horizon):
     return risks((0,) * len(f0))
 
 
-def wald_run(f0, f1, truth, alpha, beta, horizon):
+def wald_run(f0, f1, truth, low, high, final, horizon):
     """The chance of accepting H1, and of each sample size. Ratios are exact fractions."""
-    low, high = alpha / (1 - beta), (1 - alpha) / beta
     alive, accept_h1, sizes = {Fraction(1): 1.0}, 0.0, np.zeros(horizon + 1)
     for n in range(1, horizon + 1):
         reached = defaultdict(float)
@@ -41,7 +41,7 @@ def wald_run(f0, f1, truth, alpha, beta, horizon):
                 alive[ratio] = mass
             else:
                 sizes[n] += mass
-                accept_h1 += mass * (ratio <= 1)
+                accept_h1 += mass * (ratio <= final)
     return accept_h1, sizes
 
 
@@ -69,3 +69,58 @@ def simulate(h0, h1, truth, lows, highs, runs, rng):
         draws[live], accepts[live] = n, total[live] <= low
         live = live[(total[live] > low) & (total[live] < high)]
     return accepts, draws
+
+
+def normal_steps(mean, sd, row):
+    """The distribution function of the log ratio of N(0, 1) to N(mean, sd), under H0 or H1."""
+    truth = norm(mean, sd) if row else norm()
+    a, b, c = (sd**-2 - 1) / 2, -mean / sd**2, mean**2 / sd**2 / 2 + np.log(sd)
+    if sd == 1:
+        return norm(b * truth.mean() + c, abs(b)).cdf
+
+    def cdf(z):
+        half = np.sqrt(np.maximum(b * b - 4 * a * (c - z), 0)) / abs(2 * a)
+        between = truth.cdf(-b / (2 * a) + half) - truth.cdf(-b / (2 * a) - half)
+        return between if a > 0 else 1 - between
+
+    return cdf
+
+
+def exponential_steps(scale, row):
+    """Likewise for exponentials with means 1 and `scale`."""
+
+    def cdf(z):
+        x = np.maximum((z - np.log(scale)) / (1 / scale - 1), 0)
+        beyond = np.exp(-x / (scale if row else 1))
+        return beyond if scale > 1 else 1 - beyond
+
+    return cdf
+
+
+def staged_run(cdf, lows, highs, cells=2**15):
+    """The chance of accepting H1 and the mean draws, by brute force on very many equal cells.
+
+    Steps have the distribution function `cdf`, and entry n of the cut-offs holds after n draws.
+    """
+    edges, width = np.linspace(min(lows), max(highs), cells + 1, retstep=True)
+    middles = edges[:-1] + width / 2
+    moves = np.diff(cdf((np.arange(-cells, cells) + 0.5) * width))
+    accept_h1, draws = cdf(lows[1]), 1.0
+    alive = np.diff(cdf(edges.clip(lows[1], highs[1])))
+    for low, high in zip(lows[2:], highs[2:], strict=True):
+        draws += alive.sum()
+        accept_h1 += alive @ cdf(low - middles)
+        alive = fftconvolve(moves, alive, "valid") * np.diff(edges.clip(low, high)) / width
+    return accept_h1, draws
+
+
+def counted_run(p0, p1, truth, lows, highs):
+    """As `staged_run`, for Bernoulli draws."""
+    alive, accept_h1, draws = np.ones(1), 0.0, 0.0
+    for n in range(1, len(lows)):
+        draws += alive.sum()
+        alive, ones = np.convolve(alive, [1 - truth, truth]), np.arange(n + 1)
+        ratio = ones * np.log(p0 / p1) + (n - ones) * np.log((1 - p0) / (1 - p1))
+        accept_h1 += alive[ratio <= lows[n]].sum()
+        alive[(ratio <= lows[n]) | (ratio >= highs[n])] = 0
+    return accept_h1, draws

@@ -58,6 +58,7 @@ def monotone(files: tuple[str, ...], plot: str | None, as_json: bool, **flags: s
                     "for a decision table or a hypothesis test, use 'meu solve'"
                 )
             given = {k: v for k, v in job.settings.items() if k in ("horizon", "max_memory")}
+            job.note_unused(job.settings.keys() - given.keys(), "the check has no such setting")
             found.append((job, check_monotone(job.problem, **given)))
     if as_json:
         data = [_as_data(*pair) for pair in found]

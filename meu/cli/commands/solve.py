@@ -10,14 +10,16 @@ from meu.cli.hypotheses import OPTIMAL, WALD
 from meu.cli.reports import comparison, comparison_table, decision, sprt
 from meu.cli.reports.comparison import Report
 from meu.cli.rule_files import RuleFiles
+from meu.solvers.families import method_for
 
 # For each kind of problem: how to make its report from a job and the rules, and how to print it.
 _Reporter = tuple[Callable[[jobs.Job, list[str]], Report], Callable[[Report], str]]
 _COMPARISON: _Reporter = (comparison.compare, comparison_table.render)
+_TEST: _Reporter = (lambda job, _: sprt.report(job), sprt.render)
 _REPORTERS: dict[str, _Reporter] = {
     "table": (lambda job, _: decision.report(job), decision.render),
-    OPTIMAL: (sprt.report, sprt.render),
-    WALD: (sprt.report, sprt.render),
+    OPTIMAL: _TEST,
+    WALD: _TEST,
 }
 
 
@@ -55,7 +57,11 @@ def solve(
     """
     rules = [spec.match("rule", name, comparison.RULES) for name in only] or list(comparison.RULES)
     reports, texts = [], []
-    loaded = jobs.load(files, options.as_spec(flags))
+    given = options.as_spec(flags)
+    loaded = jobs.load(files, given)
+    for job in loaded if only else ():
+        with spec.within(job.file):
+            _check_only(job, rules, given)
     wanted = RuleFiles(save, export, up_to)
     wanted.check(loaded, rules)
     pictures.check(plot, save, export, jobs=loaded)
@@ -74,6 +80,22 @@ def solve(
     if plot is not None:
         pictures.write(plot, list(map(pictures.of_job, loaded)))
     _fail_if_refused(reports)
+
+
+def _check_only(job: jobs.Job, rules: list[str], flags: spec.Spec) -> None:
+    if job.kind == "table":
+        raise ValueError("a decision table has no rules for --only to choose among")
+    if job.kind in (OPTIMAL, WALD):
+        if set(rules) != {"sequential"}:
+            raise ValueError("a hypothesis test has only the sequential rule")
+        return
+    for rule in rules:
+        method_for(job.problem, rule)  # refuses a rule that the problem lacks
+    if "myopic" not in rules:
+        unused, reason = job.settings.keys() & {"lookahead", "runs"}, "--only skips the myopic rule"
+        if flagged := unused & flags.keys():
+            raise ValueError(f"--{min(flagged)} has no use, since {reason}")
+        job.note_unused(unused, reason)
 
 
 def _fail_if_refused(reports: list[Report]) -> None:

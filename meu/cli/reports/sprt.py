@@ -1,6 +1,5 @@
 """A sequential test: its cut-offs, error rates and sample sizes."""
 
-from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
@@ -18,23 +17,24 @@ _LABELS = {
     "upper": "accept H0 at P(H0) from",
     "lower_ratio": "accept H1 at a ratio up to",
     "upper_ratio": "accept H0 at a ratio from",
+    "final_ratio": "accept H1 at the horizon up to",
     "type1_error": "type 1 error",
     "type2_error": "type 2 error",
+    "power": "power",
     "expected_samples_h0": "mean draws under H0",
     "expected_samples_h1": "mean draws under H1",
     "expected_samples": "mean draws under the prior",
 }
 
 
-def report(job: Job, rules: Collection[str] = ("sequential",)) -> Report:
-    if "sequential" not in rules:
-        raise ValueError("a hypothesis test has only the sequential rule")
+def report(job: Job) -> Report:
     problem = job.problem
     test: RatioTest
+    own: Report
     if isinstance(problem, WaldRequest):
-        settings = {key: job.settings[key] for key in ("horizon", "tol") if key in job.settings}
-        test = wald = meu.wald_sprt(**problem.arguments, **settings)
+        test = wald = meu.wald_sprt(**problem.arguments, **job.settings)
         own = {"kind": WALD, "problem": wald._title(), "alpha": wald.alpha, "beta": wald.beta}
+        own |= {"power": wald.power, "final_ratio": wald.final_ratio, "notes": wald._shortfalls()}
     elif isinstance(problem, meu.HypothesisTest):
         test = best = job.solver(meu.SPRTSolver).solve(problem)
         own = {"kind": OPTIMAL, "problem": str(problem), "risk": best.risk, "value": best.value}
@@ -47,7 +47,7 @@ def report(job: Job, rules: Collection[str] = ("sequential",)) -> Report:
         **own,
         "prior": test.prior,
         "horizon": test.horizon,
-        **{key: getattr(test, key) for key in _LABELS if key != "risk"},
+        **{key: getattr(test, key) for key in _LABELS if key not in own and hasattr(test, key)},
         "boundaries": test.boundaries().tolist() if own["kind"] == OPTIMAL else None,
         "errors": test.errors,
         "approximation": None if test.approximation is None else asdict(test.approximation),
@@ -56,17 +56,20 @@ def report(job: Job, rules: Collection[str] = ("sequential",)) -> Report:
 
 
 def render(found: Report) -> str:
-    errors = found["errors"]
+    errors = found["errors"] | {"power": found["errors"].get("type2_error")}
     rows = [
         (label, found[key], f"± {errors[key]:.0e}" if errors.get(key) else "")
         for key, label in _LABELS.items()
-        if key in found
+        if found.get(key) is not None
     ]
     notes = ["The ratio is P(draws | H0) / P(draws | H1)."]
     if found["horizon"] is not None:
         notes.append(f"The horizon is {found['horizon']}; these are the cut-offs at the start.")
     if not found["expected_samples"]:
         notes.append(f"Decide now: accept {'H1' if found['type1_error'] else 'H0'}.")
-    notes.append("By quadrature, with estimated errors." if errors else "Exact up to rounding.")
+    notes += found.get("notes", [])
+    notes.append(
+        "By quadrature, with estimated errors." if found["errors"] else "Exact up to rounding."
+    )
     heading = [text.cell(line) for line in (found["title"], found["problem"]) if line]
     return "\n".join([*heading, "", text.table(rows), "", *notes])

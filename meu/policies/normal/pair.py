@@ -160,14 +160,15 @@ class NormalPairPolicy(Policy):
         self, means: ArrayLike | None = None, *, runs: int = 100_000, rng: Any = 0
     ) -> ChoiceOutcomes:
         """How the rule ends, under the prior or, by simulating `runs` times, under true means."""
+        runs, generator = checks.count("runs", runs, 1), np.random.default_rng(rng)
         if means is None:
             return self._prior_outcomes
         means = self.problem._by_option("means", means)
-        truth, runs = checks.array("means", means), checks.count("runs", runs, 1)
+        truth = checks.array("means", means)
         if len(truth) != 2:
             raise ValueError(f"means must have one entry for each option, got {brief(means)}")
         require_memory(f"{runs:,} runs", 200.0 * runs)
-        return self._simulate(truth, runs, np.random.default_rng(rng))
+        return self._simulate(truth, runs, generator)
 
     def _simulate(self, truth: Floats, runs: int, rng: "np.random.Generator") -> ChoiceOutcomes:
         tables = self._tables

@@ -95,6 +95,9 @@ class SingleNormalPolicy(Policy):
         rows = checks.array("states", states, None)
         if rows.size and (rows.ndim not in (2, 3) or rows[0].size % 2):
             raise ValueError(f"states must be states x options x (n, mean), got shape {rows.shape}")
+        places = checks.array("last", -1 if last is None else last, None)
+        if places.shape not in ((), rows.shape[:1]) or not np.isin(places, (-1, self._place)).all():
+            raise ValueError(f"last must be {self._place} or -1 for each state, got {brief(last)}")
         values = np.full((len(rows), len(self.actions)), -np.inf)
         for out, row in zip(values, rows, strict=True):
             found = list(self.action_values(*row.reshape(-1, 2).tolist()).values())

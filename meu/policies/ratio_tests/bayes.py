@@ -116,7 +116,8 @@ class BayesTest(RatioTest, Policy):
         # Cells and their halves can misplace a cut-off alike, so the finest cells place it.
         finest = law if law.all_atoms else self._law(tol=0)
         cut = optimum.by_stage(finest, stakes, widest, horizon, nodes)
-        coarse = optimum.by_stage(law.coarse or law, stakes, widest, horizon, nodes // 3)
+        rougher = law.coarser[0] if law.coarser else law
+        coarse = optimum.by_stage(rougher, stakes, widest, horizon, nodes // 3)
         if report is not None:
             report(0.5)
         values, errors, nodes = walk.refine(
