@@ -31,7 +31,7 @@ cdef inline double plain_number(value) except? -1:
         x = <double> PyLong_AsLongLongAndOverflow(value, &overflow)
     elif PyFloat_Check(value):
         x = PyFloat_AS_DOUBLE(value)
-    return x if fabs(x) <= 1e150 and not overflow else NAN
+    return x if fabs(x) <= 1e250 and not overflow else NAN
 
 
 cdef str shown(value):

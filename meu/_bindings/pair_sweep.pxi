@@ -76,7 +76,7 @@ cdef class PairSweep:
             arm = arms[i]
             sweep.arms[i] = pair_block.Arm(
                 doubles(arm.up, size), doubles(arm.down, size), doubles(arm.mean, size),
-                doubles(arm.variance, size), doubles(arm.peak_gain, depth), arm.spread, arm.total,
+                doubles(arm.sd, size), doubles(arm.peak_gain, depth), arm.spread, arm.total,
                 arm.idle, arm.surcharge, doubles(arm.rivals, pair_block.RIVALS), NULL, 0,
             )
         sweep.depth = depth

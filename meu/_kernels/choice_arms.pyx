@@ -52,7 +52,7 @@ cdef Outlook outlook(const RateArm* arm, int64_t successes, int64_t failures) no
 cdef double regret_bound(const RateArm* arm, int64_t s, int64_t f, double rival) noexcept nogil:
     """At least what knowing this option's rate would add."""
     cdef Outlook now = outlook(arm, s, f)
-    cdef double spread = arm.success - arm.failure, lead = fabs(now.mean - rival)
+    cdef double spread = fabs(arm.success - arm.failure), lead
     cdef double variance, bound, proxy, tilt
     if not min(arm.success, arm.failure) < rival < max(arm.success, arm.failure):
         return 0
@@ -60,16 +60,16 @@ cdef double regret_bound(const RateArm* arm, int64_t s, int64_t f, double rival)
         variance = now.p * now.q * (outlook(arm, s + 1, f).p - outlook(arm, s, f + 1).p)
     else:
         variance = now.p * now.q / (arm.a + arm.b + (s + f + 1))
-    variance *= spread * spread
+    lead = fabs(now.mean - rival) / spread  # as a rate, since a payoff's square may not fit
     if variance <= 0:
         return 0
-    bound = variance / (2 * (sqrt(variance + lead * lead) + lead))
+    bound = spread * (variance / (2 * (sqrt(variance + lead * lead) + lead)))
     if arm.cells:
         return bound
     # A Beta is sub-Gaussian with this variance, and max(x, 0) <= exp(tilt * x - 1) / tilt.
-    proxy = spread * spread / (4 * (arm.a + arm.b + (s + f + 1)))
+    proxy = 1 / (4 * (arm.a + arm.b + (s + f + 1)))
     tilt = (lead + sqrt(lead * lead + 4 * proxy)) / (2 * proxy)
-    return min(bound, exp(tilt * (tilt * proxy / 2 - lead) - 1) / tilt)
+    return min(bound, spread * (exp(tilt * (tilt * proxy / 2 - lead) - 1) / tilt))
 
 
 cdef double beta_regret(const RateArm* arm, int64_t s, int64_t f, double rival) noexcept nogil:

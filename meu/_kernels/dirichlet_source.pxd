@@ -25,6 +25,8 @@ cdef struct DirichletSource:
     double total
     double lowest
     double highest
+    double unit            # a power of two near their spread, so that no square leaves the range
+    double per_unit
 
 
 cdef void open_dirichlet(DirichletSource* source) noexcept nogil

@@ -1,6 +1,6 @@
 """docs/dirichlet.md proves each ceiling. `total` is the sum of the posterior's counts."""
 
-from libc.math cimport M_E, exp, fabs, log, sqrt
+from libc.math cimport M_E, exp, fabs, ilogb, ldexp, log, sqrt
 
 from meu._kernels.count_lattice cimport Source
 from meu._kernels.gamma_remainder cimport phi
@@ -12,7 +12,7 @@ cdef double UNBOUNDED = 1e100  # times the factor; finite, so that a mass of 0 t
 cdef struct Moments:
     double total
     double mean
-    double variance  # of the next payoff
+    double variance  # of the next payoff, in units squared
 
 
 cdef inline Moments predict(
@@ -27,15 +27,15 @@ cdef inline Moments predict(
         chance[j] = (source.shapes[j] + counts[j]) * share
         mean += chance[j] * source.payoffs[j]
     for j in range(m):
-        deviation = source.payoffs[j] - mean
+        deviation = (source.payoffs[j] - mean) * source.per_unit
         variance += chance[j] * deviation * deviation
     return Moments(source.total + drawn, mean, variance)
 
 
 cdef inline double step_variance(const DirichletSource* source, Moments now) noexcept nogil:
-    """The most that any later draw can add to the variance of the posterior mean."""
-    cdef double half = (source.highest - source.lowest) / (2 * (now.total + 1))
-    cdef double reach = max(source.highest - now.mean, now.mean - source.lowest)
+    """The most that any later draw can add to the variance of the posterior mean, in units."""
+    cdef double half = (source.highest - source.lowest) * source.per_unit / (2 * (now.total + 1))
+    cdef double reach = max(source.highest - now.mean, now.mean - source.lowest) * source.per_unit
     cdef double peak, far = reach * reach
     if far <= 3 * now.variance:
         return min(half * half, now.variance / (now.total * now.total))
@@ -44,15 +44,17 @@ cdef inline double step_variance(const DirichletSource* source, Moments now) noe
 
 
 cdef inline double take_ceiling(const DirichletSource* source, Moments now) noexcept nogil:
-    cdef double cost = source.least_cost, lead = fabs(now.mean)
-    cdef double spread = source.highest - source.lowest
+    """In units."""
+    cdef double cost = source.least_cost * source.per_unit, lead = fabs(now.mean) * source.per_unit
+    cdef double lowest = source.lowest * source.per_unit, highest = source.highest * source.per_unit
+    cdef double spread = highest - lowest
     cdef double proxy, width, variance = now.variance / (now.total + 1)
     if source.lowest >= 0 or source.highest <= 0 or variance == 0:
         return 0
     cdef double ceiling = variance / (2 * (sqrt(variance + lead * lead) + lead))
     if cost > 0:
         width = step_variance(source, now) / (4 * cost)
-        if width <= lead or -source.lowest * source.highest <= cost * spread * (now.total + 1):
+        if width <= lead or -lowest * highest <= cost * spread * (now.total + 1):
             return min(ceiling, cost)
         ceiling = min(ceiling, cost + (width - lead) * (1 - lead / width) / 4)
     proxy = spread * spread / (4 * (now.total + 1))
@@ -92,7 +94,7 @@ cdef inline double report_ceiling(const DirichletSource* source, double total) n
     if gain <= cost:
         return cost
     if gain >= cost * UNBOUNDED:
-        return source.factor * UNBOUNDED
+        return min(source.factor * UNBOUNDED, 1e300)
     return gain + gain * total * log(gain / cost)
 
 
@@ -102,16 +104,17 @@ cdef void evaluate(
 ) noexcept nogil:
     cdef DirichletSource* source = <DirichletSource*> base
     cdef Py_ssize_t slot, m = base.outcomes
+    cdef double factor = source.factor * source.unit * source.unit
     cdef Moments now
     for slot in range(size):
         now = predict(source, counts + slot * m, chance + slot * m)
         if source.aim == TAKE:
             # Both forms differ from minus the value by a martingale; the smaller rounds less.
             loss[slot] = min(now.mean if source.highest > -source.lowest else -now.mean, 0.0)
-            ceiling[slot] = take_ceiling(source, now)
+            ceiling[slot] = take_ceiling(source, now) * source.unit
         elif source.aim == ESTIMATE:
-            loss[slot] = ceiling[slot] = source.factor * now.variance / (now.total + 1)
-            if source.factor * step_variance(source, now) <= source.least_cost:
+            loss[slot] = ceiling[slot] = factor * now.variance / (now.total + 1)
+            if factor * step_variance(source, now) <= source.least_cost:
                 ceiling[slot] = min(loss[slot], source.least_cost)
         else:
             loss[slot] = report_loss(source, counts + slot * m)
@@ -126,5 +129,7 @@ cdef void open_dirichlet(DirichletSource* source) noexcept nogil:
         source.total += source.shapes[j]
         source.lowest = min(source.lowest, source.payoffs[j])
         source.highest = max(source.highest, source.payoffs[j])
+    source.unit = ldexp(1, ilogb(max(source.highest - source.lowest, 1e-300)))
+    source.per_unit = 1 / source.unit
     source.base.evaluate = evaluate
     source.base.work = 12 + 2 * source.base.outcomes

@@ -23,7 +23,7 @@ cdef extern from "pair_types.h" nogil:
         const double* down
         const double* mean       # of the payoff; it never falls along a row
         const double* next_mean  # the same after n + 1 draws
-        const double* variance   # of the mean payoff
+        const double* sd         # of the mean payoff, whose variance may not fit in a double
         int n
 
     ctypedef struct Extent:
@@ -49,7 +49,7 @@ cdef struct Arm:
     const double* up
     const double* down
     const double* mean
-    const double* variance
+    const double* sd
     const double* peak_gain  # for each n, the most that one draw can gain
     double spread            # between the two payoffs
     double total             # a + b at the root for a Beta belief, and otherwise 0
@@ -76,7 +76,7 @@ cdef inline int64_t arm_offset(int64_t n) noexcept nogil:
 cdef inline ArmRow arm_row(const Arm* arm, int64_t n) noexcept nogil:
     cdef int64_t at = arm_offset(n)
     return ArmRow(
-        arm.up + at, arm.down + at, arm.mean + at, arm.mean + arm_offset(n + 1), arm.variance + at,
+        arm.up + at, arm.down + at, arm.mean + at, arm.mean + arm_offset(n + 1), arm.sd + at,
         <int> n,
     )
 

@@ -1,5 +1,5 @@
 """Round off the corner of max(means) over a width w. A draw then adds at most
-curvature * (variance of its step) / w to the rounded maximum, so for any w
+curvature * (sd of its step) / w to the rounded maximum, so for any w
 
     W <= (rounded maximum - maximum) + sum over the options of (what such steps add beyond cost).
 
@@ -65,33 +65,36 @@ cdef double best_width(Steps first, Steps second) noexcept nogil:
 
 
 cdef inline double at_width(
-    const Bound* bound, double width, double second, double third, Steps row, double row_variance,
-    Steps column, double column_variance,
+    const Bound* bound, double width, double second, double third, Steps row, double row_sd,
+    Steps column, double column_sd,
 ) noexcept nogil:
     """`second` and `third` are how far the other means fall short of the best."""
     cdef double root = 1 / sqrt(width)
     cdef double inverse = root * root
-    cdef double rounding = max(width - second, 0.0) ** 2 * inverse / 4
-    rounding += max(width + second - 2 * third, 0.0) ** 2 * inverse / 12
+    cdef double rounding = (max(width - second, 0.0) * root) ** 2 / 4
+    rounding += (max(width + second - 2 * third, 0.0) * root) ** 2 / 12
     inverse *= bound.curvature
     return (
         rounding
-        + min(surplus(row, root), max(row_variance * inverse - row.cost, 0.0))
-        + min(surplus(column, root), max(column_variance * inverse - column.cost, 0.0))
+        + min(surplus(row, root), max(row_sd * inverse * row_sd - row.cost, 0.0))
+        + min(surplus(column, root), max(column_sd * inverse * column_sd - column.cost, 0.0))
     )
 
 
 cdef inline double smoothed(
     const Bound* bound, double narrow, double widest, double second, double third, Steps row,
-    double row_variance, Steps column, double column_variance,
+    double row_sd, Steps column, double column_sd,
 ) noexcept nogil:
     """The better of the width that suits free draws and the one that suits dear ones."""
-    cdef double wide = sqrt(second**2 + 4 * bound.curvature * (row_variance + column_variance))
-    cdef double close = min(sqrt(second**2 + narrow**2), widest)
+    cdef double unit = max(second, row_sd, column_sd, narrow, NARROWEST), per_unit = 1 / unit
+    cdef double lead = (second / unit) ** 2  # exactly 1 where the rival is absent
+    cdef double variance = (row_sd * per_unit) ** 2 + (column_sd * per_unit) ** 2
+    cdef double wide = unit * sqrt(lead + 4 * bound.curvature * variance)
+    cdef double close = min(unit * sqrt(lead + (narrow * per_unit) ** 2), widest)
     wide, close = max(wide, NARROWEST), max(close, NARROWEST)
     return min(
-        at_width(bound, wide, second, third, row, row_variance, column, column_variance),
-        at_width(bound, close, second, third, row, row_variance, column, column_variance),
+        at_width(bound, wide, second, third, row, row_sd, column, column_sd),
+        at_width(bound, close, second, third, row, row_sd, column, column_sd),
     )
 
 
@@ -117,19 +120,21 @@ cdef Alone alone_at(const Bound* bound, const Arm* arm, int64_t n) noexcept nogi
 
 
 cdef inline double against(
-    const Alone* alone, double mean, double variance, double rival
+    const Alone* alone, double mean, double sd, double rival
 ) noexcept nogil:
     """Perfect information is worth most if the truth is at one end of the range or the other."""
+    cdef double per_range = 1 / max(alone.most - alone.least, NARROWEST)
     cdef double extreme = min(
-        (mean - alone.least) * (alone.most - rival), (alone.most - mean) * (rival - alone.least)
-    ) / max(alone.most - alone.least, NARROWEST) - alone.steps.cost
+        (mean - alone.least) * per_range * (alone.most - rival),
+        (alone.most - mean) * per_range * (rival - alone.least),
+    ) - alone.steps.cost
     if not extreme > 0:
         return 0
     return min(
         extreme,
         smoothed(
             &alone.bound, alone.narrow, alone.widest, fabs(mean - rival), -ABSENT, alone.steps,
-            variance, Steps(0, 1, 0), 0,
+            sd, Steps(0, 1, 0), 0,
         ),
     )
 
@@ -145,7 +150,7 @@ cdef void solve_alone(const Bound* bound, Arm* arm, int64_t depth, double* scrat
     for s in range(depth + 1):
         for k in range(RIVALS):
             scratch[s * RIVALS + k] = max(row.mean[s] - rivals[k], 0.0) + against(
-                &alone, row.mean[s], row.variance[s], rivals[k]
+                &alone, row.mean[s], row.sd[s], rivals[k]
             )
     for n in range(depth - 1, -1, -1):
         row = arm_row(arm, n)
@@ -179,7 +184,7 @@ cdef void split_row(
             own = value[k] + share * (value[k + 1] - value[k]) - max(down.mean[r] - rival, 0.0)
         if own < upper[s]:
             upper[s] = min(
-                upper[s], max(own, 0.0) + against(other, across.mean[s], across.variance[s], rival)
+                upper[s], max(own, 0.0) + against(other, across.mean[s], across.sd[s], rival)
             )
 
 
@@ -191,7 +196,7 @@ cdef bint fill_bound(
     cdef Steps row = steps_of(bound, row_arm, rows), column = steps_of(bound, column_arm, columns)
     cdef double widest = max(free_width(row), free_width(column), NARROWEST)
     cdef double narrow = best_width(row, column)
-    cdef double mean, top, runner_up, other, second, third, variance, other_variance
+    cdef double mean, top, runner_up, other, second, third, sd, other_sd
     cdef Alone alone = alone_at(bound, column_arm, columns)
     cdef int r, s, low, high, k
     cdef int64_t size = 8
@@ -217,16 +222,16 @@ cdef bint fill_bound(
     for r in range(down.n + 1):
         mean = ABSENT if row_arm.idle else down.mean[r]
         top, runner_up = max(mean, bound.sure), min(mean, bound.sure)
-        variance = 0 if row_arm.idle else down.variance[r]
+        sd = 0 if row_arm.idle else down.sd[r]
         low, high = block.rows[r].first, block.rows[r].last
         upper = block.values + size + block.rows[r].origin
         for s in range(low, high + 1):
             other = ABSENT if column_arm.idle else across.mean[s]
-            other_variance = 0 if column_arm.idle else across.variance[s]
+            other_sd = 0 if column_arm.idle else across.sd[s]
             second = max(top, other) - max(min(top, other), runner_up)
             third = max(top, other) - min(runner_up, other)
             upper[s] = smoothed(
-                bound, narrow, widest, second, third, row, variance, column, other_variance
+                bound, narrow, widest, second, third, row, sd, column, other_sd
             )
         if rows < row_arm.alone_rows and not column_arm.idle:
             split_row(bound, row_arm, down, r, across, &alone, low, high, upper)

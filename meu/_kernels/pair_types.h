@@ -9,7 +9,7 @@
 #define UNSURE 0x8000
 
 typedef struct {
-    const double *up, *down, *mean, *next_mean, *variance;
+    const double *up, *down, *mean, *next_mean, *sd;
     int n;
 } ArmRow;
 

@@ -49,17 +49,20 @@ cdef double ceiling(
     cdef double* steps = scratch + urns.options
     cdef int64_t i, j, place, leader = 0, rivals = 0
     cdef double total, weighted, gap, lead, width, perfect = 0, excess = 0
+    cdef double unit = 1e-300  # of the variances and steps, since a payoff's square may not fit
     for i in range(urns.options):
         variances[i] = steps[i] = 0
+        unit = max(unit, urns.highs[i] - urns.lows[i])
         if means[i] > means[leader]:
             leader = i
+    cdef double per_unit = 1 / unit
     for i in range(urns.count):
         total, place, weighted = total_of(urns, state, i), urns.places[i], 0
         for j in range(urns.starts[i], urns.starts[i + 1]):
-            gap = urns.worths[j] - means[place]
+            gap = (urns.worths[j] - means[place]) * per_unit
             weighted += (state[j] + urns.shapes[j]) * gap * gap
         variances[place] = weighted / (total * (total + 1))
-        gap = (urns.highs[place] - urns.lows[place]) / (2 * (total + 1))
+        gap = (urns.highs[place] - urns.lows[place]) * per_unit / (2 * (total + 1))
         steps[place] = gap * gap
         if urns.surcharges[i] > 0:  # what counts is a step's variance for its own cost
             steps[place] *= least_cost / (least_cost + urns.surcharges[i])
@@ -67,10 +70,12 @@ cdef double ceiling(
         rivals += i != leader and urns.highs[i] > urns.lows[leader]
     for i in range(urns.options):
         if i != leader and urns.highs[i] > urns.lows[leader]:
-            lead = means[leader] - means[i]
+            lead = (means[leader] - means[i]) * per_unit
             perfect += (sqrt(variances[i] + variances[leader] + lead * lead) - lead) / 2
-            width = max(max(steps[i], steps[leader] * rivals) / (4 * least_cost), lead) + 1e-300
+            width = max(steps[i], steps[leader] * rivals) / (4 * least_cost * per_unit)
+            width = max(width, lead) + 1e-300
             excess += (width - lead) * (1 - lead / width) / 4
+    perfect, excess = perfect * unit, excess * unit
     return min(perfect, least_cost + excess) if 0 < least_cost < INFINITY else perfect
 
 

@@ -12,7 +12,7 @@ from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 
 MAX_COUNT = 2**53  # counts pass through doubles
-MAX_MAGNITUDE = 1e150  # so that squares and sums cannot overflow
+MAX_MAGNITUDE = 1e250  # so that sums cannot overflow; square only ratios of payoffs
 _SINGLE_EPSILON = 2.0**-23
 _MOST_SLACK = 1e-5
 
@@ -52,6 +52,11 @@ def number(
     if not low <= value <= high or (above is not None and value <= above):
         raise ValueError(_out_of_range(name, value, low, high, above))
     return float(value)
+
+
+def squared_loss(scale: float, error: float) -> float:
+    """scale * error**2, which is a payoff and so must fit where the square alone need not."""
+    return number(f"the quadratic loss of an error of {error:g}", scale * error * error)
 
 
 def count(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:

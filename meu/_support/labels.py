@@ -91,7 +91,7 @@ def _found(name: str, given: Any, axis: int) -> Iterator[_Found]:
             yield from _found(name, entry, axis - 1)
     elif isinstance(given, Mapping):
         yield _Found(name, _distinct(name, given), False)
-    elif isinstance(given, Sequence) or getattr(given, "ndim", 0):
+    elif isinstance(given, Sequence) or getattr(given, "ndim", 0) > 0:
         yield _Found(name, None, False)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from meu._support import checks
 from meu.beliefs.base import Belief
 
-MIN_SD = 1e-50
-MAX_SD = 1e50
+MIN_SD = 1e-250
+MOST_SD_RATIO = 1e100  # so that `prior_draws` fits
 
 
 class Normal(Belief):
@@ -29,10 +29,15 @@ class Normal(Belief):
         self._set(
             mean=checks.number("mean", mean), sd=_sd("sd", sd), noise_sd=_sd("noise_sd", noise_sd)
         )
+        if max(self.sd / self.noise_sd, self.noise_sd / self.sd) > MOST_SD_RATIO * (1 + 1e-9):
+            raise ValueError(
+                f"sd and noise_sd must be within a factor of {MOST_SD_RATIO:g} of each other, "
+                f"got {self.sd:g} and {self.noise_sd:g}"
+            )
 
     @property
     def variance(self) -> float:
-        return self.sd**2
+        return self.sd * self.sd
 
     @property
     def prior_draws(self) -> float:
@@ -70,4 +75,4 @@ class Normal(Belief):
 
 
 def _sd(name: str, value: float) -> float:
-    return checks.number(name, checks.number(name, value, above=0), MIN_SD, MAX_SD)
+    return checks.number(name, checks.number(name, value, above=0), MIN_SD)

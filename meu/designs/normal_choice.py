@@ -163,8 +163,8 @@ class NormalChoiceDesign(Design):
 
     def _evsi(self, sizes: Ints) -> Floats:
         beliefs = self._model.beliefs.items()
-        variance = sum(belief.variance * belief.learned(sizes[..., i]) for i, belief in beliefs)
-        return option_value(self._lead, np.sqrt(variance))
+        sds = [belief.sd * np.sqrt(belief.learned(sizes[..., i])) for i, belief in beliefs]
+        return option_value(self._lead, np.hypot.reduce(sds))
 
     def _costs(self, sizes: Ints) -> Any:
         switches = np.count_nonzero(sizes, axis=-1) > 1

@@ -1,7 +1,7 @@
 """Finds where a user's function of the rate jumps or bends, so that quadrature can stop there."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,17 +28,19 @@ class Breakpoints(NamedTuple):
 
 def _is_smooth(function: Function, low: float, high: float, size: float, tolerance: float) -> bool:
     """Whether the Chebyshev series on [low, high] has died away by degree 14."""
-    values = function(np.clip(low + (high - low) * _POINTS, LOWEST_RATE, HIGHEST_RATE))
+    values = function(low + (high - low) * _POINTS)
     from_rounded_rates = 2 * EPSILON * high * np.ptp(values) / (high - low)
     allowed = tolerance * max(size, np.abs(values).max()) + from_rounded_rates
     return bool(np.abs(_LAST_COEFFICIENTS @ values).max() <= allowed)
 
 
-def _pieces(function: Function, size: float, tolerance: float) -> list[float] | None:
-    """The right ends of smooth pieces that cover [0, 1], or None if there are too many."""
-    edges = np.linspace(0, 1, _FIRST_PANELS + 1).tolist()
-    pending = edges[:0:-1]
-    ends = [0.0]
+def _pieces(
+    function: Function, start: float, stop: float, size: float, tolerance: float
+) -> list[float] | None:
+    """The right ends of smooth pieces that cover [start, stop], or None if there are too many."""
+    edges = np.linspace(1, 0, _FIRST_PANELS + 1)
+    pending = [stop, *edges[(edges > start) & (edges < stop)].tolist()]
+    ends = [start]
     for _ in range(_MAX_PANELS):
         if not pending:
             return ends[1:]
@@ -50,10 +52,27 @@ def _pieces(function: Function, size: float, tolerance: float) -> list[float] | 
     return None
 
 
-def find_breakpoints(function: Function, name: str) -> Breakpoints:
-    size = float(np.abs(function(np.linspace(0.01, 0.99, 50))).max())
+def find_breakpoints(function: Function, name: str, known: Sequence[float]) -> Breakpoints:
+    """The `known` rates, and whatever a search between each two of them finds."""
+    edges = np.union1d([0.0, 1.0], known)
+    middles = ((edges[:-1] + edges[1:]) / 2).clip(LOWEST_RATE, HIGHEST_RATE)
+    size = float(np.abs(function(np.append(np.linspace(0.01, 0.99, 50), middles))).max())
+    found = [
+        _search(function, name, start, stop, size)
+        for start, stop in itertools.pairwise(edges.tolist())
+    ]
+    rates = np.concatenate([edges[1:-1], *(x.rates for x in found)])
+    return Breakpoints(rates, max(x.error for x in found))
+
+
+def _search(whole: Function, name: str, start: float, stop: float, size: float) -> Breakpoints:
+    def function(rates: Floats) -> Floats:
+        """The value at an end may be that of the other side."""
+        inside = rates.clip(np.nextafter(start, 1), np.nextafter(stop, 0))
+        return whole(inside.clip(LOWEST_RATE, HIGHEST_RATE))
+
     for tolerance in _TOLERANCES:
-        ends = _pieces(function, size, tolerance)
+        ends = _pieces(function, start, stop, size, tolerance)
         if ends is not None:
             break
     else:
@@ -61,7 +80,7 @@ def find_breakpoints(function: Function, name: str) -> Breakpoints:
             f"{name} is not smooth between a few hundred jumps or bends, so it cannot be "
             "integrated over a Beta belief; use meu.Grid.from_density for the belief"
         )
-    kept = [0.0]
+    kept = [start]
     for end, following in itertools.pairwise(ends):
         if not _is_smooth(function, kept[-1], following, size, tolerance):
             kept.append(end)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from meu import _core
-from meu._support.arrays import Flags, Floats, Ints
+from meu._support.arrays import Flags, Floats, Ints, standard_error
 from meu.costs import Schedule
 from meu.models.base import Model
 
@@ -95,7 +95,7 @@ class CountModel(Model):
         refusals, so a simulation with a fixed seed will do."""
         counts = self.simulate(root, n, size, np.random.default_rng(0))
         excess = np.maximum(self.source(root).losses(counts.astype(np.float64))[1] - paid, 0)
-        return max(float(excess.mean() - 3 * excess.std() / size**0.5), 0.0)
+        return max(float(excess.mean() - 3 * standard_error(excess)), 0.0)
 
 
 class ConcaveCountModel(CountModel):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from meu import _core
-from meu._support import limits
+from meu._support import checks, limits
 from meu._support.arrays import EPSILON, Flags, Floats, Ints
 from meu._support.frozen import brief
 from meu.beliefs import Dirichlet
@@ -101,7 +101,7 @@ class EstimateModel(DirichletModel, ConcaveCountModel):
     def __init__(self, belief: Dirichlet, scale: float) -> None:
         self._origin = belief.mean  # kept apart, so that it rounds no difference
         super().__init__(belief, belief.payoffs - self._origin, scale)
-        self.scale = scale * float(np.ptp(belief.payoffs)) ** 2
+        self.scale = checks.squared_loss(scale, float(np.ptp(belief.payoffs)))
         self.evpi = -self.value_now
         self.noise = 32 * EPSILON * self.scale / (self._total + 1)
 

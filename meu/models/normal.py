@@ -6,11 +6,13 @@ convex in n up to `inflection`, and concave from there on.
 
 import math
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from meu import _core
+from meu._support import checks
 from meu._support.arrays import EPSILON, Floats
 from meu.beliefs import Normal
 from meu.models.base import Model
@@ -92,11 +94,15 @@ class NormalModel(Model):
 
 
 class QuadraticModel(NormalModel):
+    @cached_property
+    def _prior_loss(self) -> float:
+        return checks.squared_loss(self.scale, self.belief.sd)
+
     def gain(self, n: Any, more: Any = 1) -> Any:
-        return self.scale * self.belief.variance * self._removed(n, more)
+        return self._prior_loss * self._removed(n, more)
 
     def stop_value(self, n: int, centre: Any) -> Any:
-        return -self.scale * self.belief.variance * self.belief.left(n)
+        return -self._prior_loss * self.belief.left(n)
 
 
 class AbsoluteModel(NormalModel):

@@ -31,7 +31,7 @@ class ListedActs(Protocol):
     def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
         """Acts x rates."""
 
-    def breakpoints(self) -> Breakpoints:
+    def smooth_between(self) -> Breakpoints:
         """The rates between which every act's payoff is smooth."""
 
 
@@ -99,7 +99,7 @@ class QuadratureModel(BinaryModel):
 
     @cached_property
     def _breakpoints(self) -> Breakpoints:
-        own = self._utility.breakpoints()
+        own = self._utility.smooth_between()
         changes = best_act_changes(
             lambda rates: self._utility.payoffs(self.belief, Rates.of(rates)), own.rates
         )
@@ -141,6 +141,9 @@ class QuadratureModel(BinaryModel):
 
     @cached_property
     def approximation(self) -> Approximation:
+        if math.isinf(self._breakpoints.error):
+            caveat = "which without breakpoints= may miss a feature narrower than 0.001"
+            return Approximation(f"quadrature over the rate, {caveat}", math.inf)
         coarse, fine = (self._grid(depth) for depth in (_FIRST_DEPTH, 4 * _FIRST_DEPTH))
         successes = np.linspace(0, _FIRST_DEPTH, 9)
         states = np.append(0, successes), np.append(0, _FIRST_DEPTH - successes)

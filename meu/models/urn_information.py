@@ -1,6 +1,7 @@
 """What perfect information is worth in a choice among urns, by quadrature."""
 
 import itertools
+import math
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def perfect_information(model: UrnModel) -> tuple[float, float]:
     marks = [floor]
     for urn in live:
         mean, total = means[urn.option], urn.shapes.sum()
-        deviation = np.sqrt(urn.shapes @ (urn.worths - mean) ** 2 / (total * (total + 1)))
+        deviation = math.hypot(*(urn.worths - mean) * np.sqrt(urn.shapes / (total * (total + 1))))
         near = mean + _DEVIATIONS * deviation * np.array([-1, -0.25, 0.25, 1])
         marks += [*urn.worths, *near.clip(urn.worths.min(), urn.worths.max())]
     edges = np.unique(np.maximum(marks, floor))

@@ -48,7 +48,7 @@ def choice_slice(
         draws = (min(each, _USUAL_DRAWS),) * 2
     if keyed("draws", draws) is not None:
         by_place = policy.problem._by_option("draws", draws)
-        draws = [by_place[i] for i in policy.problem._uncertain]
+        draws = tuple(by_place[i] for i in policy.problem._uncertain)
     given = checks.counts("draws", draws)
     if given.shape != (2,):
         raise ValueError(f"draws must be one count for each of two options, got {given.tolist()}")

@@ -12,6 +12,7 @@ from meu.saving.fields import Fields, require
 from meu.settings import Settings
 
 P = TypeVar("P")
+_UNKNOWN_ERROR = 1e308  # JSON has no infinity
 
 
 def write_settings(settings: Settings) -> Tree:
@@ -36,14 +37,18 @@ def read_settings(saved: Fields) -> Settings:
 
 def write_approximation(result: Any) -> Tree:
     found = result.approximation
-    return {"approximation": found and {"method": found.method, "error": found.error}}
+    return {
+        "approximation": found
+        and {"method": found.method, "error": min(found.error, _UNKNOWN_ERROR)}
+    }
 
 
 def read_approximation(saved: Fields) -> Approximation | None:
     if not saved.has("approximation"):
         return None
     found = saved.part("approximation")
-    return Approximation(found.text("method"), found.number("error", 0))
+    error = found.number("error", 0)
+    return Approximation(found.text("method"), error if error < _UNKNOWN_ERROR else math.inf)
 
 
 def write_value(policy: Any) -> Tree:

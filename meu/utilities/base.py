@@ -38,7 +38,7 @@ class RateUtility(Utility):
         """The utility of each listed act at each rate, acts x rates."""
         raise NotImplementedError
 
-    def breakpoints(self) -> Breakpoints:
+    def smooth_between(self) -> Breakpoints:
         """The rates between which every act's payoff is smooth."""
         return Breakpoints(np.zeros(0))
 

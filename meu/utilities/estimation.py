@@ -16,6 +16,8 @@ from meu.models.breakpoints import Breakpoints
 from meu.models.grid import Rates, Support
 from meu.utilities.base import RateUtility, act_names
 
+_MOST_STATE = 1e150  # so that its square fits
+
 
 class _Estimation(RateUtility):
     _fields: ClassVar[tuple[str, ...]] = ("scale", "acts")
@@ -39,7 +41,7 @@ class _Estimation(RateUtility):
                 f"{type(self).__name__} estimates a number, so the belief's states must be "
                 f"numbers, as in Finite(..., states=[1.5, 2, 4]), got states={brief(belief.states)}"
             )
-        values = checks.array("states", belief.states)[belief.allowed]
+        values = checks.array("states", belief.states, 1, -_MOST_STATE, _MOST_STATE)[belief.allowed]
         if not self.acts:
             return self._any_estimate(belief, values)
         return finite.MatrixModel(belief, self.acts, self._at_values(np.array(self.acts), values))
@@ -88,7 +90,7 @@ class AbsoluteLoss(_Estimation):
     def _of_error(self, error: Floats) -> Floats:
         return -error
 
-    def breakpoints(self) -> Breakpoints:
+    def smooth_between(self) -> Breakpoints:
         return Breakpoints(np.array(self.acts))
 
     def on_beta(self, belief: Beta) -> Model:
@@ -126,7 +128,7 @@ class Window(_Estimation):
     def _of_error(self, error: Floats) -> Floats:
         return (error <= self.radius + grid.WINDOW_SLACK).astype(np.float64)
 
-    def breakpoints(self) -> Breakpoints:
+    def smooth_between(self) -> Breakpoints:
         reach = self.radius + grid.WINDOW_SLACK
         return Breakpoints(np.add.outer(np.array(self.acts), [-reach, reach]).ravel())
 

@@ -1,10 +1,12 @@
 """The user's own utilities over a list of acts."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from meu._support import checks, labels
 from meu._support.arrays import Floats
@@ -77,18 +79,42 @@ class CustomUtility(RateUtility):
     """`function(act, state)` is the utility of each of `acts`. It is called with one pair a time.
 
     The state is the rate or, with a Finite belief, the state's name or index.
-    With a Beta belief the function is integrated numerically. Its jumps and bends are found,
-    unless a feature is narrower than 0.001.
+
+    Parameters
+    ----------
+    function : callable
+    acts : list
+    breakpoints : list of rates, optional
+        For a Beta belief, over which the function is integrated numerically. Its jumps and bends
+        are found, but a feature narrower than 0.001 may be missed: list the ends of each, or give
+        `[]` if there is none. Without this, the result's error is unknown, and stated as infinite.
     """
 
-    _fields = ("function", "acts")
+    _fields = ("function", "acts", "breakpoints")
     function: Callable[[Any, Any], float]
     acts: tuple[Hashable, ...]
+    breakpoints: tuple[float, ...] | None
 
-    def __init__(self, function: Callable[[Any, Any], float], acts: Iterable[Hashable]) -> None:
+    def __init__(
+        self,
+        function: Callable[[Any, Any], float],
+        acts: Iterable[Hashable],
+        breakpoints: ArrayLike | None = None,
+    ) -> None:
         if not callable(function):
             raise TypeError(f"function must be callable, got {brief(function)}")
-        self._set(function=function, acts=act_names(acts))
+        if breakpoints is not None:
+            rates = checks.array("breakpoints", breakpoints, None, 0, 1)
+            breakpoints = tuple(np.unique(rates).tolist())
+        self._set(function=function, acts=act_names(acts), breakpoints=breakpoints)
+
+    def model(self, belief: Belief) -> Model:
+        if self.breakpoints is not None and isinstance(belief, Grid | Finite):
+            raise ValueError(
+                f"breakpoints are for a Beta belief; the sum over a {type(belief).__name__}'s "
+                f"states is exact, so leave them out, got {brief(self.breakpoints)}"
+            )
+        return super().model(belief)
 
     def _row(self, act: Hashable, states: Iterable[Any]) -> Floats:
         states = states.tolist() if isinstance(states, np.ndarray) else list(states)
@@ -112,9 +138,12 @@ class CustomUtility(RateUtility):
         payoffs = np.array([self._row(act, states) for act in self.acts])
         return finite.MatrixModel(belief, self.acts, payoffs)
 
-    def breakpoints(self) -> Breakpoints:
+    def smooth_between(self) -> Breakpoints:
+        known = self.breakpoints or ()
         found = [
-            find_breakpoints(partial(self._row, act), f"function({act!r}, rate)")
+            find_breakpoints(partial(self._row, act), f"function({act!r}, rate)", known)
             for act in self.acts
         ]
-        return Breakpoints(np.concatenate([x.rates for x in found]), max(x.error for x in found))
+        # No search can rule out a feature between the rates that it tried.
+        error = math.inf if self.breakpoints is None else max(x.error for x in found)
+        return Breakpoints(np.concatenate([x.rates for x in found]), error)

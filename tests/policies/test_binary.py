@@ -64,7 +64,7 @@ def test_an_estimate_is_the_same_number_wherever_it_is_reported():
 
 
 def test_quadrature_says_so_and_matches_the_closed_form():
-    bet = meu.CustomUtility(lambda act, rate: act * (4 * rate - 3), [0, 1])
+    bet = meu.CustomUtility(lambda act, rate: act * (4 * rate - 3), [0, 1], breakpoints=[])
     solver = meu.SequentialSolver()
     numeric, exact = (
         solver.solve(meu.Problem(meu.Beta(0.5, 0.5), u, 0.003))

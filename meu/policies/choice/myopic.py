@@ -137,7 +137,7 @@ class MyopicChoicePolicy(ChoicePolicy):
 
     def _batch_work(self) -> float:
         """Roughly, for one option: the sizes tried grow as the root of spread over cost."""
-        cost = max(self._schedule.least_after(0), 1e-100)
+        cost = max(self._schedule.least_after(0), 1e-300)
         return 500 + _SIZE_WORK * min(math.sqrt(self._model.scale / cost), self._left(0))
 
     def _look_work(self) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, standard_error
 from meu._support.progress import Report
 from meu.approximation import Approximation
 from meu.costs import Schedule
@@ -124,7 +124,7 @@ class Walk:
         outcomes._set(
             approximation=Approximation(f"chances from {runs:,} simulated runs", 0.5 / runs**0.5)
         )
-        return Ending(outcomes, float(earned.mean()), float(earned.std(ddof=1)) / runs**0.5)
+        return Ending(outcomes, float(earned.mean()), standard_error(earned))
 
 
 def _after(states: Ints, arms: Ints, failed: Ints) -> Ints:

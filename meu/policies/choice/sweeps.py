@@ -59,7 +59,7 @@ def _alone(
     this arm is drawn from by the best rule."""
     _, belief, success, failure, surcharge = model.arms[arm]
     spread, cost = abs(success - failure), cost + surcharge
-    deepest = max(depth, int(min(spread / (4 * max(cost, 1e-100)), 4 * depth, _ALONE_DEPTH)))
+    deepest = max(depth, int(min(spread / (4 * max(cost, 1e-300)), 4 * depth, _ALONE_DEPTH)))
     rows, value = [], np.zeros(0)
     for n in range(deepest, -1, -1):
         counts = seen + np.column_stack((np.arange(n + 1), np.arange(n, -1, -1)))
@@ -77,7 +77,7 @@ def _alone(
         else:
             assert isinstance(belief, Beta)
             variance = p * q / (belief.a + belief.b + seen.sum() + n + 1)
-            drawing = (lead + np.sqrt(lead**2 + variance * spread**2)) / 2  # Scarf's bound
+            drawing = (lead + np.hypot(lead, np.sqrt(variance) * spread)) / 2  # Scarf's bound
             if spread <= 4 * cost * (belief.a + belief.b + seen.sum() + n + 1):
                 drawing = lead  # no later draw gains what it costs
         value = np.maximum(np.maximum(lead, 0), drawing - cost)

@@ -43,7 +43,7 @@ class NormalPairPolicy(Policy):
         option = tables.next_option(0, 0, NONE, lead)
         if option != NONE:
             later = earned.get((1 - option, option, option), np.zeros(0))
-            worth = _core.strip_worth(later, tables.step(option, 0), lead)
+            worth = tables.worth(later, tables.step(option, 0), lead)
             value += worth - tables.costs(0, 0, NONE)[option]
         error = float(tables.error + EPSILON * abs(value))
         self._set(

@@ -33,10 +33,15 @@ _LEAST_TIE = 1e-14  # rounding
 # The error of one stage, in steps, by the nodes in a panel: about 100 times the most measured.
 _STAGE_ERRORS = {6: 1e-5, 8: 1e-7, 12: 1e-12, ORDER: 1e-14}
 NONE = -1  # as the option last drawn, or the one to draw next
+_UNIT_BITS = 400
 _EMPTY = np.zeros(0)
 
 Pieces = tuple[tuple[float, float, int], ...]  # (low, high, option) in the size of the lead
 Table = dict[tuple[int, int, int], Floats]  # strips by counts and the option last drawn
+
+
+def _times(pieces: Pieces, factor: float) -> Pieces:
+    return tuple((low * factor, high * factor, option) for low, high, option in pieces)
 
 
 class PairTables:
@@ -48,6 +53,9 @@ class PairTables:
         self.switch_cost = problem.switch_cost
         self.surcharges: list[float] = problem.surcharges.tolist()
         self.is_greedy = not (self.switch_cost or any(self.surcharges))
+        # A strip's masses are squares of payoffs, so at extreme sizes it needs a unit of its own.
+        widest = max(belief.sd for belief in self.beliefs)
+        self._unit = 2.0 ** (_UNIT_BITS * round(math.log2(widest) / _UNIT_BITS))
         self.cap = checks.MAX_COUNT if self.horizon is None else self.horizon
         self.ends = tuple(self._end(option) for option in (0, 1))
         ahead = settings.lookahead
@@ -88,8 +96,8 @@ class PairTables:
         steps = [x.sd * x.step(n) for x, n in both]
         wide = np.maximum(*steps)
         cost = max(self.schedule.least_after(0), 1e-16 * wide.max())
-        unknown = np.sqrt(sum(x.variance * x.left(n) for x, n in both))
-        reach = np.minimum(wide**2 / (4 * cost), 3 * unknown)
+        unknown = np.hypot(*(x.sd * np.sqrt(x.left(n)) for x, n in both))
+        reach = np.minimum(wide * (wide / (4 * cost)), 3 * unknown)
         fine = [step if end else wide for step, end in zip(steps, self.ends, strict=True)]
         nodes = [ORDER * (1 + reach / (WIDTH * step)) for step in fine]
         states = (self.ends[0] + 1.0) * (self.ends[1] + 1) * np.mean(a + b <= self.cap)
@@ -160,14 +168,24 @@ class PairTables:
             table.get((a, b + 1, 1), _EMPTY) if second else None,
         )
 
+    def _in_units(self, pair: tuple[float, float]) -> tuple[float, float]:
+        return pair[0] / self._unit, pair[1] / self._unit
+
+    def worth(self, later: Floats, step: float, lead: float) -> float:
+        """What a draw adds before its cost, when this strip follows it."""
+        return self._unit * _core.strip_worth(later, *self._in_units((step, lead)))
+
     def _pieces(self, table: Table, a: int, b: int, last: int) -> Pieces:
-        steps = self.steps(a, b)
+        steps, costs = self._in_units(self.steps(a, b)), self._in_units(self.costs(a, b, last))
         favour = self.tie * max(steps) * (-1 if last == 1 else 1)
-        return _core.strip_pieces(self._later(table, a, b), steps, self.costs(a, b, last), favour)
+        return _times(
+            _core.strip_pieces(self._later(table, a, b), steps, costs, favour), self._unit
+        )
 
     def _strip(self, table: Table, a: int, b: int, last: int, pieces: Pieces) -> Floats:
-        incoming = self.step(last, (a, b)[last] - 1)
-        stage = self._later(table, a, b), self.steps(a, b), self.costs(a, b, last)
+        incoming = self.step(last, (a, b)[last] - 1) / self._unit
+        steps, costs = self._in_units(self.steps(a, b)), self._in_units(self.costs(a, b, last))
+        pieces, stage = _times(pieces, 1 / self._unit), (self._later(table, a, b), steps, costs)
         return _core.strip_of_pieces(pieces, *stage, incoming, panel_rule(self._order), WIDTH)
 
     def _source(self, level: int) -> Table:
@@ -273,7 +291,7 @@ class PairTables:
                     (max(x, near), min(y, far), z) for x, y, z in pieces if x < far and y > near
                 )
                 later = self._strip(source, *child, option, pieces)
-        return _core.strip_worth(later, step, lead) - self.costs(a, b, last)[option]
+        return self.worth(later, step, lead) - self.costs(a, b, last)[option]
 
     def follow(self, lead: float) -> tuple[Floats, Floats, float]:
         """Under the prior, for a rule that draws: draws x options' chances of being chosen, the

@@ -20,7 +20,7 @@ class ArmTables(NamedTuple):
     up: Floats
     down: Floats
     mean: Floats
-    variance: Floats
+    sd: Floats
     peak_gain: Floats
     spread: float
     total: float
@@ -62,7 +62,7 @@ def tabulate(arm: Arm, idle: bool, depth: int) -> ArmTables:
     up[place], down[place] = (p, q) if rises(arm) else (q, p)
     mean[:] = _HUGE
     mean[place] = p * arm.success + q * arm.failure
-    spread[place] = np.maximum(variance, 0) * arm.spread**2
+    spread[place] = np.sqrt(np.maximum(variance, 0)) * arm.spread
     # A draw gains most against a rival with the same mean: up * down * (the step between the
     # two next means), which is the variance of the rate times the spread of the payoffs.
     peak_gain = np.maximum.reduceat(variance, np.flatnonzero(ups == 0)) * (arm.spread * (1 + 1e-9))

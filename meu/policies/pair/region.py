@@ -85,7 +85,8 @@ def _paths(arms: Sequence[Arm | None], sure: float, cost: float, gap: float) -> 
 def _meeting_point(first: Arm, second: Arm) -> float:
     """The likeliest payoff at which two options tie."""
     means = [x.failure + (x.success - x.failure) * x.belief.mean for x in (first, second)]
-    doubts = [x.belief.variance * x.spread**2 + 1e-300 for x in (first, second)]
+    unit = max(first.spread, second.spread) or 1.0
+    doubts = [x.belief.variance * (x.spread / unit) ** 2 + 1e-300 for x in (first, second)]
     return means[0] + (means[1] - means[0]) * (doubts[0] / sum(doubts))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from meu import _core
 from meu._support import limits
-from meu._support.arrays import Flags, Floats, Ints
+from meu._support.arrays import Flags, Floats, Ints, standard_error
 from meu._support.progress import Report
 from meu._support.tolerances import COST_TIE
 from meu.costs import Schedule
@@ -286,7 +286,7 @@ class UrnRule:
                 report(float(sum(stopped)))
         error = None
         if rng is not None:  # groups that agree may still all have missed one run's worth
-            error = float(earned.std(ddof=min(groups - 1, 1)) * groups**0.5) + sum(gained) / runs
+            error = groups * standard_error(earned) + sum(gained) / runs
         return Course(np.array(stopped), choices, draws, float(switches), float(gain), error)
 
     def _split(self, states: Ints, places: Ints, flows: Floats) -> tuple[Ints, Ints, Ints, Floats]:
