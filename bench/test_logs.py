@@ -1,4 +1,4 @@
-"""Reading a log of 178,704 draws and 56 columns, and one ten times as long."""
+"""Reading a log of 178,704 draws and 56 columns, and one ten times as long; scoring it."""
 
 import gzip
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from meu.behavior import read_log
+from meu.behavior import read_log, score
 
 LOG = Path(__file__).parents[2] / "shared/data/wulff2018-six-problems/six-problems.txt.gz"
 pytestmark = pytest.mark.skipif(not LOG.exists(), reason="the published log is not in ../shared")
@@ -36,6 +36,17 @@ def test_against_a_bare_read(race):
         target=1 / 3,
         rounds=3,
     )
+
+
+@pytest.mark.parametrize("payoffs", ["unknown", "known"])
+def test_scoring(benchmark, figure, payoffs):
+    log = read_log(LOG).where(type="free")
+    scores = benchmark.pedantic(score, (log,), {"cost_share": 0.001, "payoffs": payoffs}, rounds=1)
+    assert scores.trials["loss"].notna().sum() == 4848
+    if benchmark.stats is not None:
+        seconds = benchmark.stats.stats.median
+        verdict = f"{seconds:.3g} s, target 120 s" + " MISSED" * (seconds > 120)
+        figure(f"Score 4,848 trials with {payoffs} payoffs, at a cost share of 0.001", verdict)
 
 
 def test_growth(race, longer):

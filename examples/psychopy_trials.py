@@ -1,7 +1,7 @@
 """A sampling task shaped like a PsychoPy script, which logs each draw with the optimal action.
 
     python examples/psychopy_trials.py draws.csv
-    meu score draws.csv --cost 0.5
+    meu score draws.csv --cost 0.5 --payoffs known --horizon 30
 
 It runs without PsychoPy, because the participant is simulated. In the lab, replace `participant`
 with `event.waitKeys`, and put your stimuli where the comments say.

@@ -38,7 +38,7 @@ cdef struct Outlook:
 cdef void look_one_draw(const Learner* learner, const double* state, Outlook* out) noexcept nogil
 
 # Then fills the rest, for plans of up to `depth` >= 1 draws whose first costs `cost`. A plan may
-# begin with one draw from another option. `row` has depth + 2 entries.
+# begin with a draw from another option, and one that it ignores. `row` has depth + 2 entries.
 cdef void look_far(
     const Learner* learner, const double* state, double cost, int depth, Outlook* out, double* row
 ) noexcept nogil

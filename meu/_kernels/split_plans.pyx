@@ -1,9 +1,11 @@
 """The plans of someone who learns an option's payoffs by drawing."""
 
-from libc.math cimport INFINITY, ceil, fabs, floor
+from libc.math cimport INFINITY, ceil, fabs, floor, sqrt
 
 cdef enum:
     CUTS = 8  # with more gaps between payoffs, about so many are tried
+
+cdef double ROUNDING = 1e-10  # relative; it keeps the payoffs' scale from picking among equal cuts
 
 
 cdef inline double count_of(const Learner* learner, const double* state, int64_t j) noexcept nogil:
@@ -83,15 +85,15 @@ cdef void plan_alone(
     double* row,
 ) noexcept nogil:
     cdef double mean = out[i].mean, total = out[i].total, rival = best_but(learner, out, i, i)
-    cdef double deviation = 0, passed = 0, below = 0, weighted = 0, best = -INFINITY
-    cdef double count, part, advantage
+    cdef double deviation = 0, passed = ROUNDING, below = 0, weighted = 0, best = -INFINITY
+    cdef double count, part, advantage, tie, width, widest = 0
     cdef int64_t j, payoffs = 0, place = 0
     cdef Split split
     for j in range(learner.starts[i], learner.starts[i + 1]):
         count = count_of(learner, state, j)
         deviation += count * fabs(learner.worths[j] - mean)
         payoffs += count > 0
-    out[i].best = Split(mean, mean, total / 2, total / 2)
+    out[i].best, tie = Split(mean, mean, total / 2, total / 2), ROUNDING * deviation / total
     for j in range(learner.starts[i], learner.starts[i + 1]):
         count = count_of(learner, state, j)
         if count == 0:
@@ -99,7 +101,7 @@ cdef void plan_alone(
         place += 1
         below += count
         weighted += count * (learner.worths[j] - mean)
-        if place == payoffs or below >= total:
+        if place == payoffs or below >= total or deviation == 0:
             break
         # Cuts go by shares of the deviation, so that a rare large payoff gets one of its own.
         part = CUTS * count * fabs(learner.worths[j] - mean) / deviation
@@ -110,8 +112,11 @@ cdef void plan_alone(
             mean + weighted / below, mean - weighted / (total - below), below, total - below
         )
         advantage = plan_advantage(split, rival, cost, learner.increase, depth, row)
-        if advantage > best:
-            best, out[i].best = advantage, split
+        # Of equally good cuts, the one that tells most serves a plan that starts elsewhere.
+        width = (split.high - split.low) * sqrt(split.below * split.above) / total
+        if advantage > best + tie or (advantage >= best - tie and width > widest + tie):
+            widest, out[i].best = width, split
+        best = max(best, advantage)
     out[i].alone = max(best, out[i].gain - cost)
 
 
@@ -135,16 +140,29 @@ cdef double plan_after(
     return advantage
 
 
+cdef double best_after(
+    const Learner* learner, const Outlook* out, int64_t i, double cost, int depth, double* row
+) noexcept nogil:
+    cdef double best = -INFINITY
+    cdef int64_t j
+    for j in range(learner.options if depth > 1 else 0):
+        if j != i:
+            best = max(best, plan_after(learner, out, i, j, cost, depth, row))
+    return best
+
+
 cdef void look_far(
     const Learner* learner, const double* state, double cost, int depth, Outlook* out, double* row
 ) noexcept nogil:
     cdef int64_t i, j
+    cdef double later
     for i in range(learner.options):
         plan_alone(learner, state, i, cost, depth, out, row)
     for i in range(learner.options):
-        out[i].advantage = out[i].alone
-        for j in range(learner.options):
-            if j != i and depth > 1:
-                out[i].advantage = max(
-                    out[i].advantage, plan_after(learner, out, i, j, cost, depth, row)
-                )
+        out[i].advantage = max(out[i].alone, best_after(learner, out, i, cost, depth, row))
+    # A draw can also be ignored, so one from the wrong option never loses more than it costs.
+    for j in range(learner.options if depth > 2 else 0):
+        later = best_after(learner, out, j, cost + learner.increase, depth - 1, row)
+        for i in range(learner.options):
+            if i != j:
+                out[i].advantage = max(out[i].advantage, later - cost - learner.switch_cost)

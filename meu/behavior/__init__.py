@@ -15,6 +15,7 @@ from meu.behavior.log import Log
 from meu.behavior.reading import read_log
 from meu.behavior.recovery import recover_models, recover_parameters
 from meu.behavior.scoring import Scores, score
+from meu.behavior.sensitivity import cost_sensitivity
 from meu.behavior.simulation import HERTWIG_PROBLEMS, simulate
 from meu.behavior.strategies import compare_strategies
 from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
@@ -31,6 +32,7 @@ __all__ = [
     "Task",
     "compare",
     "compare_strategies",
+    "cost_sensitivity",
     "fit",
     "implied_costs",
     "implied_priors",

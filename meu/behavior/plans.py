@@ -92,7 +92,7 @@ def plan_for(tasks: Iterable[Task], prior: Any, utility: Utility | None) -> Plan
     tasks = list(tasks)
     if prior is None or isinstance(prior, Belief) or not any(isinstance(x, Beads) for x in tasks):
         return Plan(prior, utility)
-    beliefs = {x.problem(0, prior).belief if isinstance(x, Beads) else None for x in tasks}
+    beliefs = {x.urns(prior) if isinstance(x, Beads) else None for x in tasks}
     if len(beliefs) > 1:
         raise ValueError(
             f"the planned model has one prior for all trials, and prior={brief(prior)} means "

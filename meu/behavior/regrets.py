@@ -1,19 +1,17 @@
-"""Scores all the trials of one problem, from one solve."""
+"""Scores all the trials that one observer serves, from one solve."""
 
-import itertools
-import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
+from meu.approximation import Approximation
 from meu.behavior.fitting.states import path_states
-from meu.behavior.gains import action_values
+from meu.behavior.observers import Observer
 from meu.behavior.tasks import Beads, Task
-from meu.solvers import FixedSampleSolver, SequentialSolver
 
-TIE = 1e-12  # of the task's spread
 COLUMNS = (
     "fixed_n",
     "sequential_n",
@@ -24,62 +22,83 @@ COLUMNS = (
     "agrees",
     "agrees_with_means",
 )
-_MEMORY = 2**31  # for each solve; fixed, so that every worker refuses the same ones
-_MOST_SPLITS = 200_000
 
 
 class Trials(NamedTuple):
-    """Trials that pose one problem. `options` and `outcomes` have their draws end to end."""
+    """Trials of one task. `options` and `outcomes` have their draws end to end."""
 
     task: Task
-    cost: float
-    prior: Any
     rows: Ints  # in the log
     sizes: Ints
     choices: Floats  # NaN where missing
     options: Ints | None
     outcomes: Floats | None
+    forced: int  # so many first draws had to be taken
 
 
-def score_trials(trials: Trials) -> tuple[dict[str, Floats], str]:
-    """An array for each of COLUMNS, and why any was left NaN."""
-    task, sizes = trials.task, trials.sizes
-    found = {name: np.full(len(sizes), np.nan) for name in COLUMNS}
-    found["agrees_with_means"] = _agreement_with_means(trials)
-    problem = task.problem(trials.cost, trials.prior)
+class Scored(NamedTuple):
+    columns: list[dict[str, Floats]]  # some of COLUMNS, for each group of trials
+    note: str  # why any is missing, where the cause is not a missing cost
+    approximation: Approximation | None
+
+
+def score_trials(observer: Observer, groups: Sequence[Trials]) -> Scored:
+    found: list[dict[str, Floats]] = [{} for _ in groups]
+    paths = [None if x.options is None else _states(x) for x in groups]
+    for columns, trials, states in zip(found, groups, paths, strict=True):
+        if states is not None:
+            columns.update(_choosing(observer, trials, states[np.cumsum(trials.sizes + 1) - 1]))
+    if observer.terms.cost is None:
+        return Scored(found, "", None)
     try:
-        design = FixedSampleSolver(task.horizon, _MEMORY, progress=False).solve(problem)
-        found["fixed_n"][:] = np.sum(design.n)
-        if trials.options is None:
-            found["direction"] = np.sign(sizes - found["fixed_n"])
-            distinct, places = np.unique(sizes, return_inverse=True)
-            best = np.array([_best_split(task, design, n) for n in distinct.tolist()])
-            found["loss_sampling"] = _rounded_off(design.value - best, task)[places]
-        solver = SequentialSolver(task.horizon, max_memory=_MEMORY, progress=False, threads=1)
-        policy = solver.solve(problem)
-        found["sequential_n"][:] = policy.expected_samples
-        if trials.options is not None:
-            found.update(_along_paths(trials, policy))
+        sized = [trials.sizes for trials in groups if trials.options is None]
+        totals = np.unique(np.concatenate([np.zeros(0, np.int64), *sized]))
+        best, losses = observer.fixed(totals)
+        for columns, trials in zip(found, groups, strict=True):
+            columns["fixed_n"] = np.full(len(trials.sizes), float(best))
+            if trials.options is None:
+                own = losses[np.searchsorted(totals, trials.sizes)]
+                columns["direction"] = np.sign(trials.sizes - columns["fixed_n"])
+                columns["loss_sampling"] = _rounded_off(own, observer.tie(trials.task))
+        mean_size = observer.expected_samples()
+        for columns, trials, states in zip(found, groups, paths, strict=True):
+            columns["sequential_n"] = np.full(len(trials.sizes), mean_size)
+            if states is not None:
+                columns.update(_sampling(observer, trials, states))
     except ProblemTooLarge as refusal:
-        if trials.options is not None:
-            found.update(_choices_alone(trials))
-        return found, str(refusal)
-    return found, ""
+        return Scored(found, str(refusal), observer.approximation)
+    return Scored(found, "", observer.approximation)
 
 
-def _choices_alone(trials: Trials) -> dict[str, Floats]:
-    """A choice's value is the same at any cost, so take one at which there is nothing to solve."""
+def _states(trials: Trials) -> Floats:
+    assert trials.options is not None and trials.outcomes is not None
+    rows = np.repeat(trials.rows, trials.sizes)
+    return path_states(trials.task, trials.sizes, trials.options, trials.outcomes, rows)
+
+
+def _rounded_off(losses: Floats, tie: float) -> Floats:
+    return np.where(losses <= tie, 0.0, losses)
+
+
+def _judged(values: Floats, choices: Floats, tie: float) -> tuple[Floats, Floats]:
+    """What each choice loses, and whether it is a best one: NaN if all tie, or it is missing."""
+    shortfalls = _rounded_off(values.max(axis=1, keepdims=True) - values, tie)
+    chosen = shortfalls[np.arange(len(values)), np.nan_to_num(choices).astype(np.intp)]
+    chosen[np.isnan(choices)] = np.nan
+    return chosen, np.where((shortfalls > 0).any(axis=1) & ~np.isnan(chosen), chosen == 0, np.nan)
+
+
+def _choosing(observer: Observer, trials: Trials, ends: Floats) -> dict[str, Floats]:
     task = trials.task
-    solver = SequentialSolver(task.horizon, progress=False, threads=1)
-    found = _along_paths(trials, solver.solve(task.problem(task.spread, trials.prior)))
-    return {name: found[name] for name in ("loss_choosing", "agrees")}
+    loss, agrees = _judged(observer.choice_values(task, ends), trials.choices, observer.tie(task))
+    with_means = _judged(_sample_means(trials), trials.choices, 1e-12 * task.spread)[1]
+    return {"loss_choosing": loss, "agrees": agrees, "agrees_with_means": with_means}
 
 
-def _agreement_with_means(trials: Trials) -> Floats:
-    """Was the option with the best sample mean chosen? That takes no prior and no solve."""
+def _sample_means(trials: Trials) -> Floats:
+    """Trials x choices. They take no prior, and are NaN for an option never drawn."""
     task, count = trials.task, len(trials.sizes)
-    if trials.options is None:
-        return np.full(count, np.nan)
+    assert trials.options is not None
     cells = np.repeat(np.arange(count), trials.sizes) * task.options + trials.options
     draws, sums = (
         np.bincount(cells, weights, count * task.options).reshape(count, -1)
@@ -87,56 +106,26 @@ def _agreement_with_means(trials: Trials) -> Floats:
     )
     means = sums / np.where(draws > 0, draws, np.nan)
     if isinstance(task, Beads):
-        means = task.spread * np.column_stack((1 - means, means))
-    elif task.options == 1:
-        means = np.column_stack((means, np.zeros(count)))
-    shortfalls = _rounded_off(means.max(axis=1, keepdims=True) - means, task)
-    chosen = shortfalls[np.arange(count), np.nan_to_num(trials.choices).astype(np.intp)]
-    return np.where((shortfalls > 0).any(axis=1) & ~np.isnan(trials.choices), chosen == 0, np.nan)
+        return task.spread * np.column_stack((1 - means, means))
+    return np.column_stack((means, np.zeros(count))) if task.options == 1 else means
 
 
-def _rounded_off(losses: Floats, task: Task) -> Floats:
-    return np.where(losses <= TIE * task.spread, 0.0, losses)
-
-
-def _best_split(task: Task, design: Any, total: int) -> float:
-    """The value of so many draws, shared among the options as well as they can be."""
-    if task.options == 1:
-        return float(design.curve(total if isinstance(task, Beads) else [total]))
-    bars = task.options - 1
-    if math.comb(total + bars, bars) > _MOST_SPLITS:
-        raise ProblemTooLarge(
-            f"{total} draws can be shared among {task.options} options in too many ways"
-        )
-    cuts = np.array(list(itertools.combinations_with_replacement(range(total + 1), bars)))
-    return float(design.curve(np.diff(cuts, prepend=0, append=total)).max())
-
-
-def _along_paths(trials: Trials, policy: Any) -> dict[str, Floats]:
-    task, sizes, options = trials.task, trials.sizes, trials.options
-    assert options is not None and trials.outcomes is not None
-    states = path_states(task, sizes, options, trials.outcomes, np.repeat(trials.rows, sizes))
-    distinct, places = np.unique(states, axis=0, return_inverse=True)
-    values = action_values(task, policy, distinct)[places.ravel()]
-    choosing, drawing = values[:, : -task.options], values[:, -task.options :]
-    stopping, best = choosing.max(axis=1), values.max(axis=1)
-
+def _sampling(observer: Observer, trials: Trials, states: Floats) -> dict[str, Floats]:
+    sizes, options, tie = trials.sizes, trials.options, observer.tie(trials.task)
     ends = np.cumsum(sizes + 1) - 1
-    starts = ends - sizes
-    taken, going = stopping.copy(), np.delete(np.arange(len(values)), ends)
+    starts, going = ends - sizes, np.delete(np.arange(len(states)), ends)
+    last = np.full(len(states), -1)
+    last[going + 1] = options
+    choosing, drawing = observer.action_values(trials.task, states, last)
+    stopping = choosing.max(axis=1)
+    best, taken = np.maximum(stopping, drawing.max(axis=1)), stopping.copy()
     taken[going] = drawing[going, options]
-    stops = _rounded_off(best - stopping, task) == 0
+    is_free = np.arange(len(states)) - np.repeat(starts, sizes + 1) >= trials.forced
+    is_free[ends] = True
+    stops = is_free & (best - stopping <= tie)
     first = np.minimum.reduceat(np.where(stops, np.arange(len(stops)), np.inf), starts) - starts
-
-    shortfalls = _rounded_off(stopping[ends, None] - choosing[ends], task)
-    known = np.flatnonzero(~np.isnan(trials.choices))
-    chosen = np.full(len(sizes), np.nan)
-    chosen[known] = shortfalls[known, trials.choices[known].astype(np.intp)]
-    is_decisive = shortfalls.any(axis=1) & ~np.isnan(chosen)
     return {
         "rule_stopped_at": np.where(np.isfinite(first), first, np.nan),
         "direction": np.sign(sizes - first),
-        "loss_sampling": np.add.reduceat(_rounded_off(best - taken, task), starts),
-        "loss_choosing": chosen,
-        "agrees": np.where(is_decisive, chosen == 0, np.nan),
+        "loss_sampling": np.add.reduceat(_rounded_off(best - taken, tie) * is_free, starts),
     }

@@ -9,21 +9,27 @@ import numpy as np
 import pandas as pd
 
 from meu._support import checks
-from meu._support.arrays import Flags, Floats, Ints
+from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu._support.progress import Progress, ProgressSetting, check_setting
+from meu.approximation import Approximation
+from meu.behavior import recorded
+from meu.behavior.charges import read_charges
 from meu.behavior.grouping import by_columns
 from meu.behavior.inverse import cost_intervals
+from meu.behavior.jobs import sort_trials, with_own_tasks
 from meu.behavior.log import Log
+from meu.behavior.observers import Study
 from meu.behavior.pool import Pool
-from meu.behavior.regrets import COLUMNS, Trials, score_trials
-from meu.beliefs import Beta, Normal
+from meu.behavior.regrets import COLUMNS, score_trials
+from meu.behavior.tasks import Task
+from meu.beliefs import Beta, Dirichlet, RateBelief
 from meu.problems import Problem
 from meu.result import Result
+from meu.risk import Risk
 from meu.solvers import FixedSampleSolver
 from meu.utilities import QuadraticLoss, Utility
 
-DEFAULT_COST_SHARE = 0.001  # of the spread of a problem's payoffs
 DEFAULT_PAPER_COST = 0.001
 _AVERAGED = (
     "sample_size",
@@ -45,16 +51,25 @@ _AVERAGED = (
 class Scores(Result):
     """`trials`, `people` and `conditions` are DataFrames; docs/participants.md lists the columns.
 
-    `notes` counts the trials that could not be scored in full, by reason.
+    `notes` counts the trials that could not be scored in full, by reason. `assumptions` says in
+    words what the scores rest on, and `approximation` is None where the optimum is exact.
     """
 
     trials: pd.DataFrame
     people: pd.DataFrame
     conditions: pd.DataFrame
     notes: dict[str, int]
+    assumptions: dict[str, str]
     _overall: dict[str, float]
 
-    def __init__(self, log: Log, scores: pd.DataFrame, by: list[str]) -> None:
+    def __init__(
+        self,
+        log: Log,
+        scores: pd.DataFrame,
+        by: list[str],
+        assumptions: dict[str, str],
+        approximation: Approximation | None,
+    ) -> None:
         # The log's own column gives way where it has the name of one of ours.
         ours = {*scores, "trials", "median_sample_size"} - {"sample_size"}
         renamed = {name: f"{name}_in_log" for name in log.trials if name in ours}
@@ -65,6 +80,8 @@ class Scores(Result):
             people=_summary(trials, person),
             conditions=_summary(trials, [renamed.get(name, name) for name in by]),
             notes=dict(Counter(filter(None, scores["note"]))),
+            assumptions=assumptions,
+            approximation=approximation,
             _overall=_summary(trials, []).iloc[0].to_dict(),
         )
 
@@ -90,6 +107,10 @@ class Scores(Result):
             *([("trials with a note", sum(self.notes.values()))] if self.notes else []),
         ]
 
+    def _printed_notes(self) -> list[str]:
+        assumed = [f"{name.capitalize()}: {words}" for name, words in self.assumptions.items()]
+        return [*assumed, *super()._printed_notes()]
+
 
 def _summary(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     groups = trials.groupby(keys or np.zeros(len(trials)), dropna=False, observed=True, sort=False)
@@ -107,40 +128,107 @@ def score(
     prior: Any = None,
     by: str | Sequence[str] | None = None,
     *,
+    payoffs: str | None = None,
+    horizon: int | str | None = None,
+    switch_cost: float | str | None = None,
+    risk: Risk | None = None,
+    cost_share: float | str | None = None,
+    growth: float | str | None = None,
     utility: Utility | None = None,
     paper_cost: float = DEFAULT_PAPER_COST,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: ProgressSetting = None,
 ) -> Scores:
-    """Set each trial beside the best fixed sample and the optimal rule for its problem.
+    """Set each trial beside the best fixed sample and the optimal rule for its task.
 
-    `cost` is that of a draw, in the payoffs' units: a number, or the name of a column of numbers.
-    By default it is 0.001 times the spread of each problem's payoffs. `prior` replaces Be(1, 1)
-    for each option with two payoffs. `by` names the columns that make a condition.
+    A setting that is not given is taken from the log, where that records it, as `simulate`'s does.
 
-    The paper's benchmark estimates each option's rate under `utility`, by default quadratic loss,
-    at `paper_cost` a draw in that utility's units.
+    Parameters
+    ----------
+    log
+        As `read_log` or `simulate` gives it.
+    cost
+        Of a draw, in the payoffs' units: a number, or the name of a column. By default the log's
+        column `draw_cost`, or else the task's own. With none, sampling is not judged.
+    prior
+        With unknown payoffs, a `Dirichlet`; by default an unseen payoff is like any of the
+        study's. Otherwise as for the task's `problem`.
+    by
+        The columns that make a condition.
+    payoffs
+        For gambles: "unknown", the default, if people learnt the payoffs by drawing; "known" if
+        they were told.
+    horizon, switch_cost
+        The most draws allowed, and the cost of turning to another option: numbers or columns.
+    risk
+        A utility of money. Costs and losses are then utilities.
+    cost_share
+        In place of `cost`, a share of the spread of each problem's payoffs.
+    growth
+        The draw after n others costs 1 + growth n times the first.
+    utility, paper_cost
+        The estimation benchmark's utility, by default quadratic loss, and its cost in those units.
+    workers, executor, progress
+        Threads, or any executor; and a bar, or a function to call with the share done.
+
+    Returns
+    -------
+    Scores
     """
+    check_log(log)
+    keys, study = by_columns(log, by), _study(log, payoffs, prior, risk)
+    prior, risk = study.prior, study.risk
+    if isinstance(prior, Dirichlet) and study.payoffs == "unknown":
+        log = with_own_tasks(log)
+        study = Study(log.tasks, "unknown", prior, risk)
+    charges, words = read_charges(log, cost, cost_share, growth, horizon, switch_cost)
+    notes = _faults(log, charges)
+    jobs = sort_trials(log, study, charges, notes == "")
+    estimation = _estimation(prior, utility, paper_cost, bool(jobs))
+    paper = _paper_benchmark(log, estimation, charges["horizon"].to_numpy())
+    found = {name: np.full(len(log), np.nan) for name in COLUMNS}
+    with Progress(check_setting(progress), "score") as report:
+        results = list(Pool(workers, executor, report).run(score_trials, jobs, 0.0, 1.0))
+    for (_, groups), result in zip(jobs, results, strict=True):
+        for trials, columns in zip(groups, result.columns, strict=True):
+            notes[trials.rows] = result.note
+            for name, values in columns.items():
+                found[name][trials.rows] = values
+    table = _table(log, charges["cost"].to_numpy(), found).join(paper).assign(note=notes)
+    errors = [result.approximation for result in results if result.approximation is not None]
+    assumptions = {
+        "observer": _knowledge(log, study, [x.task for _, groups in jobs for x in groups]),
+        **words,
+        "attitude to risk": "neutral" if risk is None else brief(risk),
+        "size for estimating": f"{estimation.utility} under {estimation.belief}, at {paper_cost:g}",
+    }
+    return Scores(log, table, keys, assumptions, max(errors, key=lambda x: x.error, default=None))
+
+
+def check_log(log: Any) -> None:
     if not isinstance(log, Log):
         raise TypeError(f"log must be a Log, as read_log gives, got {brief(log)}")
     if not len(log):
         raise ValueError("the log has no trials to score")
-    keys = by_columns(log, by)
-    costs = _costs(log, cost)
-    paper = _paper_benchmark(log, prior, utility, checks.number("paper_cost", paper_cost, above=0))
-    notes = _faults(log)
-    groups = _by_problem(log, costs, prior, notes == "")
-    jobs = _jobs(log, groups, costs, prior)
-    found = {name: np.full(len(log), np.nan) for name in COLUMNS}
-    with Progress(check_setting(progress), "score") as report:
-        pool = Pool(workers, executor, report)
-        results = list(pool.run(score_trials, [(job,) for job in jobs], 0.0, 1.0))
-    for rows, (columns, note) in zip(groups, results, strict=True):
-        notes[rows] = note
-        for name, values in columns.items():
-            found[name][rows] = values
-    return Scores(log, _table(log, costs, found).join(paper).assign(note=notes), keys)
+
+
+def _study(log: Log, payoffs: str | None, prior: Any, risk: Risk | None) -> Study:
+    if payoffs is None:
+        payoffs = recorded.text_of(log.trials, "payoffs") or "unknown"
+    # A prior that was recorded for one kind of observer does not fit the other.
+    told = log.trials.get(recorded.COLUMNS["payoffs"], pd.Series(dtype=object)).dropna()
+    if prior is None and all(x == payoffs for x in told.unique()):
+        prior = recorded.setting_of(log.trials, "prior")
+    if risk is None:
+        risk = recorded.setting_of(log.trials, "risk")
+    return Study(log.tasks, payoffs, prior, risk)
+
+
+def _knowledge(log: Log, study: Study, tasks: list[Task]) -> str:
+    words = " / ".join(dict.fromkeys(map(study.describe, tasks))) or "none: no problem is known"
+    uses_draws = log.inferred and not (study.prior is not None and all(map(study.learns, tasks)))
+    return words + " (the payoffs are those that someone in the log drew)" * uses_draws
 
 
 def _table(log: Log, costs: Floats, found: dict[str, Floats]) -> pd.DataFrame:
@@ -159,73 +247,35 @@ def _table(log: Log, costs: Floats, found: dict[str, Floats]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _cost_column(log: Log, name: str) -> Any:
-    if name not in log.trials:
-        known = ", ".join(str(column) for column in log.trials if column != "task")
-        raise ValueError(f"cost must name a column of the log ({known}), got {brief(name)}")
-    return log.trials[name]
-
-
-def _costs(log: Log, cost: Any) -> Floats:
-    if cost is None:
-        spreads = np.array([*(task.spread for task in log.tasks), np.nan])
-        return np.asarray(DEFAULT_COST_SHARE * spreads[log.trials["task"].to_numpy()])
-    if isinstance(cost, str):
-        return checks.array(f"the cost column {cost!r}", _cost_column(log, cost).tolist(), 1, 0)
-    return np.full(len(log), checks.number("cost", cost, 0))
-
-
-def _faults(log: Log) -> Any:
+def _faults(log: Log, charges: pd.DataFrame) -> Any:
     """For each trial, why it cannot be set against its problem, or an empty string."""
     places, sizes = (log.trials[name].to_numpy(np.int64) for name in ("task", "sample_size"))
     notes = np.full(len(log), "", dtype=object)
     notes[places < 0] = "the problem is not known"
-    horizons = [np.inf if task.horizon is None else task.horizon for task in log.tasks]
-    notes[sizes > np.array([*horizons, np.inf])[places]] = "more draws than the task allows"
+    notes[sizes > charges["horizon"].to_numpy()] = "more draws than the task allows"
     return notes
 
 
-def _by_problem(log: Log, costs: Floats, prior: Any, usable: Flags) -> list[Ints]:
-    """The rows of each distinct problem. Tasks that differ only in the truth pose the same one."""
-    rows = np.flatnonzero(usable)
-    pairs = pd.DataFrame({"task": log.trials["task"].to_numpy()[rows], "cost": costs[rows]})
-    groups: dict[Any, list[Ints]] = {}
-    for members in pairs.groupby(["task", "cost"]).indices.values():
-        first = rows[members[0]]
-        task, cost = log.tasks[log.trials["task"].iloc[first]], costs[first]
-        groups.setdefault((task.problem(cost, prior), task.horizon), []).append(rows[members])
-    return [np.sort(np.concatenate(parts)) for parts in groups.values()]
+def _estimation(prior: Any, utility: Utility | None, cost: float, has_tasks: bool) -> Problem:
+    """Ostwald, Starke and Hertwig's problem. It shares the prior, if that is about a rate."""
+    is_shared = isinstance(prior, RateBelief) or not (prior is None or has_tasks)
+    return Problem(
+        prior if is_shared else Beta(1, 1),
+        QuadraticLoss() if utility is None else utility,
+        checks.number("paper_cost", cost, above=0),
+    )
 
 
-def _jobs(log: Log, groups: list[Ints], costs: Floats, prior: Any) -> list[Trials]:
-    places, sizes = (log.trials[name].to_numpy(np.int64) for name in ("task", "sample_size"))
-    choices = log.trials["choice"].to_numpy(np.float64, na_value=np.nan)
-    draws = None if log.draws is None else log.draws.sort_values("trial", kind="stable")
-    starts, jobs = np.cumsum(sizes) - sizes, []
-    for rows in groups:
-        own, options, outcomes = sizes[rows], None, None
-        if draws is not None:
-            lines = np.repeat(starts[rows] - (np.cumsum(own) - own), own) + np.arange(own.sum())
-            options = draws["option"].iloc[lines].to_numpy(np.int64)
-            outcomes = draws["outcome"].iloc[lines].to_numpy(np.float64)
-        task, cost = log.tasks[places[rows[0]]], float(costs[rows[0]])
-        jobs.append(Trials(task, cost, prior, rows, own, choices[rows], options, outcomes))
-    return jobs
-
-
-def _paper_benchmark(log: Log, prior: Any, utility: Utility | None, cost: float) -> pd.DataFrame:
+def _paper_benchmark(log: Log, problem: Problem, horizons: Floats) -> pd.DataFrame:
     """The paper's n is for each option. A total that does not divide is rounded either way."""
-    belief = Beta(1, 1) if prior is None or isinstance(prior, Normal) else prior
-    problem = Problem(belief, QuadraticLoss() if utility is None else utility, cost)
     places, sizes = (log.trials[name].to_numpy(np.int64) for name in ("task", "sample_size"))
     options = np.array([*(task.options for task in log.tasks), 2])[places]
-    caps = [-1 if task.horizon is None else task.horizon // task.options for task in log.tasks]
-    limits, table = np.array([*caps, -1])[places], np.empty((len(log), 3))
+    limits, table = np.floor(horizons / options), np.empty((len(log), 3))
     for limit in np.unique(limits).tolist():
-        rows, horizon = limits == limit, None if limit < 0 else limit
+        rows, horizon = limits == limit, None if np.isinf(limit) else int(limit)
         best = FixedSampleSolver(horizon, progress=False).solve(problem).n
         each = np.concatenate((sizes[rows] // options[rows], -(-sizes[rows] // options[rows])))
-        fewer, more = np.split(cost_intervals(each, belief, problem.utility, horizon), 2)
+        fewer, more = np.split(cost_intervals(each, problem.belief, problem.utility, horizon), 2)
         low, high = np.fmin(fewer, more)[:, 0], np.fmax(fewer, more)[:, 1]
         table[rows] = np.column_stack((best * options[rows], low, high))
     return pd.DataFrame(table, columns=["paper_n", "cost_low", "cost_high"])

@@ -1,6 +1,6 @@
 """Simulated participants, who follow the models that `fit` estimates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,13 @@ from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu._support.progress import Progress, ProgressSetting, check_setting
-from meu.behavior import models
-from meu.behavior.gains import Rule, action_values, advantages
+from meu.behavior import models, recorded, walks
+from meu.behavior.gains import Rule
 from meu.behavior.log import Log
+from meu.behavior.observers import Study
 from meu.behavior.plans import lapse_sizes, plan_for
-from meu.behavior.regrets import TIE
-from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+from meu.behavior.tasks import Gambles, Task
+from meu.risk import Risk
 from meu.utilities import Utility
 
 # Hertwig, Barron, Weber and Erev (2004): each option's payoff, and its chance.
@@ -43,10 +44,7 @@ _RANGES: dict[str, dict[str, Any]] = {
     "growth": {"low": 0},
     "stop": {"above": 0, "high": 1},
 }
-_BYTES_A_DRAW = 150.0
 _BYTES_A_TRIAL = 400.0
-
-_Draws = tuple[Ints, Ints, Floats]  # the trial, the option and the outcome of each
 
 
 def simulate(
@@ -58,7 +56,11 @@ def simulate(
     prior: Any = None,
     utility: Utility | None = None,
     lookahead: int | None = None,
-    min_size: int = 1,
+    min_size: int | None = None,
+    payoffs: str | None = None,
+    horizon: int | None = None,
+    switch_cost: float | None = None,
+    risk: Risk | None = None,
     rng: Any = None,
     progress: ProgressSetting = None,
     **parameters: ArrayLike,
@@ -74,6 +76,10 @@ def simulate(
     a share of each task's spread. With neither, a task's own cost is used where it has one. The
     log keeps both for each trial. The planned model's `cost` is in its utility's units.
 
+    The optimal model is the observer of `score`, and alone takes its `payoffs` (by default
+    "unknown"), `horizon`, `switch_cost` and `risk`. The log records them, for `score` to read.
+    `min_size` is the fewest draws allowed: by default 0 for that model, and 1 for the others.
+
     >>> log = simulate("geometric", people=3, stop=[0.5, 0.2, 1], rng=0)
     >>> len(log), int(log.where(subject=3).trials["sample_size"].max())
     (18, 1)
@@ -82,33 +88,59 @@ def simulate(
     trials = len(listed) if trials is None else checks.count("trials", trials, 1)
     values = person_parameters(model, people, parameters)
     models.refuse_unused([model], utility=utility, lookahead=lookahead)
-    min_size = checks.count("min_size", min_size)
+    is_optimal = model == "optimal"
+    terms = {"payoffs": payoffs, "horizon": horizon, "switch_cost": switch_cost, "risk": risk}
+    for name in (name for name, value in terms.items() if value is not None and not is_optimal):
+        raise ValueError(
+            f"{name} has no effect on the {model} model, so leave it out; it is for optimal"
+        )
+    if is_optimal:
+        listed = listed[:trials]  # the study's payoffs are those that a file of the log will hold
+    if payoffs is None:
+        payoffs = "unknown" if is_optimal else "known"
+    study = Study(listed, payoffs, prior, risk)
+    horizon = None if horizon is None else checks.count("horizon", horizon)
+    switch_cost = 0.0 if switch_cost is None else checks.number("switch_cost", switch_cost, 0)
+    if switch_cost and all(task.options == 1 for task in listed):
+        raise ValueError(f"switch_cost needs two or more options to draw from, got {switch_cost}")
+    min_size = int(not is_optimal) if min_size is None else checks.count("min_size", min_size)
     lookahead = 1 if lookahead is None else checks.count("lookahead", lookahead, 1)
     count = len(values) * trials
-    require_memory(f"{count:,} trials", _BYTES_A_TRIAL * count + _BYTES_A_DRAW * count * min_size)
+    require_memory(
+        f"{count:,} trials", _BYTES_A_TRIAL * count + walks.BYTES_A_DRAW * count * min_size
+    )
     rng = np.random.default_rng(rng)
     person, game = np.divmod(np.arange(count), trials)
     places = game % len(listed)
-    own = {name: values[name].to_numpy()[person] for name in values}
+    own = {str(name): values[name].to_numpy()[person] for name in values}
     if "growth" in own:
         own = _in_both_units(own, listed, places, bool(parameters.keys() & {"cost", "cost_share"}))
 
     # Trials that share a task and a solve take their draws in step.
-    keys = {"task": places} | {x: own[x] for x in ("cost_share", "growth") if "growth" in own}
+    keys = {"task": places} | {x: own[x] for x in ("cost", "growth") if "growth" in own}
     groups = list(pd.DataFrame(keys).groupby(list(keys)).indices.values())
     if "growth" not in own:
         sizes = _sizes(model, own, [listed[i] for i in places], min_size, prior, utility, rng)
+    decide: walks.Decide | None
     choices, parts = np.zeros(count, np.int64), []
     with Progress(check_setting(progress), "simulate") as report:
         for done, rows in enumerate(groups):
             task = listed[places[rows[0]]]
-            if "growth" in own:
-                rule = Rule(lookahead if model == "myopic" else None, prior)
-                picked = {name: column[rows] for name, column in own.items()}
-                states, draws = _as_they_go(task, rule, picked, min_size, rng)
+            picked = {name: column[rows] for name, column in own.items()}
+            if is_optimal:
+                cost, growth = float(picked["cost"][0]), float(picked["growth"][0])
+                observer = study.observer(task, cost, growth, horizon, switch_cost)
+                decide = walks.optimally(observer, rng)
             else:
-                states, draws = _in_turn(task, sizes[rows], rng)
-            choices[rows] = _choices(task, prior, states, rng)
+                observer = study.observer(task)
+                rule = Rule(lookahead if model == "myopic" else None, prior)
+                decide = walks.noisily(task, rule, picked, rng) if "noise" in own else None
+            if decide is None:
+                states, draws = walks.in_turn(task, prior, sizes[rows], rng)
+            else:
+                states, draws = walks.as_they_go(observer, decide, len(rows), min_size, rng)
+            means = observer.choice_values(task, states)
+            choices[rows] = walks.any_best(means, observer.tie(task), rng)
             parts.append((rows[draws[0]], *draws[1:]))
             if report is not None:
                 report((done + 1) / len(groups))
@@ -126,6 +158,20 @@ def simulate(
             **{f"true_{name}": column for name, column in own.items()},
         }
     )
+    if is_optimal:
+        held = {
+            "cost": own["cost"],
+            "growth": own["growth"] if own["growth"].any() else None,
+            "horizon": horizon,
+            "switch_cost": switch_cost or None,
+            "forced": min_size or None,
+            "payoffs": payoffs if any(isinstance(task, Gambles) for task in listed) else None,
+            "prior": recorded.as_text(prior),
+            "risk": recorded.as_text(risk),
+        }
+        table = table.assign(
+            **{recorded.COLUMNS[name]: x for name, x in held.items() if x is not None}
+        )
     drawn = pd.DataFrame({"trial": trial, "option": option, "outcome": outcome})
     return Log(table, drawn.sort_values("trial", kind="stable", ignore_index=True), listed)
 
@@ -210,89 +256,5 @@ def _sizes(
         lapses = min_size + lapse_sizes(rng.random(len(tasks)))
         sizes = np.where(rng.random(len(tasks)) < own["lapse"], lapses, sizes.clip(min_size))
     sizes = np.minimum(sizes, [np.inf if x.horizon is None else x.horizon for x in tasks])
-    require_memory(f"a log of {sizes.sum():,.0f} draws", _BYTES_A_DRAW * sizes.sum())
+    require_memory(f"a log of {sizes.sum():,.0f} draws", walks.BYTES_A_DRAW * sizes.sum())
     return np.asarray(sizes, dtype=np.int64)
-
-
-def _start(
-    task: Task, count: int, rng: np.random.Generator
-) -> tuple[Floats, Callable[[Ints, Ints], Floats]]:
-    """The states of so many new trials, and a function that draws, and adds to those states."""
-    width = max(map(len, task.payoffs)) if isinstance(task, Gambles) else 2
-    states = np.zeros((count, task.options, width))
-    urns = rng.integers(2, size=count)
-
-    def draw(rows: Ints, options: Ints) -> Floats:
-        outcomes, places = np.zeros(len(rows)), np.zeros(len(rows), np.intp)
-        if isinstance(task, NormalOptions):
-            outcomes = rng.normal(np.take(task.means, options), np.take(task.sds, options))
-            states[:, :, 1] *= states[:, :, 0]
-            np.add.at(states, (rows, options), np.column_stack((np.ones(len(rows)), outcomes)))
-            states[:, :, 1] /= states[:, :, 0].clip(1)
-            return outcomes
-        if isinstance(task, Beads):
-            outcomes = 1.0 * ((rng.random(len(rows)) < task.majority) == urns[rows])
-            places = (outcomes == 0).astype(np.intp)
-        else:
-            assert isinstance(task, Gambles) and task.probabilities is not None
-            for option, chances in enumerate(task.probabilities):
-                at = np.flatnonzero(options == option)
-                places[at] = rng.choice(len(chances), len(at), p=chances)
-                outcomes[at] = np.take(task.payoffs[option], places[at])
-        np.add.at(states, (rows, options, places), 1)
-        return outcomes
-
-    return states, draw
-
-
-def _in_turn(task: Task, sizes: Ints, rng: np.random.Generator) -> tuple[Floats, _Draws]:
-    """Draw from each option in turn, starting at any."""
-    states, draw = _start(task, len(sizes), rng)
-    rows = np.repeat(np.arange(len(sizes)), sizes)
-    options = (np.arange(len(rows)) + rng.integers(task.options, size=len(sizes))[rows]) % (
-        task.options
-    )
-    return states, (rows, options, draw(rows, options))
-
-
-def _as_they_go(
-    task: Task, rule: Rule, own: dict[str, Floats], min_size: int, rng: np.random.Generator
-) -> tuple[Floats, _Draws]:
-    """Draw from the option whose draw is worth most. Without `noise`, stop as the rule does."""
-    share, growth = float(own["cost_share"][0]), float(own["growth"][0])
-    policy, count = rule.policy(task, share, growth), len(own["cost"])
-    states, draw = _start(task, count, rng)
-    rows, n, total = np.arange(count), 0, 0
-    steps: list[_Draws] = [(rows[:0], rows[:0], np.zeros(0))]
-    while rows.size and n != task.horizon:
-        distinct, places = np.unique(states[rows], axis=0, return_inverse=True)
-        net = advantages(task, policy, distinct)[places.ravel()]
-        best = net.max(axis=1)
-        if "noise" in own:
-            price = models.draw_cost(share, growth, n)
-            advantage = models.relative_advantage(np.maximum(best + price, 0), price)
-            chance = models.stop_probability(advantage, own["noise"][rows], own["baseline"][rows])
-            stops = rng.random(len(rows)) < chance
-        else:
-            stops = best <= TIE
-        goes = ~stops | (n < min_size)
-        rows, options = rows[goes], _any_best(net, TIE, rng)[goes]
-        steps.append((rows, options, draw(rows, options)))
-        n, total = n + 1, total + len(rows)
-        require_memory(f"a log of over {total:,} draws", _BYTES_A_DRAW * total)
-    trials, options, outcomes = map(np.concatenate, zip(*steps, strict=True))
-    return states, (trials, options, outcomes)
-
-
-def _choices(task: Task, prior: Any, states: Floats, rng: np.random.Generator) -> Ints:
-    """The option with the best posterior mean."""
-    policy = Rule(1, prior).policy(task, 1.0)  # the quickest to find; choosing needs no look ahead
-    distinct, places = np.unique(states, axis=0, return_inverse=True)
-    means = action_values(task, policy, distinct)[places.ravel(), : -task.options]
-    return _any_best(means, TIE * task.spread, rng)
-
-
-def _any_best(values: Floats, tie: float, rng: np.random.Generator) -> Ints:
-    """The place of each row's greatest value, with ties broken at random."""
-    is_best = values >= values.max(axis=1, keepdims=True) - tie
-    return np.asarray((is_best * (1 + rng.random(values.shape))).argmax(axis=1))

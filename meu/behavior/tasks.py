@@ -23,9 +23,15 @@ class Task(Frozen):
     cost: float | None = None  # of a draw, in the payoffs' units, where the experiment charged one
 
     @property
-    def spread(self) -> float:
-        """The size of the stakes, to which grids of costs are relative."""
+    def stakes(self) -> tuple[float, float]:
+        """The least and the greatest payoff; for normal ones, means within two prior sd."""
         raise NotImplementedError
+
+    @property
+    def spread(self) -> float:
+        """The width of the `stakes`, of which a `cost_share` is a share."""
+        low, high = self.stakes
+        return high - low or 1.0
 
     def problem(
         self,
@@ -104,11 +110,9 @@ class Gambles(Task):
         )
 
     @property
-    def spread(self) -> float:
-        amounts = [amount for option in self.payoffs for amount in option] + [0.0] * (
-            self.options == 1
-        )
-        return max(amounts) - min(amounts) or 1.0
+    def stakes(self) -> tuple[float, float]:
+        amounts = [x for option in self.payoffs for x in option] + [0.0] * (self.options == 1)
+        return min(amounts), max(amounts)
 
     def _problem(self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None) -> Choice:
         belief = Beta(1, 1) if prior is None else as_belief(prior)
@@ -155,8 +159,8 @@ class NormalOptions(Task):
         )
 
     @property
-    def spread(self) -> float:
-        return 4 * self.prior_sd
+    def stakes(self) -> tuple[float, float]:
+        return self.prior_mean - 2 * self.prior_sd, self.prior_mean + 2 * self.prior_sd
 
     def _problem(self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None) -> Choice:
         if not (prior is None or isinstance(prior, Normal)):
@@ -205,14 +209,15 @@ class Beads(Task):
         )
 
     @property
-    def spread(self) -> float:
-        return self.right - self.wrong
+    def stakes(self) -> tuple[float, float]:
+        return self.wrong, self.right
 
     def _problem(self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None) -> Problem:
         right, wrong = utilities(risk, [self.right, self.wrong]).tolist()
-        return Problem(self._urns(prior), UtilityMatrix([[right, wrong], [wrong, right]]), cost)
+        return Problem(self.urns(prior), UtilityMatrix([[right, wrong], [wrong, right]]), cost)
 
-    def _urns(self, prior: Any) -> Grid:
+    def urns(self, prior: Any = None) -> Grid:
+        """The urns' shares of the outcome 1, weighted by their chances."""
         shares = [1 - self.majority, self.majority]
         if isinstance(prior, Grid) and len(prior.rates) == 2:
             order = np.argsort(prior.rates)
@@ -230,5 +235,5 @@ class Beads(Task):
         )
 
     def describe_prior(self, prior: Any = None) -> str:
-        first, second = self._urns(prior).weights
+        first, second = self.urns(prior).weights
         return f"the urns are known, and have the chances {first:.3g} and {second:.3g}"

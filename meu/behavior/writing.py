@@ -73,7 +73,7 @@ def _describe(task: Task) -> dict[str, Any]:
             columns |= {f"mean{letter}": mean, f"sd{letter}": sd}
         return columns | {"prior_mean": task.prior_mean, "prior_sd": task.prior_sd}
     assert isinstance(task, Gambles)
-    for option, payoffs in enumerate(task.payoffs):
+    for option, payoffs in enumerate(task.possible):
         for i, payoff in enumerate(payoffs):
             columns[f"out{_LETTERS[option]}{i + 1}"] = payoff
             if task.probabilities is not None:

@@ -6,7 +6,7 @@ from typing import Any
 import meu
 from meu._support import checks
 from meu._support.frozen import brief
-from meu.cli import choices, hypotheses
+from meu.cli import choices, hypotheses, shorthand
 from meu.cli.parts import Part, Parts
 from meu.cli.tables import TABLE
 
@@ -88,6 +88,11 @@ COSTS = Parts(
         "by-draw": Part(meu.CostByDraw, ("costs",), gathers=True),
     },
 )
+
+
+def read_prior(typed: str) -> Any:
+    """A participant's belief or, for beads, a list of the urns' chances."""
+    return shorthand.value(typed) if typed.lstrip().startswith("[") else BELIEFS.build(typed)
 
 
 def _cost(cost: Any) -> Any:

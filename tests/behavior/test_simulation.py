@@ -60,7 +60,7 @@ def test_names_stay_text(name, tmp_path):
 def test_the_optimal_rule_has_the_solvers_distribution():
     task = Gambles([[4, 0], [3, 0]], [[0.55, 0.45], [0.7, 0.3]])
     exact = meu.SequentialSolver().solve(task.problem(0.008)).outcomes([0.55, 0.7])
-    trials = simulate("optimal", task, people=4000, cost=0.008, rng=0).trials
+    trials = simulate("optimal", task, people=4000, cost=0.008, payoffs="known", rng=0).trials
     sizes = trials["sample_size"]
     mean = exact.sample_sizes @ np.arange(len(exact.sample_sizes))
     assert sizes.mean() == pytest.approx(mean, abs=4 * sizes.sem())
@@ -78,6 +78,11 @@ def test_a_cost_is_in_the_payoffs_units(model):
     trials = simulate(model, tasks, people=1, cost=1, rng=0).trials
     assert trials[["true_cost", "true_cost_share"]].to_numpy().tolist() == [[1, 1 / 8], [1, 1 / 32]]
     assert simulate(model, tasks, people=1, cost_share=0.25).trials["true_cost"].tolist() == [2, 8]
+
+
+def test_urns_are_drawn_by_the_prior():
+    log = simulate("geometric", Beads(0.9), people=2000, stop=1, prior=[0.8, 0.2], rng=0)
+    assert log.draws["outcome"].mean() == pytest.approx(0.8 * 0.1 + 0.2 * 0.9, abs=0.04)
 
 
 def test_a_plan_without_noise_is_the_papers_n():
@@ -125,6 +130,11 @@ def test_inference_beats_chance(options):
         ({"model": "optimal", "cost": 1, "cost_share": 0.1}, ValueError, "not both"),
         ({"model": "sequential", "lookahead": 2}, ValueError, "lookahead has no effect"),
         ({"model": "optimal", "utility": meu.LogScore()}, ValueError, "utility has no effect"),
+        ({"model": "sequential", "payoffs": "unknown"}, ValueError, "payoffs has no effect"),
+        ({"horizon": 3}, ValueError, "horizon has no effect"),
+        ({"model": "myopic", "switch_cost": 1}, ValueError, "switch_cost has no effect"),
+        ({"model": "geometric", "risk": abs}, ValueError, "risk has no effect"),
+        ({"model": "optimal", "tasks": Beads(0.7), "switch_cost": 1}, ValueError, "two or more"),
         ({"people": 3, "cost": [1, 2]}, ValueError, "each of 3 people"),
         ({"tasks": Gambles([[1, 0]])}, ValueError, "true probabilities"),
         ({"tasks": "beads"}, TypeError, "tasks must be"),

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from meu.behavior import read_log
+from meu.behavior.recorded import COLUMNS
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "simulated-log.csv"
 
@@ -33,7 +34,7 @@ def test_an_input_is_never_overwritten(run, line):
 
 def test_the_example_is_simulated(run):
     assert set(read_log(EXAMPLE).trials["source"]) == {"simulated planned"}
-    assert run("score --table people -o people.csv", EXAMPLE).status == 0
+    assert run("score --cost 0.1 --table people -o people.csv", EXAMPLE).status == 0
     assert pd.read_csv("people.csv")["trials"].tolist() == [6] * 4
 
 
@@ -44,6 +45,27 @@ def test_simulate_then_score(run, task):
     assert run(f"simulate optimal --task {task} --cost-share [0.001,0.001] -o out.csv").status == 0
     assert run("score out.csv -o scores.csv").status == 0
     assert pd.read_csv("scores.csv")["loss"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("payoffs", ["known", "unknown"])
+def test_settings_reach_both_commands(run, payoffs):
+    flags = f"--payoffs {payoffs} --horizon 7 --switch-cost 0.02 --risk power:0.8 --growth 0.1"
+    assert run(f"simulate optimal --people 3 --cost 0.01 {flags} -o out.csv").status == 0
+    pd.read_csv("out.csv").drop(columns=list(COLUMNS.values()), errors="ignore").to_csv("bare.csv")
+    for line in ("out.csv", f"bare.csv --cost 0.01 {flags}"):
+        done = run(f"score {line} -o scores.csv")
+        assert (pd.read_csv("scores.csv")["loss"] == 0).all()
+        for words in (f"payoffs {payoffs}", "Horizon: 7", "PowerUtility(exponent=0.8)"):
+            assert words in done.out
+        assert "verdict" not in done.out
+
+
+def test_with_no_cost_a_range_is_shown(run):
+    run("simulate geometric --task beads:0.7,10,0,10 -o out.csv")
+    done = run("score out.csv --prior [0.8,0.2]")
+    assert "0.8 and 0.2" in done.out and "share oversampled" not in done.out
+    costs = [line.split()[0] for line in done.out.splitlines()[-6:]]
+    assert costs == ["cost", "0.01", "0.03", "0.1", "0.3", "1"]
 
 
 @pytest.mark.parametrize(

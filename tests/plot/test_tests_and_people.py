@@ -69,6 +69,11 @@ def test_scores_bring_their_benchmarks(log, ax):
     assert fixed == set(trials["fixed_n"])
 
 
+def test_scores_with_no_cost_have_no_benchmarks(log, ax):
+    plot.sample_sizes(behavior.score(log), ax)
+    assert len(ax.patches) == 1 and not ax.lines
+
+
 def test_the_profile_crosses_its_line_at_the_interval(log, ax):
     fit = behavior.fit(log)
     costs, heights = line(plot.likelihood_profile(fit, ax), "planned")

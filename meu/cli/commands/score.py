@@ -1,13 +1,13 @@
 """`meu score`."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import click
 
-from meu._support import text
 from meu.cli import frames, logs, output, pictures, shorthand
-from meu.cli.catalog import BELIEFS, UTILITIES
+from meu.cli.catalog import RISKS, UTILITIES, read_prior
 
 _SHOWN = {
     "trials": "trials",
@@ -19,16 +19,39 @@ _SHOWN = {
     "loss": "loss",
     "agrees": "agree",
 }
+_BY_COST = ["draw_cost", "fixed_n", "sequential_n", "oversampled", "undersampled", "loss"]
+# Each is a number, or the name of a column.
+_CHARGES = {
+    "cost": "Of a draw, in the payoffs' units. With none, a range of costs is tried.",
+    "cost_share": "In place of --cost: a share of the spread of each problem's payoffs.",
+    "growth": "Each draw adds this share of the first one's cost.",
+    "horizon": "The most draws allowed.",
+    "switch_cost": "Of turning to another option.",
+}
+
+
+def _charge_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for name, description in reversed(_CHARGES.items()):
+        flag = f"--{name.replace('_', '-')}"
+        command = click.option(flag, metavar="X|COLUMN", help=description)(command)
+    return command
 
 
 @click.command(short_help="Set participants' sampling beside the optimum.")
 @logs.log_options
+@_charge_options
 @click.option(
-    "--cost",
-    metavar="X",
-    help="Of a draw, in the payoffs' units, or a column.  [default: 0.001 of the payoffs' spread]",
+    "--payoffs",
+    type=click.Choice(["unknown", "known"], case_sensitive=False),
+    help="Whether people learnt gambles' payoffs by drawing, or were told.  [default: unknown]",
 )
-@click.option("--prior", metavar="BELIEF", help="About each option.  [default: beta:1,1]")
+@click.option(
+    "--prior",
+    metavar="BELIEF",
+    help="About each option: 'dirichlet:unseen=1,unseen_payoffs=[0,3,4]' or, with known payoffs, "
+    "beta:1,1. For beads, the urns' chances: [0.8,0.2].",
+)
+@click.option("--risk", metavar="RISK", help=f"{RISKS.usage()}  [default: neutral]")
 @click.option("--by", metavar="COLUMN", multiple=True, help="What makes a condition. May repeat.")
 @click.option("--utility", metavar="UTILITY", help="For estimating a rate.  [default: quadratic]")
 @click.option(
@@ -43,8 +66,9 @@ _SHOWN = {
 )
 @pictures.option
 def score(
-    cost: str | None,
+    payoffs: str | None,
     prior: str | None,
+    risk: str | None,
     by: tuple[str, ...],
     utility: str | None,
     paper_cost: float,
@@ -57,23 +81,25 @@ def score(
     """Score the logs in FILES against the best fixed sample and the optimal rule.
 
     \b
-      meu score examples/simulated-log.csv --by problem --output scores.csv
+      meu score examples/simulated-log.csv --cost 0.01 --by problem --output scores.csv
     """
     behavior = frames.behavior()
+    typed = {name: reading.pop(name) for name in _CHARGES}
     pictures.check(plot, path)
     if path is not None:
         logs.refuse_to_overwrite(path, **reading)
     elif table is not None:
         raise ValueError("--table needs --output; to see each person, give --by subject")
-    scores = behavior.score(
-        logs.as_log(**reading),
-        None if cost is None else shorthand.value(cost),
-        None if prior is None else BELIEFS.build(prior),
-        by,
-        utility=None if utility is None else UTILITIES.build(utility),
-        paper_cost=paper_cost,
-        workers=workers,
-    )
+    settings = {name: shorthand.value(x) for name, x in typed.items() if x is not None} | {
+        "payoffs": payoffs,
+        "prior": None if prior is None else read_prior(prior),
+        "risk": None if risk is None else RISKS.build(risk),
+        "utility": None if utility is None else UTILITIES.build(utility),
+        "paper_cost": paper_cost,
+        "workers": workers,
+    }
+    log = logs.as_log(**reading)
+    scores = behavior.score(log, by=by, **settings)
     if path is not None:
         with frames.writing(path):
             behavior.write_csv(getattr(scores, table or "trials"), path)
@@ -81,10 +107,17 @@ def score(
     if by:
         keys = list(scores.conditions.columns[: scores.conditions.columns.get_loc("trials")])
         shown = scores.conditions[list(dict.fromkeys([*keys, *_SHOWN]))]
-        parts.append(frames.render(shown.rename(columns=_SHOWN)))
-    notes = [f"Cost of a draw: {text.cell(cost or '0.001 of the spread of the payoffs')}"]
-    notes += [f"Trials not scored in full ({n:,}): {why}" for why, n in scores.notes.items()]
-    output.show("\n\n".join([*parts, "\n".join(notes)]))
+        empty = [name for name in _SHOWN if name not in keys and shown[name].isna().all()]
+        parts.append(frames.render(shown.drop(columns=empty).rename(columns=_SHOWN)))
+    if scores.notes:
+        notes = (f"Trials not scored in full ({n:,}): {why}" for why, n in scores.notes.items())
+        parts.append("\n".join(notes))
+    output.show("\n\n".join(parts))
+    has_cost = typed["cost"] or typed["cost_share"] or scores.trials["draw_cost"].notna().any()
+    if not has_cost and (log.trials["task"] >= 0).any():
+        verdicts = behavior.cost_sensitivity(log, **settings)[_BY_COST]
+        shown = frames.render(verdicts.rename(columns=_SHOWN | {"draw_cost": "cost"}))
+        output.show(f"\nThe verdict depends on the cost of a draw, which --cost gives:\n{shown}")
     if plot is not None:
         from meu.plot import sample_sizes
 

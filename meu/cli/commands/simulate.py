@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from meu.cli import frames, options, output
-from meu.cli.catalog import BELIEFS, UTILITIES
+from meu.cli.catalog import RISKS, UTILITIES, read_prior
 from meu.cli.parts import Part, Parts
 
 _PARAMETERS = {
@@ -22,7 +22,7 @@ _PARAMETERS = {
 # The settings that each job takes.
 _SHARED = {"tasks", "people", "trials", "prior", "utility", "lookahead", "min_size"}
 _TAKEN = {
-    None: _SHARED | set(_PARAMETERS),
+    None: _SHARED | set(_PARAMETERS) | {"payoffs", "horizon", "switch_cost", "risk"},
     "parameters": _SHARED | set(_PARAMETERS),
     "models": _SHARED,
     "strategies": {"options", "sample_size", "trials"},
@@ -52,10 +52,22 @@ def _parameter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     "normal:MEANS,SDS,PRIOR_MEAN,PRIOR_SD. May repeat.  [default: Hertwig et al.'s six]",
 )
 @_parameter_options
-@click.option("--prior", metavar="BELIEF", help="About each option.  [default: beta:1,1]")
+@click.option("--prior", metavar="BELIEF", help="About each option, as for fit or score.")
 @click.option("--utility", metavar="UTILITY", help="planned.  [default: quadratic]")
 @click.option("--lookahead", metavar="K", type=int, help="myopic.  [default: 1]")
-@click.option("--min-size", metavar="N", type=int, help="The fewest draws.  [default: 1]")
+@click.option(
+    "--min-size", metavar="N", type=int, help="The fewest draws.  [default: 1; optimal: 0]"
+)
+@click.option(
+    "--payoffs",
+    type=click.Choice(["unknown", "known"], case_sensitive=False),
+    help="optimal: whether gambles' payoffs are learnt by drawing.  [default: unknown]",
+)
+@click.option("--horizon", metavar="N", type=int, help="optimal: the most draws allowed.")
+@click.option(
+    "--switch-cost", metavar="X", type=float, help="optimal: of turning to another option."
+)
+@click.option("--risk", metavar="RISK", help=f"optimal: {RISKS.usage()}")
 @click.option(
     "--recover",
     type=click.Choice(["parameters", "models"]),
@@ -124,8 +136,9 @@ def _settings(job: str | None, flags: dict[str, Any]) -> dict[str, Any]:
     )
     readers: dict[str, Callable[[Any], Any]] = {
         "tasks": lambda typed: [tasks.build(task) for task in typed],
-        "prior": BELIEFS.build,
+        "prior": read_prior,
         "utility": UTILITIES.build,
+        "risk": RISKS.build,
     }
     given |= {name: read(given[name]) for name, read in readers.items() if name in given}
     return given | options.as_spec({name: flags[name] for name in _PARAMETERS})

@@ -1,0 +1,109 @@
+"""What each trial of a log charged for, and how many draws it allowed."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from meu._support import checks
+from meu._support.arrays import Floats
+from meu._support.frozen import brief
+from meu.behavior.log import Log
+from meu.behavior.recorded import COLUMNS
+
+
+class Charges(NamedTuple):
+    """A row for each trial. A cost that is not known is NaN, and no horizon is infinity."""
+
+    table: pd.DataFrame  # cost, growth, horizon, switch_cost and forced
+    words: dict[str, str]
+
+
+def read_charges(
+    log: Log, cost: Any, cost_share: Any, growth: Any, horizon: Any, switch_cost: Any
+) -> Charges:
+    """Each argument is None, a number, or the name of a column. None takes the log's own."""
+    if cost is not None and cost_share is not None:
+        raise ValueError(
+            "give cost, in the payoffs' units, or cost_share, a share of their spread, not both"
+        )
+    if cost_share is None:
+        cost = _or_column(log, "cost", cost)
+    growth, horizon = _or_column(log, "growth", growth), _or_column(log, "horizon", horizon)
+    switch_cost = _or_column(log, "switch_cost", switch_cost)
+    forced = None if log.draws is None else _or_column(log, "forced", None)
+    own = _of_tasks(log, "cost", np.nan)
+    if cost_share is not None:
+        costs = _numbers(log, "cost_share", cost_share, np.nan) * _of_tasks(log, "spread", np.nan)
+        said = f"{_source(cost_share)} of the spread of each problem's payoffs"
+    elif cost is not None:
+        costs, said = _numbers(log, "cost", cost, np.nan), f"{_source(cost)}, in the payoffs' units"
+    else:
+        costs, said = own, "not given, so sampling is not judged"
+        if not np.isnan(own).all():
+            said = f"{_listed(own[~np.isnan(own)])}, the task's own"
+    caps = _numbers(log, "horizon", horizon, np.inf)
+    checks.counts("horizon", caps[np.isfinite(caps)])
+    table = pd.DataFrame(
+        {
+            "cost": np.where(np.isnan(costs), own, costs),
+            "growth": _numbers(log, "growth", growth, 0.0),
+            "horizon": np.minimum(caps, _of_tasks(log, "horizon", np.inf)),
+            "switch_cost": _numbers(log, "switch_cost", switch_cost, 0.0),
+            "forced": _numbers(log, "forced draws", forced, 0.0),
+        }
+    )
+    lone = _of_tasks(log, "options", 2) == 1
+    if lone.all() and table["switch_cost"].any():
+        raise ValueError(
+            f"switch_cost needs two or more options to draw from, got {brief(switch_cost)} for "
+            "tasks with one"
+        )
+    if growth:
+        said += f"; each draw adds {_source(growth)} times the first one's"
+    if 0 < (lacking := int(table["cost"].isna().sum())) < len(log):
+        said += f"; {lacking:,} trials have none"
+    words = {
+        "cost of a draw": said,
+        "cost of a switch": _source(switch_cost) if switch_cost else "none",
+        "horizon": _listed(table["horizon"][np.isfinite(table["horizon"])]) or "none",
+    }
+    if forced:
+        words["first draws not judged"] = _listed(table["forced"])
+    return Charges(table, words)
+
+
+def _or_column(log: Log, name: str, given: Any) -> Any:
+    is_recorded = COLUMNS[name] in log.trials and log.trials[COLUMNS[name]].notna().any()
+    return COLUMNS[name] if given is None and is_recorded else given
+
+
+def _listed(values: Any) -> str:
+    distinct = [f"{x:g}" for x in np.unique(values)]
+    return ", ".join(distinct) if len(distinct) <= 4 else f"{distinct[0]} to {distinct[-1]}"
+
+
+def _source(given: Any) -> str:
+    return f"the column {given!r}" if isinstance(given, str) else brief(given)
+
+
+def _of_tasks(log: Log, name: str, missing: float) -> Floats:
+    values = [getattr(task, name) for task in log.tasks] + [None]
+    listed = np.array([missing if value is None else value for value in values], np.float64)
+    return np.asarray(listed[log.trials["task"].to_numpy(np.int64)])
+
+
+def _numbers(log: Log, name: str, given: Any, missing: float) -> Floats:
+    """`missing` stands for None, and for an empty cell."""
+    if not isinstance(given, str):
+        return np.full(len(log), missing if given is None else checks.number(name, given, 0))
+    headers = {str(x).casefold(): x for x in log.trials if x != "task"}
+    header = given if given in log.trials else headers.get(given.casefold())
+    if header is None:
+        known = ", ".join(map(str, headers.values()))
+        raise ValueError(f"{name} must name a column of the log ({known}), got {brief(given)}")
+    column, values = log.trials[header], np.full(len(log), missing)
+    filled = column.notna().to_numpy()
+    if filled.any():
+        values[filled] = checks.array(f"the {name} column {given!r}", column[filled].tolist(), 1, 0)
+    return values

@@ -1,0 +1,74 @@
+"""The optimum for someone who was told the payoffs, from the library's solvers."""
+
+import itertools
+import math
+from collections.abc import Hashable
+
+import numpy as np
+
+from meu._support.arrays import Floats, Ints
+from meu._support.limits import ProblemTooLarge
+from meu.behavior.gains import action_values
+from meu.behavior.observers.base import Observer, Terms
+from meu.behavior.tasks import Beads, Task
+from meu.costs import LinearCost
+from meu.design import Design
+from meu.policy import Policy
+from meu.risk import utilities
+from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
+
+_MEMORY = 2**31  # for each solve; fixed, so that every worker refuses the same ones
+_MOST_SPLITS = 200_000
+
+
+class Informed(Observer):
+    def __init__(self, task: Task, terms: Terms) -> None:
+        super().__init__(task, terms)
+        cost = terms.cost or 0.0
+        schedule = LinearCost(cost, cost * terms.growth)
+        self._problem = task.problem(schedule, terms.prior, terms.switch_cost, terms.risk)
+        self._policy: Policy | None = None
+
+    @property
+    def key(self) -> Hashable:
+        return self._problem, self.terms.horizon, self.terms.cost
+
+    def _solved(self) -> Policy:
+        if self._policy is None:
+            solver = SequentialSolver(
+                self.terms.horizon, max_memory=_MEMORY, progress=False, threads=1
+            )
+            self._policy = solver.solve(self._problem)
+            self.approximation = self._policy.approximation
+        return self._policy
+
+    def fixed(self, totals: Ints) -> tuple[int, Floats]:
+        design = FixedSampleSolver(self.terms.horizon, _MEMORY, progress=False).solve(self._problem)
+        values = np.array([self._best_split(design, total) for total in totals.tolist()])
+        return int(np.sum(design.n)), design.value - values
+
+    def _best_split(self, design: Design, total: int) -> float:
+        """The value of so many draws, shared among the options as well as they can be."""
+        options = self.task.options
+        if options == 1:
+            return float(design.curve(total if isinstance(self.task, Beads) else [total]))
+        if math.comb(total + options - 1, options - 1) > _MOST_SPLITS:
+            raise ProblemTooLarge(
+                f"{total} draws can be shared among {options} options in too many ways"
+            )
+        cuts = list(itertools.combinations_with_replacement(range(total + 1), options - 1))
+        return float(design.curve(np.diff(cuts, prepend=0, append=total)).max())
+
+    def expected_samples(self) -> float:
+        return self._solved().expected_samples
+
+    def choice_values(self, task: Task, states: Floats) -> Floats:
+        # A choice's value is the same at any cost, so take one at which there is nothing to solve.
+        cost = float(np.ptp(utilities(self.terms.risk, task.stakes))) or 1.0
+        problem = task.problem(cost, self.terms.prior, 0.0, self.terms.risk)
+        policy = MyopicSolver(runs=2, progress=False).solve(problem)
+        distinct, places = np.unique(states, axis=0, return_inverse=True)
+        return action_values(task, policy, distinct)[places.ravel(), : -task.options]
+
+    def _action_values(self, task: Task, states: Floats) -> Floats:
+        return action_values(task, self._solved(), states)
