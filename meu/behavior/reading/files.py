@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -208,6 +209,7 @@ def _text(path: Path, known: Known, optional_last: str | None) -> tuple[list[Col
             raise _foreign(path, ".json")
         # Spaces also part the words of a title, so they count only where nothing else does.
         marked = any(mark in line for line in top for mark in _SEPARATORS[:-1])
+        known = cache(known)
         readings = [
             ((score[0], 0 if marked and separator == _SPACES else score[1]), -at, -rank, cells)
             for at, line in enumerate(top)

@@ -37,6 +37,7 @@ PARAMETER = re.compile(r"(out|outcome|prob|p|mn|mean|var|sd)([a-h])(\d*)")
 _ALL = {name for names in (USUAL | SEPARATING).values() for name in names}
 _KINDS = {"outcome": "out", "p": "prob", "mn": "mean"}
 _NUMBER_IN_NAME = re.compile(r"(?:(?<![a-z])(?:trial|round|game|task|t|r|q)[\W_]?)?(\d+)", re.I)
+_LONGEST_NAME = 64
 _IN_WIDE_TABLES = {*USUAL["sample_size"], *USUAL["sequence"], *USUAL["outcome"]}
 
 
@@ -97,6 +98,7 @@ class Names:
                     f"{', '.join(USUAL | SEPARATING)}, or a name such as outA1"
                 )
         self._words = _ALL | {plain(name) for pair in self.pairs for name in pair}
+        self._stems = _IN_WIDE_TABLES | (self._words - _ALL)
         self._unused = set(self.pairs)
         self.stated: dict[str, str] = {}  # role: header
         self.supplied: dict[str, str] = {}  # role: what stood in for its column
@@ -104,8 +106,9 @@ class Names:
     def known(self, name: str) -> bool:
         if plain(name) in self._words or PARAMETER.fullmatch(plain(name)):
             return True
-        stems = {plain(stem) for stem, _ in numbered(name)}
-        wide = not stems.isdisjoint(_IN_WIDE_TABLES | (self._words - _ALL))
+        if len(name) > _LONGEST_NAME:  # a whole line, split at the wrong separator
+            return False
+        wide = any(plain(stem) in self._stems for stem, _ in numbered(name))
         return wide or any(regex.fullmatch(name) for _, regex in self.patterns)
 
     def first(self, names: Iterable[str], role: str) -> str | None:
