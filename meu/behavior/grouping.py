@@ -9,7 +9,7 @@ from meu.behavior.log import Log
 def by_columns(log: Log, by: Any) -> list[str]:
     """`by` is None, a column or a list, in which "subject" stands for all of `log.person`."""
     listed = [] if by is None else by if isinstance(by, list | tuple) else [by]
-    headers = {str(column).casefold(): column for column in log.trials}
+    headers = {str(column).casefold(): column for column in log.trials.columns}
     if log.reading is not None:  # a column may also be called what the file calls it
         renamed = {
             x.casefold(): role for role, x in log.reading.columns.items() if role in log.trials

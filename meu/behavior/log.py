@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from meu._support import text
 from meu._support.files import FilePath
 from meu.behavior.tasks import Task
 from meu.behavior.writing import log_table, write_csv
@@ -123,4 +124,5 @@ class Log(Result):
         people, trials = (value for _, value in self._rows()[:2])
         who = "1 person" if people == 1 else f"{people:,} people"
         counts = f"Read {who} and {trials:,} trial{'s' * (trials != 1)}"
-        return "\n  ".join([counts, *self._printed_notes()])
+        lines = [counts, *self._printed_notes()]
+        return "\n  ".join(map(text.cell, lines))

@@ -55,7 +55,9 @@ def log_table(log: "Log") -> pd.DataFrame:
     draws["option"] = draws["option"].map(dict(enumerate(_LETTERS)))
     if beads:
         draws = draws.drop(columns="option")
-        draws["outcome"] = [spellings[i][int(bead)] for i, bead in draws["outcome"].items()]
+        draws["outcome"] = [
+            spellings[i][int(bead)] for i, bead in zip(draws.index, draws["outcome"], strict=True)
+        ]
     rows = table.rename(columns={name: f"{name}_of_trial" for name in draws}).join(draws)
     first = [*log.person, "problem", *draws, "choice"]
     return rows[[*first, *(name for name in rows if name not in first)]]

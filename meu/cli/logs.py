@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from meu.cli import frames
+from meu.cli import frames, output
 
 if TYPE_CHECKING:
     from meu.behavior import Log
@@ -85,6 +85,14 @@ def as_log(
     for reason, rows in log.left_out.items():
         click.echo(f"meu: left out {rows} {'row' if rows == 1 else 'rows'}: {reason}", err=True)
     return _select(log, _pairs("--where", "COLUMN=VALUE", where))
+
+
+def show_reading(log: "Log", aside: bool = False) -> None:
+    """How the log was read: below the results or, if they are for a program, on standard error."""
+    if aside:
+        click.echo(log.describe_reading(), err=True)
+    else:
+        output.show(f"\n{log.describe_reading()}")
 
 
 def refuse_to_overwrite(path: str, **reading: Any) -> None:

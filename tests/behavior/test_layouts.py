@@ -141,6 +141,23 @@ KINDS = {
         {},
         "s: a4 b3 > 1; s: a0 > 0",
     ),
+    "psychopy, no rows for choices": (
+        "samples.thisN,trials.thisN,option,outcome,choice / 0,0,A,4, / 1,0,B,3,B / 0,1,A,0,A / "
+        "0,2,A,4, / 1,2,A,0,A",
+        {},
+        "1: a4 b3 > 1; 1: a0 > 0; 1: a4 a0 > 0",
+    ),
+    "psychopy, single draws": (
+        "trials.thisN,samples.thisN,option,outcome,choice / 0,0,A,4,A / 1,0,B,3,A",
+        {},
+        "1: a4 > 0; 1: b3 > 0",
+    ),
+    "psychopy beads": (
+        "trials.thisN,beads.thisN,bead,resp.keys / 0,0,R,space / 0,1,B,r / 1,0,B,space / "
+        "1,1,B,space / 1,2,B,b",
+        {},
+        "1: a1 a0 > 1; 1: a0 a0 a0 > 0",
+    ),
     "jspsych responses": (
         f"{JSPSYCH}problem,outcome / go,0,1,0,, / b,1,2,0,1,4 / b,2,3,1,1,3 / b,3,4,1,1, / "
         "b,4,5,1,1,3 / b,5,6,0,1, / survey,6,7,fine,,",
@@ -180,6 +197,14 @@ KINDS = {
         {"columns": {"sample_size": "Q5"}},
         "1: 2 > ?; 1: 7 > ?; 1: 4 > ?",
     ),
+    "wide, in any case": ("subject,dtd_1,DTD 2 / 1,2,7", {}, "1: 2 > ?; 1: 7 > ?"),
+    "wide, named for trials": (
+        "subject,trial1,trial2 / 1,4,7",
+        {"columns": {"sample_size": "trial"}},
+        "1: 4 > ?; 1: 7 > ?",
+    ),
+    "the commoner colour": ("subject,majority,dtd / 1,B,4", {"problems": BEADS}, "1: 4 > ?"),
+    "beads in groups": ("subject,sequence,dtd / 1,RRB RBR,4", {}, "1: a1 a1 a0 a1 > ?"),
     "wide draws": (
         "subject,problem,option_1,outcome_1,option_2,outcome_2,choice / 1,1,A,4,B,3,B / "
         "1,2,B,3,,,A / 1,3,,,,,A",
@@ -260,6 +285,11 @@ def test_a_role_can_be_denied(read):
         ("subject,sequence,dtd / 1,BBG,3 / 2,BGG,3 / 3,BBX,3", BEADS, "not 'X'"),
         ("subject,option,outcome / 1,A,B:4 / 1,B,B:3", None, "the outcome's option"),
         ("onset,duration,x,outcome / 1,0,zug, / 2,0,,4", None, "the rows are events"),
+        ("subject,dtd_1,dtd_1 / 1,2,3", None, "have one number"),
+        ("subject,n / #REF!,2", None, "expected a subject"),
+        ("trial,event,outcome,choice / 0,x,4, / 0,draw,3, / 0,choice,,A", None, "marked as sample"),
+        ("subject,prob,dtd / 1,0.6,3", BEADS, "'prob'.*--column majority=COLUMN"),
+        ("subject,x,outcome / 1,safe,3 / 1,risky,4", None, "'x'.*--column option=COLUMN"),
         ("p1,1,A,4,draw / p1,2,B,3,draw", None, "there is no header"),
         ('[{"subject": 1, "n": 2}]', None, "a JSON file"),
     ],

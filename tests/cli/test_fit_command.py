@@ -75,3 +75,8 @@ def test_costs_and_shares(run, path):
     out = run("fit --model all --costs auto --prior grid:[0.3,0.7],[0.8,0.2]", path).out
     assert out.split()[:4] == ["model", "cost", "cost_low", "cost_high"]
     assert all(x in out for x in ("payoffs: known", "0.8 and 0.2", "horizon: 8 draws"))
+
+
+def test_the_reading_is_printed(run, path):
+    for printed in (run("fit --by SUBJECT", path).out, run("fit --json", path).err):
+        assert "Read 2 people and 8 trials" in printed and "sample_size = samples" in printed

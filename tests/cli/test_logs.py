@@ -56,3 +56,10 @@ def test_bad_flags(run, flags, message):
 def test_pandas_waits_until_a_log_is_read():
     code = "import sys, meu.cli.logs; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_bead_cost_jars_and_a_denied_column(run, tmp_path):
+    (tmp_path / "c.csv").write_text("vp,ratio,sequence,choice\n1,0.2,RRB,X\n")
+    log = run("c.csv --majority 0.7 --bead-cost 0.05 --jars X=R,Y=B --column majority=")
+    assert log.tasks == (Beads(0.7, colours=("B", "R"), cost=0.05),)
+    assert log.trials["choice"].tolist() == [1]

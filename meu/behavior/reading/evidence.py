@@ -28,7 +28,10 @@ from meu.behavior.reading.trials import NO_CHOICE, refuse_repeat
 
 # Names too vague to give a role by themselves.
 _SUGGESTIVE = {
-    "subject": re.compile(r"vpn?(nr|code)?|code|name|who|user|player|(sub|part|proband|resp).*id"),
+    "subject": re.compile(
+        r"vpn?(nr|code)?|code|name|who|user(id|name)?|player|(sub|part|resp).*id"
+        r"|.*(person|subject|participant|proband|teilnehmer|worker)(id|nr|no|num|code|name)?"
+    ),
     "outcome": re.compile(r"points?|amount|result|feedback|payout|win|gain|colou?r"),
     "option": re.compile(r"side|box|urn|machine|alternative|position|location"),
 }
@@ -191,15 +194,18 @@ def _may_be_option(draws: Table, name: str, trial: Ints, context: Context) -> bo
         return named and chosen
     if named:
         return True
-    if _is_counter(column, trial):
+    # With two draws a trial, options drawn in turn look like a count.
+    if _is_counter(column, trial) and (len(labels) > 2 or not (chosen or "draw" in draws)):
         return False
     spelt = spells_options(labels, context.options)
     worded = bool(np.isnan(column.numbers()).all())
     cells = combine(trial, column.codes)
     returns = count(_runs(cells)) > count(cells)
-    # Of two values, either must come again: two draws differ in every measurement.
-    pair = len(labels) == 2 and len(draws) > 2 and (spelt or worded or returns)
-    return chosen or pair or (spelt and worded) or (returns and (spelt or worded))
+    if len(labels) > 2:
+        return chosen or (spelt and worded) or (returns and (spelt or worded))
+    # Two draws differ in every measurement, so other values must come again.
+    words = all(map(str.isalpha, labels)) or (spelt and worded)
+    return chosen or words or (len(draws) > 2 and (spelt or worded or returns))
 
 
 def _is_counter(column: Column, trial: Ints) -> bool:

@@ -170,9 +170,9 @@ def _split(
 def _reading(
     table: Table, person: list[str], key: list[str], found: Meaning, context: Context
 ) -> Reading:
-    roles = [role for role in USUAL if role in table and role != "probability"]
-    if "outcome" not in table:
-        roles = [role for role in roles if role not in ("draw", "option")]
+    roles = ["subject", "problem", "trial"]
+    roles += ["draw", "option", "outcome"] if "outcome" in table else ["sequence"]
+    roles = [role for role in (*roles, "sample_size", "choice", *found.columns) if role in table]
     columns = {role: table[role].header for role in roles if table[role].header}
     columns |= context.names.supplied
     stated = parameters(table).values()

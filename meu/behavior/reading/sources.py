@@ -18,6 +18,7 @@ from meu.behavior.reading.table import MISSING, Column, Table, stack
 Sources = Source | Sequence[Source]
 
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average", "median")
+_CELL_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _BIDS_NAME = re.compile(r"sub-([A-Za-z0-9]+)(?:_ses-([A-Za-z0-9]+))?(?![A-Za-z0-9])")
 
 
@@ -145,5 +146,6 @@ def identified(table: Table) -> Table:
             blank = column.among(MISSING)
             if np.isnan(column.numbers()[~blank]).any():  # among words, NA may be initials
                 blank = column.among([""])
+            blank |= column.among(filter(_CELL_ERROR.fullmatch, column.labels))
             table.refuse(blank, role, f"a {role}")
     return table

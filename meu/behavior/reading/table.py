@@ -16,7 +16,9 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
-MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "."])
+MISSING = frozenset(
+    ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "undefined", "."]
+)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -109,6 +109,7 @@ def fit(
             rows = [list(map(_readable, row)) for row in shown.to_numpy().tolist()]
             output.show(text.table([list(shown.columns), *rows]) + "\n")
         output.show(_assumptions(fits))
+    logs.show_reading(log, as_json)
     if plot is not None:
         from meu.plot import likelihood_profile
 

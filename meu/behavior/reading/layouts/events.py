@@ -15,6 +15,7 @@ _EVENT = re.compile(
     r"|(?P<choice>(?:final)?(?:choice|choose|chose|decision|decide)|final))"
     r"(?:phase|trial|response)?(?P<option>left|right|[a-h0-9])?"
 )
+_PRACTICE = re.compile("practi[cs]e|train|demo|example", re.IGNORECASE)
 _ACTIONS = ("action", "response", "key", "keypress", "buttonpressed", "side", "box")
 
 
@@ -50,6 +51,7 @@ class Events(Layout):
         other[rows] = table["outcome"].codes[rows] != table["outcome"].codes[source[owner[rows]]]
         table.refuse(other, "outcome", f"one outcome for each draw in {table[kind].header!r}")
         table.refuse(draw & outcome.among(MISSING), "outcome", "the outcome of the draw")
+        _check_no_unmarked_draw(table, kind, draw | choice, table.groups(key))
         paid = shown & choice[owner] & ~choice
         idle = ~(draw | choice | paid)
         idle[source[owners]] = False
@@ -63,6 +65,18 @@ class Events(Layout):
         if "trial" in table and _stays_until_choice(table.groups(key), ends):
             return with_draw_numbers(table, key)
         return table
+
+
+def _check_no_unmarked_draw(table: Table, kind: str, marked: Mask, trial: Ints) -> None:
+    """An outcome before its trial's first draw or choice cannot be what the choice paid."""
+    if "trial" not in table and "problem" not in table:
+        return
+    start = np.full(count(trial), len(table))
+    np.minimum.at(start, trial[marked], np.flatnonzero(marked))
+    early = (np.arange(len(table)) < start[trial]) & (start[trial] < len(table))
+    early &= ~table[kind].among(filter(_PRACTICE.search, table[kind].labels))
+    expected = f"a draw, marked as sample in {table[kind].header!r}, before any outcome"
+    table.refuse(early & ~table["outcome"].among(MISSING), "outcome", expected)
 
 
 def _stays_until_choice(trial: Ints, ends: Mask) -> bool:
@@ -114,7 +128,7 @@ def _with_actions(table: Table, kind: str, draw: Mask, choice: Mask, context: Co
 
 
 def _varies(column: Column, draw: Mask, choice: Mask) -> bool:
-    stretch = np.cumsum(choice) - choice
+    stretch: Ints = np.cumsum(choice) - choice
     rows = (draw | choice) & ~column.among(NO_CHOICE)
     return count(combine(stretch[rows], column.codes[rows])) > count(combine(stretch[rows]))
 

@@ -30,7 +30,7 @@ class PsychoPy(Layout):
         loops = [name for name in loops if not table[name].among(MISSING)[data].all()]
         per_draw = role == "outcome" and ("sample_size" not in table or len(loops) > 1)
         if per_draw:
-            loops = [name for name in loops if not _counts_draws(table[name], data, len(loops))]
+            loops = _outer_loops(table, loops, data)
         in_task = np.full(len(table), not loops)
         for name in loops:
             in_task |= ~table[name].among(MISSING)
@@ -50,19 +50,28 @@ class PsychoPy(Layout):
         return _with_keys(table, "choice", in_task & ~data if per_draw else data, context)
 
 
-def _counts_draws(loop: Column, drawn: Mask, loops: int) -> bool:
-    passes = loop.numbers()
-    own = passes[drawn & ~np.isnan(passes)]
-    steps = np.diff(own)
-    if loops == 1:
-        return bool((steps != 0).all())
-    # An outer loop has rows of its own, or stays put from one draw to the next.
-    return bool(((steps != 0) | (own[1:] == 0)).all() and not _is_outer(passes, drawn))
+def _outer_loops(table: Table, loops: list[str], drawn: Mask) -> list[str]:
+    """Without those that count draws. Where either of two could, PsychoPy lists the inner last."""
+    passes = {name: table[name].numbers() for name in loops}
+    outer, free = [], drawn.copy()
+    for name in reversed(loops):
+        own, others = passes[name], [passes[other] for other in loops if other != name]
+        rows = drawn & ~np.isnan(own)
+        if free[rows].all() and _counts_draws(own, others, rows):
+            free[rows] = False
+        else:
+            outer.append(name)
+    return outer[::-1]
 
 
-def _is_outer(passes: Floats, drawn: Mask) -> bool:
-    same = np.diff(passes, prepend=np.nan) == 0
-    return bool((same & ~drawn).any() or (same.any() and not np.isnan(passes[~drawn]).any()))
+def _counts_draws(own: Floats, others: list[Floats], rows: Mask) -> bool:
+    """An inner loop moves on with each draw, and starts again when another loop moves on."""
+    moved = np.zeros(rows.sum() - 1, bool)
+    for other in others:
+        moved |= np.diff(np.nan_to_num(other[rows], nan=-1)) != 0
+    waits = (np.diff(own, prepend=np.nan) == 0) & ~rows & np.roll(rows, 1)  # for the choice
+    restarts = own[rows][1:] == 0
+    return bool(np.where(moved, restarts, np.diff(own[rows]) != 0).all() and not waits.any())
 
 
 def _passes(table: Table, loops: list[str], key: list[str], in_task: Mask) -> Column:
@@ -97,5 +106,7 @@ def _with_keys(table: Table, role: str, rows: Mask, context: Context) -> Table:
     if not found:
         return table
     if role == "option" and np.isnan(table["outcome"].numbers()).all():
-        return table  # beads have no options to draw from
+        if not context.lacks(table, "choice"):
+            return table
+        role = "choice"  # beads have no options to draw from
     return table.adding({role: table[found[0]].only(rows)})

@@ -36,6 +36,13 @@ class WideTrials(Layout):
                 f"{how_to_name('sample_size')}"
             )
         context.rows_are_trials = True
+        others = [
+            repr(name)
+            for name in table.columns
+            if name not in families[stem].values() and _has_word(name, stem)
+        ]
+        if others:
+            context.notes.append(f"not read as trials: {', '.join(others)}")
         return _melt(table, families, list(families[stem]), "trial")
 
 
@@ -70,16 +77,26 @@ class WideDraws(Layout):
 
 def _families(table: Table, names: Names) -> Families:
     families: Families = {}
+    spellings: dict[str, str] = {}
     for name in table.columns:
         patterns = [
             (p, match[1]) for p, regex in names.patterns if (match := regex.fullmatch(name))
         ]
         for stem, number in patterns or numbered(name):
-            families.setdefault(stem, {})[number] = name
+            members = families.setdefault(spellings.setdefault(plain(stem), stem), {})
+            if members.setdefault(number, name) != name and names.known(name):
+                raise ValueError(
+                    f"{table.name}: the columns {table[members[number]].header!r} and "
+                    f"{table[name].header!r} have one number; rename one"
+                )
     return {
         stem: dict(sorted(members.items(), key=lambda item: _natural(item[0])))
         for stem, members in families.items()
     }
+
+
+def _has_word(name: str, stem: str) -> bool:
+    return plain(stem) in re.split(r"[\W\d_]+", name.casefold())
 
 
 def _natural(text: str) -> list[str]:
@@ -107,10 +124,10 @@ def _melt(table: Table, families: Families, numbers: list[str], counter: str) ->
         parts = [table[members[number]] if number in members else blank for number in numbers]
         joined = join_columns(parts).take(place * len(table) + rows)
         header = stem if "*" in stem else f"{stem}_*"
-        if plain(stem) != counter or "*" in stem:
-            columns[stem] = replace(joined, header=header)
+        columns[stem] = replace(joined, header=header)
     if counter == "draw":
         numbers = [str(i + 1) for i in range(len(numbers))]
-    if not any(plain(name) == counter for name in columns):
-        columns[counter] = Column(counter, place, numbers)
+    if any(plain(stem) == counter for stem in moved):
+        counter += "_no"
+    columns[counter] = Column(counter, place, numbers)
     return Table(columns, table.places, table.sources[rows], table.lines[rows])

@@ -35,6 +35,7 @@ class Meaning:
     choice: Ints | None
     options: Sequence[str]  # as the log spells them, in order
     inferred: bool = False
+    columns: Sequence[str] = ()  # those that only this paradigm reads
 
 
 class Paradigm:

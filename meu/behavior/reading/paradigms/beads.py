@@ -11,7 +11,7 @@ from meu.behavior.reading.names import plain
 from meu.behavior.reading.paradigms import colours, sequences
 from meu.behavior.reading.paradigms.base import Meaning, Paradigm, Trials, draws_frame
 from meu.behavior.reading.paradigms.colours import UNNAMED, Pair
-from meu.behavior.reading.paradigms.urns import settings, urns
+from meu.behavior.reading.paradigms.urns import setting_columns, settings, urns
 from meu.behavior.reading.problems import Tasks, distinct
 from meu.behavior.reading.table import Ints, Table, combine, firsts
 from meu.behavior.tasks import Beads, Task
@@ -53,14 +53,16 @@ class BeadsParadigm(Paradigm):
         if "choice" in heads:
             choice = colours.number_colours(heads, "choice", pairs, pair)
         names = pairs[0] if len(pairs) == 1 else ["/".join(x) for x in zip(*pairs, strict=True)]
-        return Meaning(*_coloured(tasks, task, pairs, pair), sizes, draws, choice, names)
+        tasks, task = _coloured(tasks, task, pairs, pair)
+        read = tuple(setting_columns(heads).values()) if tasks else ()
+        return Meaning(tasks, task, sizes, draws, choice, names, columns=read)
 
 
 def looks_like_beads(table: Table) -> bool:
     roles = [role for role in ("outcome", "sample_size", "sequence") if role in table]
     if any("bead" in plain(table[role].header) for role in roles):
         return True
-    if "majority" in table and ("colour_0" in table or plain(table["majority"].header) != "ratio"):
+    if "majority" in table and "colour_0" in table:  # as `Log.to_csv` writes them
         return True
     if "sequence" not in table or "outcome" in table:
         return False
@@ -97,7 +99,7 @@ def _coloured(tasks: Sequence[Task], task: Ints, pairs: Sequence[Pair], pair: In
 
     def painted(place: int, pair: Pair) -> Task:
         plain = tasks[place]
-        return Beads(**settings(plain) | {"colours": pair}) if isinstance(plain, Beads) else plain
+        return Beads(**settings(plain, colours=pair)) if isinstance(plain, Beads) else plain
 
     kind = combine(task + 1, pair)
     met = [(int(task[row]), pairs[pair[row]]) for row in firsts(kind)]

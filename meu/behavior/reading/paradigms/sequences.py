@@ -14,8 +14,10 @@ _EXACT_DIGITS = 15
 
 def beads_of(sequence: str) -> list[str]:
     words = [] if sequence in MISSING else re.findall(r"[^\W_]+", sequence)
-    whole = len(words) != 1 or len(set(words[0].casefold())) > 3
-    return words if whole else list(words[0])
+    letters = len(set("".join(words).casefold()))
+    # One word of three letters is a sequence with a slip. Several may be groups, as in RRB RBR.
+    spelt_out = letters <= (3 if len(words) == 1 and words[0].casefold() != "red" else 2)
+    return list("".join(words)) if spelt_out else words
 
 
 def lengths(heads: Table) -> Ints:

@@ -7,23 +7,24 @@ import numpy as np
 
 from meu.behavior.reading import evidence
 from meu.behavior.reading.context import Context
-from meu.behavior.reading.names import how_to_deny
+from meu.behavior.reading.names import how_to_deny, plain
 from meu.behavior.reading.problems import Tasks, distinct
 from meu.behavior.reading.table import MISSING, Column, Floats, Table, combine, firsts
 from meu.behavior.tasks import Beads, Task
 
 _SPLIT = re.compile(r"(\d+)\s*[:/_-]\s*(\d+)(:00)?")  # a spreadsheet saves 80:20 as 80:20:00
+_SUGGESTIVE = re.compile("^[pq]$|prob|ratio|major|share|split|urn|jar|bead|difficult")
 _DEFAULTS: dict[str, Any] = {"right": 1.0, "wrong": 0.0, "horizon": None, "cost": None}
 
 
-def settings(task: Beads) -> dict[str, Any]:
-    return {name: getattr(task, name) for name in ("majority", "colours", *_DEFAULTS)}
+def settings(task: Beads, **changes: object) -> dict[str, Any]:
+    return {name: getattr(task, name) for name in ("majority", "colours", *_DEFAULTS)} | changes
 
 
 def urns(heads: Table, given: Tasks | None, context: Context) -> Tasks:
     """A column says what holds for its trial, unless it plainly contradicts the argument."""
     tasks, task = given or ([], np.full(len(heads), -1))
-    columns = _columns(heads, context)
+    columns = setting_columns(heads)
     if "majority" not in columns:
         if given is None:
             return tasks, task
@@ -52,10 +53,12 @@ def urns(heads: Table, given: Tasks | None, context: Context) -> Tasks:
     return distinct(made + unused, kind)
 
 
-def _columns(heads: Table, context: Context) -> dict[str, str]:
+def setting_columns(heads: Table) -> dict[str, str]:
     """The column for each argument of `Beads` that has one."""
     roles = {"majority": "majority", "horizon": "max_beads", "cost": "bead_cost"}
     columns = {field: role for field, role in roles.items() if role in heads}
+    if "majority" in heads and not re.search(r"\d", "".join(heads["majority"].used())):
+        del columns["majority"]  # it names the commoner colour
     # Alone, or as 0 and 1 by turns, these say whether the answer was right.
     both = "right" in heads and "wrong" in heads
     if both and (heads["right"].numbers() > heads["wrong"].numbers()).all():
@@ -92,7 +95,7 @@ def _check_agrees(
     filled = ~np.isnan(values)
     if not stated or not filled.any():
         return
-    agrees = np.isclose(values[:, None], list(stated)).any(axis=1)
+    agrees = np.asarray(np.isclose(values[:, None], list(stated)).any(axis=1))
     said = " or ".join(f"{value:g}" for value in sorted(stated))
     if not agrees.any():
         row = int(filled.argmax())
@@ -104,7 +107,7 @@ def _check_agrees(
 
 
 def _check_no_majority(heads: Table, tasks: list[Task], context: Context) -> None:
-    """A column of a few shares, among them the task's, more likely varies the urns than not."""
+    """A column of a few shares may describe the urns, if its name or one of them says so."""
     stated = [task.majority for task in tasks if isinstance(task, Beads)]
     if not context.lacks(heads, "majority") or len(set(stated)) != 1:
         return
@@ -113,10 +116,11 @@ def _check_no_majority(heads: Table, tasks: list[Task], context: Context) -> Non
         if name in heads and len(labels := heads[name].used()) <= 4:
             shares = _shares(heads[name])
             agrees = np.isclose(shares, stated[0])
+            named = _SUGGESTIVE.search(plain(heads[name].header))
             splits = all(_SPLIT.fullmatch(text) for text in labels) and all(
                 sum(map(int, re.findall(r"\d+", text))) == 100 for text in labels
             )
             if ((shares > 0.5) & (shares < 1)).all() and not agrees.all():
-                suspects += [name] * bool(agrees.any() or splits)
+                suspects += [name] * bool(agrees.any() or splits or named)
     if suspects:
         evidence.refuse(heads, "majority", suspects, f"it may not always be {stated[0]:g}")
