@@ -118,6 +118,7 @@ def score(
         verdicts = behavior.cost_sensitivity(log, **settings)[_BY_COST]
         shown = frames.render(verdicts.rename(columns=_SHOWN | {"draw_cost": "cost"}))
         output.show(f"\nThe verdict depends on the cost of a draw, which --cost gives:\n{shown}")
+    logs.show_reading(log)
     if plot is not None:
         from meu.plot import sample_sizes
 
