@@ -64,6 +64,7 @@ def test_with_no_cost_a_range_is_shown(run):
     run("simulate geometric --task beads:0.7,10,0,10 -o out.csv")
     done = run("score out.csv --prior [0.8,0.2]")
     assert "0.8 and 0.2" in done.out and "share oversampled" not in done.out
+    assert "majority = majority" in done.out
     costs = [line.split()[0] for line in done.out.splitlines()[-6:]]
     assert costs == ["cost", "0.01", "0.03", "0.1", "0.3", "1"]
 

@@ -113,12 +113,12 @@ def score(
         notes = (f"Trials not scored in full ({n:,}): {why}" for why, n in scores.notes.items())
         parts.append("\n".join(notes))
     output.show("\n\n".join(parts))
+    logs.show_reading(log)
     has_cost = typed["cost"] or typed["cost_share"] or scores.trials["draw_cost"].notna().any()
     if not has_cost and (log.trials["task"] >= 0).any():
         verdicts = behavior.cost_sensitivity(log, **settings)[_BY_COST]
         shown = frames.render(verdicts.rename(columns=_SHOWN | {"draw_cost": "cost"}))
         output.show(f"\nThe verdict depends on the cost of a draw, which --cost gives:\n{shown}")
-    logs.show_reading(log)
     if plot is not None:
         from meu.plot import sample_sizes
 
