@@ -8,9 +8,9 @@ import numpy as np
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
-from meu.behavior.fitting.states import path_states
 from meu.behavior.observers import Observer
-from meu.behavior.tasks import Beads, Task
+from meu.behavior.paths import NO_OPTION, Paths, trace
+from meu.behavior.tasks import Task
 
 COLUMNS = (
     "fixed_n",
@@ -44,10 +44,10 @@ class Scored(NamedTuple):
 
 def score_trials(observer: Observer, groups: Sequence[Trials]) -> Scored:
     found: list[dict[str, Floats]] = [{} for _ in groups]
-    paths = [None if x.options is None else _states(x) for x in groups]
-    for columns, trials, states in zip(found, groups, paths, strict=True):
-        if states is not None:
-            columns.update(_choosing(observer, trials, states[np.cumsum(trials.sizes + 1) - 1]))
+    traced = list(map(_trace, groups))
+    for columns, trials, paths in zip(found, groups, traced, strict=True):
+        if paths is not None:
+            columns.update(_choosing(observer, trials, paths))
     if observer.terms.cost is None:
         return Scored(found, "", None)
     try:
@@ -61,19 +61,19 @@ def score_trials(observer: Observer, groups: Sequence[Trials]) -> Scored:
                 columns["direction"] = np.sign(trials.sizes - columns["fixed_n"])
                 columns["loss_sampling"] = _rounded_off(own, observer.tie(trials.task))
         mean_size = observer.expected_samples()
-        for columns, trials, states in zip(found, groups, paths, strict=True):
+        for columns, trials, paths in zip(found, groups, traced, strict=True):
             columns["sequential_n"] = np.full(len(trials.sizes), mean_size)
-            if states is not None:
-                columns.update(_sampling(observer, trials, states))
+            if paths is not None:
+                columns.update(_sampling(observer, trials, paths))
     except ProblemTooLarge as refusal:
         return Scored(found, str(refusal), observer.approximation)
     return Scored(found, "", observer.approximation)
 
 
-def _states(trials: Trials) -> Floats:
-    assert trials.options is not None and trials.outcomes is not None
-    rows = np.repeat(trials.rows, trials.sizes)
-    return path_states(trials.task, trials.sizes, trials.options, trials.outcomes, rows)
+def _trace(trials: Trials) -> Paths | None:
+    if trials.options is None or trials.outcomes is None:
+        return None
+    return trace(trials.task, trials.sizes, trials.options, trials.outcomes, trials.rows)
 
 
 def _rounded_off(losses: Floats, tie: float) -> Floats:
@@ -88,44 +88,37 @@ def _judged(values: Floats, choices: Floats, tie: float) -> tuple[Floats, Floats
     return chosen, np.where((shortfalls > 0).any(axis=1) & ~np.isnan(chosen), chosen == 0, np.nan)
 
 
-def _choosing(observer: Observer, trials: Trials, ends: Floats) -> dict[str, Floats]:
+def _choosing(observer: Observer, trials: Trials, paths: Paths) -> dict[str, Floats]:
     task = trials.task
-    loss, agrees = _judged(observer.choice_values(task, ends), trials.choices, observer.tie(task))
+    loss, agrees = _judged(observer.final_values(task, paths), trials.choices, observer.tie(task))
     with_means = _judged(_sample_means(trials), trials.choices, 1e-12 * task.spread)[1]
     return {"loss_choosing": loss, "agrees": agrees, "agrees_with_means": with_means}
 
 
 def _sample_means(trials: Trials) -> Floats:
     """Trials x choices. They take no prior, and are NaN for an option never drawn."""
-    task, count = trials.task, len(trials.sizes)
-    assert trials.options is not None
-    cells = np.repeat(np.arange(count), trials.sizes) * task.options + trials.options
+    assert trials.options is not None and trials.outcomes is not None
+    signals, count = trials.task.signals(trials.options, trials.outcomes).T, len(trials.sizes)
+    trial = np.repeat(np.arange(count), trials.sizes)
     draws, sums = (
-        np.bincount(cells, weights, count * task.options).reshape(count, -1)
-        for weights in (None, trials.outcomes)
+        np.column_stack([np.bincount(trial, row, count) for row in weights])
+        for weights in (~np.isnan(signals), np.nan_to_num(signals))
     )
-    means = sums / np.where(draws > 0, draws, np.nan)
-    if isinstance(task, Beads):
-        return task.spread * np.column_stack((1 - means, means))
-    return np.column_stack((means, np.zeros(count))) if task.options == 1 else means
+    return np.asarray(sums / np.where(draws > 0, draws, np.nan))
 
 
-def _sampling(observer: Observer, trials: Trials, states: Floats) -> dict[str, Floats]:
-    sizes, options, tie = trials.sizes, trials.options, observer.tie(trials.task)
-    ends = np.cumsum(sizes + 1) - 1
-    starts, going = ends - sizes, np.delete(np.arange(len(states)), ends)
-    last = np.full(len(states), -1)
-    last[going + 1] = options
-    choosing, drawing = observer.action_values(trials.task, states, last)
-    stopping = choosing.max(axis=1)
-    best, taken = np.maximum(stopping, drawing.max(axis=1)), stopping.copy()
-    taken[going] = drawing[going, options]
-    is_free = np.arange(len(states)) - np.repeat(starts, sizes + 1) >= trials.forced
-    is_free[ends] = True
+def _sampling(observer: Observer, trials: Trials, paths: Paths) -> dict[str, Floats]:
+    tie, starts = observer.tie(trials.task), paths.ends - trials.sizes
+    choosing, drawing = observer.action_values(trials.task, paths.states)
+    stopping = choosing.max(axis=1)[paths.state]
+    drawing = drawing[paths.state] - observer.tolls(paths.last)
+    best, is_end = np.maximum(stopping, drawing.max(axis=1)), paths.next == NO_OPTION
+    taken = np.where(is_end, stopping, drawing[np.arange(len(drawing)), paths.next])
+    is_free = is_end | (paths.drawn >= trials.forced)
     stops = is_free & (best - stopping <= tie)
-    first = np.minimum.reduceat(np.where(stops, np.arange(len(stops)), np.inf), starts) - starts
+    first = np.minimum.reduceat(np.where(stops, paths.drawn, np.inf), starts)
     return {
         "rule_stopped_at": np.where(np.isfinite(first), first, np.nan),
-        "direction": np.sign(sizes - first),
+        "direction": np.sign(trials.sizes - first),
         "loss_sampling": np.add.reduceat(_rounded_off(best - taken, tie) * is_free, starts),
     }

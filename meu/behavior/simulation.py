@@ -13,7 +13,6 @@ from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu.behavior import models, recorded, walks
-from meu.behavior.gains import Rule
 from meu.behavior.log import Log
 from meu.behavior.observers import Study
 from meu.behavior.plans import lapse_sizes, plan_for
@@ -121,25 +120,24 @@ def simulate(
     groups = list(pd.DataFrame(keys).groupby(list(keys)).indices.values())
     if "growth" not in own:
         sizes = _sizes(model, own, [listed[i] for i in places], min_size, prior, utility, rng)
-    decide: walks.Decide | None
     choices, parts = np.zeros(count, np.int64), []
     with Progress(check_setting(progress), "simulate") as report:
         for done, rows in enumerate(groups):
             task = listed[places[rows[0]]]
             picked = {name: column[rows] for name, column in own.items()}
-            if is_optimal:
+            if "growth" in own:
                 cost, growth = float(picked["cost"][0]), float(picked["growth"][0])
-                observer = study.observer(task, cost, growth, horizon, switch_cost)
-                decide = walks.optimally(observer, rng)
+                ahead = lookahead if model == "myopic" else None
+                observer = study.observer(task, cost, growth, horizon, switch_cost, ahead)
+                if is_optimal:
+                    decide = walks.optimally(observer, rng)
+                else:
+                    decide = walks.noisily(observer, picked, rng)
+                draws = walks.as_they_go(observer, decide, len(rows), min_size, rng)
             else:
                 observer = study.observer(task)
-                rule = Rule(lookahead if model == "myopic" else None, prior)
-                decide = walks.noisily(task, rule, picked, rng) if "noise" in own else None
-            if decide is None:
-                states, draws = walks.in_turn(task, prior, sizes[rows], rng)
-            else:
-                states, draws = walks.as_they_go(observer, decide, len(rows), min_size, rng)
-            means = observer.choice_values(task, states)
+                draws = walks.in_turn(observer, sizes[rows], rng)
+            means = walks.final_values(observer, len(rows), draws)
             choices[rows] = walks.any_best(means, observer.tie(task), rng)
             parts.append((rows[draws[0]], *draws[1:]))
             if report is not None:
@@ -165,7 +163,7 @@ def simulate(
             "horizon": horizon,
             "switch_cost": switch_cost or None,
             "forced": min_size or None,
-            "payoffs": payoffs if any(isinstance(task, Gambles) for task in listed) else None,
+            "payoffs": payoffs if any(task.possible for task in listed) else None,
             "prior": recorded.as_text(prior),
             "risk": recorded.as_text(risk),
         }
@@ -182,9 +180,6 @@ def _tasks(tasks: Any) -> tuple[Task, ...]:
     listed = tuple(tasks) if isinstance(tasks, list | tuple) else (tasks,)
     if not listed or not all(isinstance(task, Task) for task in listed):
         raise TypeError(f"tasks must be Gambles, Beads or NormalOptions, got {brief(tasks)}")
-    for task in listed:
-        if isinstance(task, Gambles) and task.probabilities is None:
-            raise ValueError(f"tasks must have true probabilities to draw from, got {task}")
     return listed
 
 

@@ -1,81 +1,63 @@
 """Simulated trials of one task, which take their draws in step."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from meu._support.arrays import Flags, Floats, Ints
 from meu._support.limits import require_memory
 from meu.behavior import models
-from meu.behavior.gains import Rule, advantages
 from meu.behavior.observers import Observer
-from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+from meu.behavior.paths import NO_OPTION, States, trace
+from meu.behavior.tasks import State
 
 BYTES_A_DRAW = 150.0
-_TIE = 1e-12  # of the task's spread
 
 Draws = tuple[Ints, Ints, Floats]  # the trial, the option and the outcome of each
-# From the trials still going, their states, the options last drawn and the number of draws so far:
-# whether each would stop, and the option that it would draw from.
-Decide = Callable[[Ints, Floats, Ints, int], tuple[Flags, Ints]]
 
 
-def _start(
-    task: Task, prior: Any, count: int, rng: np.random.Generator
-) -> tuple[Floats, Callable[[Ints, Ints], Floats]]:
-    """The states of so many new trials, and a function that draws, and adds to those states."""
-    width = max(map(len, task.payoffs)) if isinstance(task, Gambles) else 2
-    states = np.zeros((count, task.options, width))
-    urns = rng.integers(2, size=count)
-    if isinstance(task, Beads) and prior is not None:
-        urns = rng.choice(2, count, p=task.urns(prior).weights)
+class Step(NamedTuple):
+    """The trials that are still going, after `drawn` draws each."""
 
-    def draw(rows: Ints, options: Ints) -> Floats:
-        outcomes, places = np.zeros(len(rows)), np.zeros(len(rows), np.intp)
-        if isinstance(task, NormalOptions):
-            outcomes = rng.normal(np.take(task.means, options), np.take(task.sds, options))
-            states[:, :, 1] *= states[:, :, 0]
-            np.add.at(states, (rows, options), np.column_stack((np.ones(len(rows)), outcomes)))
-            states[:, :, 1] /= states[:, :, 0].clip(1)
-            return outcomes
-        if isinstance(task, Beads):
-            outcomes = 1.0 * ((rng.random(len(rows)) < task.majority) == urns[rows])
-            places = (outcomes == 0).astype(np.intp)
-        else:
-            assert isinstance(task, Gambles) and task.probabilities is not None
-            for option, chances in enumerate(task.probabilities):
-                at = np.flatnonzero(options == option)
-                places[at] = rng.choice(len(chances), len(at), p=chances)
-                outcomes[at] = np.take(task.payoffs[option], places[at])
-        np.add.at(states, (rows, options, places), 1)
-        return outcomes
-
-    return states, draw
+    trials: Ints
+    states: list[State]  # the distinct ones
+    state: Ints  # each trial's place among them
+    last: Ints  # the option last drawn
+    drawn: int
+    history: list[Draws]  # each earlier step's draws
 
 
-def in_turn(task: Task, prior: Any, sizes: Ints, rng: np.random.Generator) -> tuple[Floats, Draws]:
+# Whether each trial would stop, and the option that it would draw from.
+Decide = Callable[[Step], tuple[Flags, Ints]]
+
+
+def in_turn(observer: Observer, sizes: Ints, rng: np.random.Generator) -> Draws:
     """Draw from each option in turn, starting at any."""
-    states, draw = _start(task, prior, len(sizes), rng)
+    task = observer.task
+    draw = task.sampler(len(sizes), observer.terms.prior, rng)
     rows = np.repeat(np.arange(len(sizes)), sizes)
-    options = (np.arange(len(rows)) + rng.integers(task.options, size=len(sizes))[rows]) % (
-        task.options
-    )
-    return states, (rows, options, draw(rows, options))
+    firsts = rng.integers(task.options, size=len(sizes))
+    options = (np.arange(len(rows)) + firsts[rows]) % task.options
+    return rows, options, draw(rows, options)
 
 
-def noisily(task: Task, rule: Rule, own: dict[str, Floats], rng: np.random.Generator) -> Decide:
+def _values(observer: Observer, step: Step) -> tuple[Floats, Floats]:
+    """The value of stopping, and of a draw from each option."""
+    choosing, drawing = observer.action_values(observer.task, step.states)
+    return choosing.max(axis=1)[step.state], drawing[step.state] - observer.tolls(step.last)
+
+
+def noisily(observer: Observer, own: dict[str, Floats], rng: np.random.Generator) -> Decide:
     """Draw from the option whose draw is worth most, and stop by chance, as `fit` models it."""
-    share, growth = float(own["cost_share"][0]), float(own["growth"][0])
-    policy = rule.policy(task, share, growth)
 
-    def decide(rows: Ints, states: Floats, last: Ints, n: int) -> tuple[Flags, Ints]:
-        distinct, places = np.unique(states, axis=0, return_inverse=True)
-        net = advantages(task, policy, distinct)[places.ravel()]
-        price = models.draw_cost(share, growth, n)
-        advantage = models.relative_advantage(np.maximum(net.max(axis=1) + price, 0), price)
-        chance = models.stop_probability(advantage, own["noise"][rows], own["baseline"][rows])
-        return rng.random(len(rows)) < chance, any_best(net, _TIE, rng)
+    def decide(step: Step) -> tuple[Flags, Ints]:
+        stopping, drawing = _values(observer, step)
+        price = models.draw_cost(observer.terms.cost, observer.terms.growth, step.drawn)
+        gain = np.maximum(drawing.max(axis=1) - stopping + price, 0)
+        noise, baseline = own["noise"][step.trials], own["baseline"][step.trials]
+        chance = models.stop_probability(models.relative_advantage(gain, price), noise, baseline)
+        return rng.random(len(gain)) < chance, any_best(drawing, observer.tie(observer.task), rng)
 
     return decide
 
@@ -84,28 +66,41 @@ def optimally(observer: Observer, rng: np.random.Generator) -> Decide:
     """By the very values that `score` judges with."""
     tie = observer.tie(observer.task)
 
-    def decide(rows: Ints, states: Floats, last: Ints, n: int) -> tuple[Flags, Ints]:
-        choosing, drawing = observer.action_values(observer.task, states, last)
-        return drawing.max(axis=1) - choosing.max(axis=1) <= tie, any_best(drawing, tie, rng)
+    def decide(step: Step) -> tuple[Flags, Ints]:
+        stopping, drawing = _values(observer, step)
+        return drawing.max(axis=1) <= stopping + tie, any_best(drawing, tie, rng)
 
     return decide
 
 
 def as_they_go(
     observer: Observer, decide: Decide, count: int, min_size: int, rng: np.random.Generator
-) -> tuple[Floats, Draws]:
-    states, draw = _start(observer.task, observer.terms.prior, count, rng)
-    rows, last, n, total = np.arange(count), np.full(count, -1), 0, 0
-    steps: list[Draws] = [(rows[:0], rows[:0], np.zeros(0))]
-    while rows.size and n != observer.terms.horizon:
-        stops, options = decide(rows, states[rows], last, n)
-        goes = ~stops | (n < min_size)
+) -> Draws:
+    """The draws, sorted by trial."""
+    states, draw = States(observer.task), observer.task.sampler(count, observer.terms.prior, rng)
+    rows, places, last = np.arange(count), np.zeros(count, np.int64), np.full(count, NO_OPTION)
+    history: list[Draws] = []
+    total = 0
+    while rows.size and len(history) != observer.terms.horizon:
+        stops, options = decide(Step(rows, *states.among(places), last, len(history), history))
+        goes = ~stops | (len(history) < min_size)
         rows, last = rows[goes], options[goes]
-        steps.append((rows, last, draw(rows, last)))
-        n, total = n + 1, total + len(rows)
+        outcomes = draw(rows, last)
+        later = map(states.after, places[goes].tolist(), last.tolist(), outcomes.tolist())
+        places = np.fromiter(later, np.int64)
+        history.append((rows, last, outcomes))
+        total += len(rows)
         require_memory(f"a log of over {total:,} draws", BYTES_A_DRAW * total)
-    trials, options, outcomes = map(np.concatenate, zip(*steps, strict=True))
-    return states, (trials, options, outcomes)
+    nothing = rows[:0], rows[:0], np.zeros(0)
+    trials, options, outcomes = map(np.concatenate, zip(nothing, *history, strict=True))
+    order = np.argsort(trials, kind="stable")
+    return trials[order], options[order], outcomes[order]
+
+
+def final_values(observer: Observer, count: int, draws: Draws) -> Floats:
+    """Trials x choices, after these draws."""
+    paths = trace(observer.task, np.bincount(draws[0], minlength=count), *draws[1:])
+    return observer.final_values(observer.task, paths)
 
 
 def any_best(values: Floats, tie: float, rng: np.random.Generator) -> Ints:

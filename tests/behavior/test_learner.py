@@ -46,8 +46,8 @@ def learner(payoffs, shapes, options, *terms):
     order = [list(payoffs).index(x) for x in task.payoffs[0]]
 
     def draws(state, last=-1):
-        states = np.array([state], float)[:, :, order]
-        return observer.action_values(task, states, np.array([last]))[1][0]
+        values = observer.action_values(task, [np.array(state)[:, order].tolist()])[1]
+        return (values - observer.tolls(np.array([last])))[0]
 
     return observer, draws
 

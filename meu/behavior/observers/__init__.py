@@ -7,7 +7,7 @@ from meu._support.frozen import brief
 from meu.behavior.observers.base import Observer, Terms
 from meu.behavior.observers.informed import Informed
 from meu.behavior.observers.learner import Learner, study_prior
-from meu.behavior.tasks import Gambles, Task
+from meu.behavior.tasks import Task
 from meu.beliefs import Dirichlet
 from meu.risk import Risk, check_risk
 
@@ -22,7 +22,7 @@ class Study:
             raise ValueError(f'payoffs must be "unknown" or "known", got {brief(payoffs)}')
         self.payoffs, self.prior, self.risk = payoffs, prior, check_risk(risk)
         self._unknown: Dirichlet | None = None
-        if payoffs == "unknown" and any(isinstance(task, Gambles) for task in tasks):
+        if payoffs == "unknown" and any(task.possible for task in tasks):
             if not (prior is None or isinstance(prior, Dirichlet)):
                 raise TypeError(
                     "with unknown payoffs, prior must be a belief about them, such as "
@@ -33,7 +33,7 @@ class Study:
 
     def learns(self, task: Task) -> bool:
         """Whether the task's payoffs are learnt by drawing."""
-        return self._unknown is not None and isinstance(task, Gambles)
+        return self._unknown is not None and bool(task.possible)
 
     def observer(
         self,
@@ -42,10 +42,12 @@ class Study:
         growth: float = 0.0,
         horizon: int | None = None,
         switch_cost: float = 0.0,
+        lookahead: int | None = None,
     ) -> Observer:
         """Nothing is solved yet. The task's own horizon holds too."""
         caps = [cap for cap in (horizon, task.horizon) if cap is not None]
-        terms = Terms(cost, growth, min(caps, default=None), switch_cost, self.risk, self.prior)
+        horizon = min(caps, default=None)
+        terms = Terms(cost, growth, horizon, switch_cost, self.risk, self.prior, lookahead)
         if self.learns(task):
             return Learner(task, terms._replace(prior=self._unknown))
         return Informed(task, terms)

@@ -1,14 +1,15 @@
 """The ideal participant against whom people are scored, and whom `simulate` imitates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from meu._support.arrays import EPSILON, Floats, Ints
 from meu.approximation import Approximation
-from meu.behavior.tasks import Task
+from meu.behavior.paths import NO_OPTION, Paths
+from meu.behavior.tasks import State, Task
 from meu.risk import Risk, utilities
 
 _TIE = 1e-12  # of the spread of the utilities
@@ -23,10 +24,11 @@ class Terms(NamedTuple):
     switch_cost: float = 0.0
     risk: Risk | None = None
     prior: Any = None
+    lookahead: int | None = None  # None for the optimal rule
 
 
 class Observer(ABC):
-    """States are as in meu/behavior/gains.py. Values are utilities, without what was paid."""
+    """Values are utilities, without what was paid. A `task` is any whose observer has this key."""
 
     approximation: Approximation | None = None  # known once `expected_samples` has run
 
@@ -47,24 +49,22 @@ class Observer(ABC):
         """The rule's mean number of draws, under the prior."""
 
     @abstractmethod
-    def choice_values(self, task: Task, states: Floats) -> Floats:
+    def choice_values(self, task: Task, states: Sequence[State]) -> Floats:
         """States x choices. These take no cost."""
 
     @abstractmethod
-    def _action_values(self, task: Task, states: Floats) -> Floats:
-        """States x (each choice, then a draw from each option), where no draw is a switch."""
+    def action_values(self, task: Task, states: Sequence[State]) -> tuple[Floats, Floats]:
+        """States x choices and states x options, as `Task.action_values`: before `tolls`."""
 
-    def action_values(self, task: Task, states: Floats, last: Ints) -> tuple[Floats, Floats]:
-        """The values of choices and of draws. `last` is the option last drawn, or -1."""
-        distinct, places = np.unique(states, axis=0, return_inverse=True)
-        values = self._action_values(task, distinct)[places.ravel()]
-        choices, draws = np.hsplit(values, [-task.options])
-        return choices, draws - self._tolls(last)
-
-    def _tolls(self, last: Ints) -> Floats:
-        """States x options: the cost of switching to each."""
-        switches = (last[:, None] != np.arange(self.task.options)) & (last[:, None] >= 0)
+    def tolls(self, last: Ints) -> Floats:
+        """From the option last drawn at some steps: steps x options, the cost of switching."""
+        switches = (last[:, None] != np.arange(self.task.options)) & (last[:, None] != NO_OPTION)
         return np.asarray(self.terms.switch_cost * switches)
+
+    def final_values(self, task: Task, paths: Paths) -> Floats:
+        """Trials x choices, where each trial stopped."""
+        distinct, places = np.unique(paths.state[paths.ends], return_inverse=True)
+        return self.choice_values(task, [paths.states[i] for i in distinct.tolist()])[places]
 
     def tie(self, task: Task) -> float:
         """Values that differ by no more are equal."""

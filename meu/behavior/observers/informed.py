@@ -2,19 +2,17 @@
 
 import itertools
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
-from meu.behavior.gains import action_values
 from meu.behavior.observers.base import Observer, Terms
-from meu.behavior.tasks import Beads, Task
+from meu.behavior.tasks import Beads, State, Task
 from meu.costs import LinearCost
 from meu.design import Design
 from meu.policy import Policy
-from meu.risk import utilities
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
 
 _MEMORY = 2**31  # for each solve; fixed, so that every worker refuses the same ones
@@ -31,12 +29,15 @@ class Informed(Observer):
 
     @property
     def key(self) -> Hashable:
-        return self._problem, self.terms.horizon, self.terms.cost
+        return self._problem, self.terms.horizon, self.terms.cost, self.terms.lookahead
 
     def _solved(self) -> Policy:
         if self._policy is None:
-            solver = SequentialSolver(
-                self.terms.horizon, max_memory=_MEMORY, progress=False, threads=1
+            horizon, lookahead = self.terms.horizon, self.terms.lookahead
+            solver = (
+                SequentialSolver(horizon, max_memory=_MEMORY, progress=False, threads=1)
+                if lookahead is None
+                else MyopicSolver(lookahead, horizon, max_memory=_MEMORY, runs=2, progress=False)
             )
             self._policy = solver.solve(self._problem)
             self.approximation = self._policy.approximation
@@ -62,13 +63,8 @@ class Informed(Observer):
     def expected_samples(self) -> float:
         return self._solved().expected_samples
 
-    def choice_values(self, task: Task, states: Floats) -> Floats:
-        # A choice's value is the same at any cost, so take one at which there is nothing to solve.
-        cost = float(np.ptp(utilities(self.terms.risk, task.stakes))) or 1.0
-        problem = task.problem(cost, self.terms.prior, 0.0, self.terms.risk)
-        policy = MyopicSolver(runs=2, progress=False).solve(problem)
-        distinct, places = np.unique(states, axis=0, return_inverse=True)
-        return action_values(task, policy, distinct)[places.ravel(), : -task.options]
+    def choice_values(self, task: Task, states: Sequence[State]) -> Floats:
+        return task.choice_values(states, self.terms.prior, self.terms.risk)
 
-    def _action_values(self, task: Task, states: Floats) -> Floats:
-        return action_values(task, self._solved(), states)
+    def action_values(self, task: Task, states: Sequence[State]) -> tuple[Floats, Floats]:
+        return task.action_values(self._solved(), states)

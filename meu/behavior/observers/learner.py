@@ -18,7 +18,7 @@ from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
 from meu.behavior.observers.base import Observer, Terms
 from meu.behavior.observers.urns import Layout, Urns, as_urns, even_gains
-from meu.behavior.tasks import Gambles, Task
+from meu.behavior.tasks import Gambles, State, Task
 from meu.beliefs import Dirichlet
 from meu.costs import LinearCost
 from meu.risk import utilities
@@ -31,8 +31,7 @@ _LARGEST_FIXED = 2048
 
 def study_prior(tasks: Sequence[Task]) -> Dirichlet:
     """Each payoff in the study is as likely as any other, and all weigh as much as one draw."""
-    gambles = [task for task in tasks if isinstance(task, Gambles)]
-    payoffs = {x for task in gambles for option in task.possible for x in option}
+    payoffs = {x for task in tasks for option in task.possible for x in option}
     return Dirichlet(unseen=1, unseen_payoffs=sorted(payoffs))
 
 
@@ -84,12 +83,15 @@ class Learner(Observer):
             counted.append((utilities(self.terms.risk, drawn), option * len(counts) + places))
         return self._urns.layout(counted)
 
-    def choice_values(self, task: Task, states: Floats) -> Floats:
-        return self._look(self._layout(task, states), states, 0)[0]
+    def choice_values(self, task: Task, states: Sequence[State]) -> Floats:
+        counts = _counts(task, states)
+        return self._look(self._layout(task, counts), counts, 0)[0]
 
-    def _action_values(self, task: Task, states: Floats) -> Floats:
-        means, _, advantages = self._look(self._layout(task, states), states, DEPTH)
-        return np.hstack((means, means.max(axis=1, keepdims=True) + advantages))
+    def action_values(self, task: Task, states: Sequence[State]) -> tuple[Floats, Floats]:
+        counts = _counts(task, states)
+        depth = self.terms.lookahead or DEPTH
+        means, _, advantages = self._look(self._layout(task, counts), counts, depth)
+        return means, means.max(axis=1, keepdims=True) + advantages
 
     @cached_property
     def _rounding(self) -> float:
@@ -135,7 +137,7 @@ class Learner(Observer):
         while len(going):
             distinct, places = np.unique(states, axis=0, return_inverse=True)
             _, gains, advantages = (x[places.ravel()] for x in self._look(layout, distinct, DEPTH))
-            tolls = self._tolls(last)
+            tolls = self.tolls(last)
             best = (advantages - tolls).max(axis=1, keepdims=True)
             draws = np.flatnonzero(best > self._rounding)
             last = (advantages - tolls >= best - self._rounding).argmax(axis=1)[draws]
@@ -149,6 +151,14 @@ class Learner(Observer):
             abs(float(earned.mean()) - planned) + float(earned.std()) / math.sqrt(runs),
         )
         return float(sizes.mean())
+
+
+def _counts(task: Task, states: Sequence[State]) -> Floats:
+    """States x options x payoffs."""
+    counts = np.zeros((len(states), task.options, max(map(len, task.start))))
+    for option, own in enumerate(zip(*states, strict=True)):
+        counts[:, option, : len(task.start[option])] = own
+    return counts
 
 
 def _too_large(reason: str) -> ProblemTooLarge:
