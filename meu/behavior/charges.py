@@ -1,5 +1,6 @@
 """What each trial of a log charged for, and how many draws it allowed."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from meu._support.frozen import brief
 from meu.behavior.log import Log
 from meu.behavior.recorded import COLUMNS
 
+# A number, the name of a column, or {column: {word: number}}. None takes the log's own.
+Charge = float | str | Mapping[str, Mapping[Any, float]] | None
+
 
 class Charges(NamedTuple):
     """A row for each trial. A cost that is not known is NaN, and no horizon is infinity."""
@@ -20,9 +24,8 @@ class Charges(NamedTuple):
 
 
 def read_charges(
-    log: Log, cost: Any, cost_share: Any, growth: Any, horizon: Any, switch_cost: Any
+    log: Log, cost: Charge, cost_share: Charge, growth: Charge, horizon: Charge, switch_cost: Charge
 ) -> Charges:
-    """Each argument is None, a number, or the name of a column. None takes the log's own."""
     if cost is not None and cost_share is not None:
         raise ValueError(
             "give cost, in the payoffs' units, or cost_share, a share of their spread, not both"
@@ -84,6 +87,9 @@ def _listed(values: Any) -> str:
 
 
 def _source(given: Any) -> str:
+    if isinstance(given, Mapping):
+        ((column, numbers),) = given.items()
+        return f"{', '.join(f'{x:g} if {word}' for word, x in numbers.items())} ({_source(column)})"
     return f"the column {given!r}" if isinstance(given, str) else brief(given)
 
 
@@ -95,6 +101,13 @@ def _of_tasks(log: Log, name: str, missing: float) -> Floats:
 
 def _numbers(log: Log, name: str, given: Any, missing: float) -> Floats:
     """`missing` stands for None, and for an empty cell."""
+    numbers = None
+    if isinstance(given, Mapping):
+        if len(given) != 1 or not isinstance(numbers := next(iter(given.values())), Mapping):
+            raise TypeError(
+                f"{name}, as a mapping, must be {{COLUMN: {{WORD: NUMBER}}}}, got {brief(given)}"
+            )
+        given = str(next(iter(given)))
     if not isinstance(given, str):
         return np.full(len(log), missing if given is None else checks.number(name, given, 0))
     headers = {str(x).casefold(): x for x in log.trials if x != "task"}
@@ -102,8 +115,24 @@ def _numbers(log: Log, name: str, given: Any, missing: float) -> Floats:
     if header is None:
         known = ", ".join(map(str, headers.values()))
         raise ValueError(f"{name} must name a column of the log ({known}), got {brief(given)}")
-    column, values = log.trials[header], np.full(len(log), missing)
-    filled = column.notna().to_numpy()
-    if filled.any():
-        values[filled] = checks.array(f"the {name} column {given!r}", column[filled].tolist(), 1, 0)
+    filled, values = log.trials[header].notna().to_numpy(), np.full(len(log), missing)
+    cells = log.trials[header][filled].tolist()
+    if numbers is not None or any(isinstance(x, str) for x in cells):
+        cells = _looked_up(name, given, cells, numbers or {})
+    if cells:
+        values[filled] = checks.array(f"the {name} column {given!r}", cells, 1, 0)
     return values
+
+
+def _looked_up(name: str, column: str, cells: list[Any], numbers: Mapping[Any, Any]) -> list[Any]:
+    def word(cell: Any) -> str:
+        return str(cell).casefold().removesuffix(".0")
+
+    known = {word(key): checks.number(f"the {name} of {key!r}", x, 0) for key, x in numbers.items()}
+    if lacking := [x for x in dict.fromkeys(cells) if word(x) not in known]:
+        raise ValueError(
+            f"the {name} column {column!r} has {brief(lacking)}; give a number for each, as in "
+            f"{name}={{{column!r}: {{{lacking[0]!r}: 0.1, ...}}}} "
+            f"(--{name.replace('_', '-')} {column}:{lacking[0]}=0.1,...)"
+        )
+    return [known[word(x)] for x in cells]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from meu._support import text
+from meu._support.arrays import Ints
 from meu._support.files import FilePath
 from meu.behavior.tasks import Task
 from meu.behavior.writing import log_table, write_csv
@@ -20,6 +21,7 @@ class Reading(NamedTuple):
     columns: dict[str, str]  # the header that gave each role
     options: tuple[str, ...]  # as the log spells them, in order
     notes: tuple[str, ...]  # what else was concluded from the file
+    drawn_from: int = 2  # how many options a trial has, if its problem is not known
 
 
 class Log(Result):
@@ -71,6 +73,13 @@ class Log(Result):
     def __len__(self) -> int:
         return len(self.trials)
 
+    @property
+    def options(self) -> Ints:
+        """How many options each trial could draw from."""
+        usual = 2 if self.reading is None else self.reading.drawn_from
+        counts = np.array([*(task.options for task in self.tasks), usual])
+        return np.asarray(counts[self.trials["task"].to_numpy(np.int64)])
+
     def where(self, keep: Any = None, **values: Any) -> "Log":
         """The trials that a mask keeps, and whose columns have these values, or one of a list."""
         mask = np.ones(len(self), dtype=bool) if keep is None else np.array(keep, dtype=bool)
@@ -110,7 +119,7 @@ class Log(Result):
     def _printed_notes(self) -> list[str]:
         if self.reading is None:
             return []
-        layout, columns, options, notes = self.reading
+        layout, columns, options, notes, _ = self.reading
         named = ", ".join(f"{i} = {name}" for i, name in enumerate(options))
         return [
             f"Layout: {layout}",

@@ -14,7 +14,7 @@ from meu._support.frozen import brief
 from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu.approximation import Approximation
 from meu.behavior import recorded
-from meu.behavior.charges import read_charges
+from meu.behavior.charges import Charge, read_charges
 from meu.behavior.grouping import by_columns
 from meu.behavior.inverse import cost_intervals
 from meu.behavior.jobs import sort_trials, with_own_tasks
@@ -46,6 +46,13 @@ _AVERAGED = (
     "agrees",
     "agrees_with_means",
 )
+
+
+class _Default(str):
+    """A default that shows in a signature, yet differs from the same word when that is given."""
+
+
+_UNKNOWN = _Default("unknown")
 
 
 class Scores(Result):
@@ -124,16 +131,16 @@ def _summary(trials: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 def score(
     log: Log,
-    cost: float | str | None = None,
+    cost: Charge = None,
     prior: Any = None,
     by: str | Sequence[str] | None = None,
     *,
-    payoffs: str | None = None,
-    horizon: int | str | None = None,
-    switch_cost: float | str | None = None,
+    payoffs: str | None = _UNKNOWN,
+    horizon: Charge = None,
+    switch_cost: Charge = None,
     risk: Risk | None = None,
-    cost_share: float | str | None = None,
-    growth: float | str | None = None,
+    cost_share: Charge = None,
+    growth: Charge = None,
     utility: Utility | None = None,
     paper_cost: float = DEFAULT_PAPER_COST,
     workers: int | None = None,
@@ -149,8 +156,9 @@ def score(
     log
         As `read_log` or `simulate` gives it.
     cost
-        Of a draw, in the payoffs' units: a number, or the name of a column. By default the log's
-        column `draw_cost`, or else the task's own. With none, sampling is not judged.
+        Of a draw, in the payoffs' units: a number, the name of a column, or numbers for a column's
+        words, as `{"cost": {"low": 0.05, "high": 0.25}}`. By default the log's column `draw_cost`,
+        or else the task's own. With none, sampling is not judged.
     prior
         With unknown payoffs, a `Dirichlet`; by default an unseen payoff is like any of the
         study's. Otherwise as for the task's `problem`.
@@ -214,7 +222,7 @@ def check_log(log: Any) -> None:
 
 
 def _study(log: Log, payoffs: str | None, prior: Any, risk: Risk | None) -> Study:
-    if payoffs is None:
+    if payoffs is None or isinstance(payoffs, _Default):
         payoffs = recorded.text_of(log.trials, "payoffs") or "unknown"
     # A prior that was recorded for one kind of observer does not fit the other.
     told = log.trials.get(recorded.COLUMNS["payoffs"], pd.Series(dtype=object)).dropna()
@@ -268,8 +276,7 @@ def _estimation(prior: Any, utility: Utility | None, cost: float, has_tasks: boo
 
 def _paper_benchmark(log: Log, problem: Problem, horizons: Floats) -> pd.DataFrame:
     """The paper's n is for each option. A total that does not divide is rounded either way."""
-    places, sizes = (log.trials[name].to_numpy(np.int64) for name in ("task", "sample_size"))
-    options = np.array([*(task.options for task in log.tasks), 2])[places]
+    sizes, options = log.trials["sample_size"].to_numpy(np.int64), log.options
     limits, table = np.floor(horizons / options), np.empty((len(log), 3))
     for limit in np.unique(limits).tolist():
         rows, horizon = limits == limit, None if np.isinf(limit) else int(limit)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from meu._support import checks
+from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
@@ -68,8 +68,8 @@ def simulate(
 
     Each of `people` (20 by default) goes round the `tasks`, by default the six problems of Hertwig
     et al. (2004), until they have done `trials`, by default one of each. A parameter is a number,
-    or one for each person, and is kept in the log as `true_cost` and so on. `rng` is a seed or a
-    NumPy generator.
+    or one for each person, and is kept in the log as `true_cost` and so on. The labels of a Series
+    or a mapping name the subjects. `rng` is a seed or a NumPy generator.
 
     The sequential, myopic and optimal models take `cost`, in the payoffs' units, or `cost_share`,
     a share of each task's spread. With neither, a task's own cost is used where it has one. The
@@ -145,7 +145,7 @@ def simulate(
     trial, option, outcome = map(np.concatenate, zip(*parts, strict=True))
     table = pd.DataFrame(
         {
-            "subject": person + 1,
+            "subject": values.index.to_numpy()[person],
             "problem": places + 1,
             "sample_size": np.bincount(trial, minlength=count),
             "choice": pd.array(choices, "Int64"),
@@ -184,7 +184,7 @@ def _tasks(tasks: Any) -> tuple[Task, ...]:
 
 
 def person_parameters(model: str, people: int | None, given: dict[str, Any]) -> pd.DataFrame:
-    """A row for each person, and a column for each of the model's parameters."""
+    """A row for each person, by subject, and a column for each of the model's parameters."""
     if not isinstance(model, str) or model not in PARAMETERS:
         raise ValueError(f"model must be one of {', '.join(PARAMETERS)}, got {brief(model)}")
     typical, known = PARAMETERS[model], models.parameter_names(PARAMETERS[model])
@@ -196,6 +196,7 @@ def person_parameters(model: str, people: int | None, given: dict[str, Any]) -> 
         )
     if "cost" in given:
         typical = {"cost" if name == "cost_share" else name: x for name, x in typical.items()}
+    subjects, given = by_subject(given)
     values = {
         name: checks.array(name, given.get(name, value), None, **_RANGES[name])
         for name, value in typical.items()
@@ -210,7 +211,26 @@ def person_parameters(model: str, people: int | None, given: dict[str, Any]) -> 
                 f"{name} must be a number, or one for each of {people} people, "
                 f"got shape {column.shape}"
             )
-    return pd.DataFrame({name: np.broadcast_to(x, people) for name, x in values.items()})
+    columns = {name: np.broadcast_to(x, people) for name, x in values.items()}
+    return pd.DataFrame(columns, index=subjects or range(1, people + 1))
+
+
+def by_subject(given: dict[str, Any]) -> tuple[list[Any] | None, dict[str, Any]]:
+    """The subjects that the parameters' labels name, sorted, and each parameter in that order."""
+    tables = {name: x for name, x in given.items() if labels.is_table(x)}
+    named = (labels.Axis.of("subjects", None, (name, x, 0)).names for name, x in tables.items())
+    if (names := next(filter(None, named), None)) is None:
+        return None, given
+    subjects = sorted(names, key=lambda x: (isinstance(x, str), x))
+    are_places = subjects == list(range(len(names)))  # as a sorted or shuffled Series has
+    for name, x in given.items():
+        if name not in tables and np.ndim(x) and subjects != list(names) and not are_places:
+            raise ValueError(
+                f"{name} has no labels, so it cannot be matched with the subjects {brief(names)}"
+            )
+    axis = labels.Axis("subjects", subjects)
+    ordered = {name: labels.ordered(name, x, axis) for name, x in tables.items()}
+    return None if are_places else subjects, given | ordered
 
 
 def _in_both_units(

@@ -70,21 +70,21 @@ def as_log(
         task = behavior.Beads(majority, *pay, max_beads, cost=bead_cost)
     elif (right, wrong, max_beads, bead_cost) != (None, None, None, None):
         raise ValueError("--right, --wrong, --max-beads and --bead-cost need --majority")
-    pairs = _pairs("--column", "NAME=COLUMN", column)
-    if len(dict(pairs)) < len(pairs):
+    named = pairs("--column", "NAME=COLUMN", column)
+    if len(dict(named)) < len(named):
         raise ValueError("--column gives the same name twice")
     log = behavior.read_log(
         _expand(files),
         task or _expand(problems) or None,
         _expand(choices) or None,
-        {name: header or None for name, header in pairs},
+        {name: header or None for name, header in named},
         options=None if options is None else options.split(","),
-        jars=None if jars is None else dict(_pairs("--jars", "JAR=COLOUR", jars.split(","))),
+        jars=None if jars is None else dict(pairs("--jars", "JAR=COLOUR", jars.split(","))),
         sheet=sheet,
     )
     for reason, rows in log.left_out.items():
         click.echo(f"meu: left out {rows} {'row' if rows == 1 else 'rows'}: {reason}", err=True)
-    return _select(log, _pairs("--where", "COLUMN=VALUE", where))
+    return _select(log, pairs("--where", "COLUMN=VALUE", where))
 
 
 def show_reading(log: "Log", aside: bool = False) -> None:
@@ -112,14 +112,14 @@ def _expand(patterns: Sequence[str]) -> list[str]:
     ]
 
 
-def _pairs(flag: str, form: str, typed: Sequence[str]) -> list[tuple[str, str]]:
-    pairs = []
+def pairs(flag: str, form: str, typed: Sequence[str]) -> list[tuple[str, str]]:
+    found = []
     for text in typed:
         name, equals, value = text.partition("=")
         if not equals or not name.strip():
             raise ValueError(f"{flag} must be {form}, not {text!r}")
-        pairs.append((name.strip(), value.strip()))
-    return pairs
+        found.append((name.strip(), value.strip()))
+    return found
 
 
 def _is(value: object, typed: str) -> bool:
@@ -133,11 +133,11 @@ def _is(value: object, typed: str) -> bool:
     return str(value) == typed
 
 
-def _select(log: "Log", pairs: Sequence[tuple[str, str]]) -> "Log":
+def _select(log: "Log", conditions: Sequence[tuple[str, str]]) -> "Log":
     names = list(log.trials.columns)
     headers = {name.casefold(): name for name in names} | {name: name for name in names}
     wanted: dict[str, list[object]] = {}
-    for name, typed in pairs:
+    for name, typed in conditions:
         header = headers.get(name) or headers.get(name.casefold())
         if header is None:
             known = ", ".join(log.trials.columns)

@@ -391,3 +391,21 @@ def test_given_problems_are_all_kept_in_their_order(read, save):
         assert (log.tasks, log.trials["task"].tolist(), log.inferred) == (TASKS, [1], False)
         assert read(DRAWS, problems).where(problem=2).tasks == TASKS
     assert read(DRAWS).where(problem=2).inferred
+
+
+def test_full_width_digits_are_digits():
+    rows = {
+        "subject": ["1", "\uff11"],
+        "problem": ["p2", "p\uff12"],
+        "outcome": ["3", "\uff0d\uff14"],
+    }
+    log = read_log(pd.DataFrame(rows))
+    assert log.trials[["subject", "problem"]].to_numpy().tolist() == [[1, "p2"]]
+    assert log.draws["outcome"].tolist() == [3, -4]
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_normal_prior_is_found_in_any_units(unit):
+    rows = {"subject": [1], "n": 4, "mn_A": unit, "mn_B": 3 * unit, "sd_A": unit, "sd_B": unit}
+    (task,) = read_log(pd.DataFrame(rows)).tasks
+    assert (task.prior_mean / unit, task.prior_sd / unit) == pytest.approx((2, 1))

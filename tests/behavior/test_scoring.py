@@ -1,3 +1,4 @@
+import inspect
 import itertools
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -311,3 +312,25 @@ def test_choices_are_scored_where_the_problem_is_too_large(monkeypatch):
     assert "max_memory" in trial["note"]
     assert np.isnan(trial["loss"])
     assert (trial["loss_choosing"], trial["agrees"]) == (pytest.approx(10 / 4 - 4 / 4), 0)
+
+
+def test_a_column_of_words_is_given_numbers():
+    log = sized([4, 4, 4], cost=["low", "High", None])
+    found = score(log, {"cost": {"low": 0.05, "high": 0.25}}, payoffs="known")
+    np.testing.assert_array_equal(found.trials["draw_cost"], [0.05, 0.25, np.nan])
+    assert "0.05 if low" in found.assumptions["cost of a draw"]
+    for cost in ("cost", {"cost": {"low": 0.05}}):
+        with pytest.raises(ValueError, match=r"High.*--cost cost:"):
+            score(log, cost)
+
+
+def test_beads_of_unknown_urns_are_one_option():
+    log = read_log(pd.DataFrame({"subject": [1, 2], "beads_seen": [11, 3]}))
+    assert score(log).trials["paper_n"].tolist() == [11, 11]
+
+
+def test_payoffs_are_unknown_unless_the_log_records_them():
+    assert inspect.signature(score).parameters["payoffs"].default == "unknown"
+    log = simulate("optimal", PAIR, payoffs="known", cost=0.05, rng=0)
+    assert (score(log).trials["loss"] == 0).all()
+    assert "payoffs unknown" in score(log, payoffs="unknown").assumptions["observer"]

@@ -145,3 +145,15 @@ def test_inference_beats_chance(options):
 def test_bad_input(settings, error, message):
     with pytest.raises(error, match=message):
         simulate(**settings)
+
+
+def test_labelled_parameters_go_by_subject():
+    cost, sigma = pd.Series({"bo": 0.02, "al": 0.001}), {"al": 0.1, "bo": 0.5}
+    people = simulate(cost=cost, sigma=sigma, rng=0).trials.groupby("subject").first()
+    assert people["true_cost"].to_dict() == cost.to_dict()
+    assert people["true_sigma"].to_dict() == sigma
+    shuffled = simulate(cost=pd.Series([0.02, 0.001]).sort_values(), rng=0)
+    assert shuffled.trials.equals(simulate(cost=[0.02, 0.001], rng=0).trials)
+    for other in ([0.1, 0.5], {"al": 0.1, "cy": 0.5}):
+        with pytest.raises(ValueError, match="sigma"):
+            simulate(cost=cost, sigma=other)

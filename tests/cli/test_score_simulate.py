@@ -103,3 +103,9 @@ def test_without_pandas(run, monkeypatch, line):
     monkeypatch.setitem(sys.modules, "pandas", None)
     monkeypatch.delitem(sys.modules, "meu.behavior")
     run(line).check_error("needs pandas", 1)
+
+
+def test_a_cost_for_each_word(run):
+    Path("log.csv").write_text("subject,beads_seen,price\n1,4,low\n2,1,high\n")
+    run("score log.csv --majority 0.7 --cost price:low=0.01,high=0.1 -o scores.csv")
+    assert pd.read_csv("scores.csv")["draw_cost"].tolist() == [0.01, 0.1]

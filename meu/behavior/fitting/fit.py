@@ -114,7 +114,8 @@ def fit(
         costs=costs,
         cost_shares=cost_shares,
     )
-    sharing = 2 if options is None else checks.count("options", options, 1)
+    usual = 2 if log.reading is None else log.reading.drawn_from
+    sharing = usual if options is None else checks.count("options", options, 1)
     keys, trials = _read(log, by, sharing, min_size)
     if (
         options is not None

@@ -9,7 +9,7 @@ import pandas as pd
 from meu.behavior.reading.keys import respellings, shared_groups, spelt_like
 from meu.behavior.reading.names import how_to_name, listing, parameters, require
 from meu.behavior.reading.options import number_options
-from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts
+from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts, tidied
 from meu.behavior.tasks import Gambles, NormalOptions, Task
 
 Tasks = tuple[list[Task], Ints]  # and each trial's place among them, or -1
@@ -98,7 +98,8 @@ def _normals(
         rows.refuse(~(values[key] > 0), columns[key], "a number above 0")
         sds.append(values[key] ** (1 if key[0] == "sd" else 0.5))
     study = np.array(means)[:, kind]
-    prior = float(study.mean()), float(study.std() or np.mean(sds))
+    unit = 2.0 ** np.frexp(np.abs(study).max())[1] / 2  # so that no square overflows or vanishes
+    prior = unit * float((study / unit).mean()), unit * float((study / unit).std()) or np.mean(sds)
     centres, widths = (
         rows.numbers(name) if name in rows else np.full(len(rows), usual)
         for name, usual in zip(_NORMAL_PRIOR, prior, strict=True)
@@ -182,7 +183,7 @@ def named(heads: Table, problems: Mapping[Any, Task]) -> Tasks:
     require(heads, "problem")
     if not all(isinstance(task, Task) for task in problems.values()):
         raise TypeError("problems, as a mapping, must give a Task for each problem")
-    column, keys = heads["problem"], list(map(str, problems))
+    column, keys = heads["problem"], [tidied(str(key)) for key in problems]
     spelt = respellings(keys, column.used())
     places = {spelt.get(key, key): i for i, key in enumerate(keys)}
     place = np.array([places.get(label, -1) for label in column.labels])[column.codes]

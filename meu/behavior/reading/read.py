@@ -188,7 +188,8 @@ def _reading(
         notes.append("no column holds the choice")
     rows = "a row for each draw" if "outcome" in table else "a row for each trial"
     layout = ", ".join(dict.fromkeys(context.layouts)) or rows
-    return Reading(layout, columns, tuple(found.options), tuple(dict.fromkeys(notes)))
+    noted = tuple(dict.fromkeys(notes))
+    return Reading(layout, columns, tuple(found.options), noted, found.drawn_from)
 
 
 def _sample_sizes(heads: Table, trial: Ints | None) -> Ints | None:

@@ -22,7 +22,17 @@ MISSING = frozenset(
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_WIDE_MARKS = str.maketrans("\uff0b\uff0c\uff0d\uff0e", "+,-.")
 _PADDED = re.compile(r"0\d")
+
+
+def tidied(text: str) -> str:
+    """Without the space around it, and with ASCII for the digits that other keyboards type."""
+    if not text.isascii():
+        text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)
+        if _NUMBER.fullmatch((narrow := text.translate(_WIDE_MARKS)).strip()):
+            text = narrow
+    return text.strip()
 
 
 @dataclass(frozen=True)
@@ -37,9 +47,9 @@ class Column:
     def of(
         cls, header: str, codes: Ints, texts: Iterable[str], decimal: str = ".", given: Any = None
     ) -> "Column":
-        """Texts that differ only in the space around them become one."""
+        """Texts that are alike once `tidied` become one."""
         places: dict[str, int] = {}
-        merged = np.array([places.setdefault(text.strip(), len(places)) for text in texts], int)
+        merged = np.array([places.setdefault(tidied(text), len(places)) for text in texts], int)
         if len(places) < len(merged):
             codes, given = merged[codes], None
         return cls(header, codes, list(places), decimal, given)

@@ -20,14 +20,25 @@ _SHOWN = {
     "agrees": "agree",
 }
 _BY_COST = ["draw_cost", "fixed_n", "sequential_n", "oversampled", "undersampled", "loss"]
-# Each is a number, or the name of a column.
+# Each is a number, the name of a column, or numbers for a column's words.
 _CHARGES = {
-    "cost": "Of a draw, in the payoffs' units. With none, a range of costs is tried.",
+    "cost": "Of a draw, in the payoffs' units. For a column of words: COLUMN:low=0.1,high=0.5. "
+    "With none, a range of costs is tried.",
     "cost_share": "In place of --cost: a share of the spread of each problem's payoffs.",
     "growth": "Each draw adds this share of the first one's cost.",
     "horizon": "The most draws allowed.",
     "switch_cost": "Of turning to another option.",
 }
+
+
+def _charge(typed: str) -> Any:
+    if ":" not in typed or "=" not in typed:
+        return shorthand.value(typed)
+    column, _, pairs = typed.partition(":")
+    words = logs.pairs("a column's words", "WORD=NUMBER", pairs.split(","))
+    if len(dict(words)) < len(words):
+        raise ValueError(f"{typed!r} gives the same word twice")
+    return {column.strip(): {word: shorthand.value(number) for word, number in words}}
 
 
 def _charge_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -90,7 +101,7 @@ def score(
         logs.refuse_to_overwrite(path, **reading)
     elif table is not None:
         raise ValueError("--table needs --output; to see each person, give --by subject")
-    settings = {name: shorthand.value(x) for name, x in typed.items() if x is not None} | {
+    settings = {name: _charge(x) for name, x in typed.items() if x is not None} | {
         "payoffs": payoffs,
         "prior": None if prior is None else read_prior(prior),
         "risk": None if risk is None else RISKS.build(risk),

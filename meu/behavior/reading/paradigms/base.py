@@ -36,6 +36,7 @@ class Meaning:
     options: Sequence[str]  # as the log spells them, in order
     inferred: bool = False
     columns: Sequence[str] = ()  # those that only this paradigm reads
+    drawn_from: int = 1  # how many options a trial has, if its problem is not known
 
 
 class Paradigm:

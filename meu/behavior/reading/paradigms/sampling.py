@@ -41,7 +41,9 @@ class SamplingParadigm(Paradigm):
                 problems.check_draws(rows, draws, tasks, task)
         options = context.options or spelling_used(present, numbers)
         guessed = found is None and bool(tasks)
-        return Meaning(tasks, task, trials.sizes, draws, numbers.get("choice"), options, guessed)
+        drawn_from = 2 if rows is None else max(len(options), 2) if "option" in rows else 1
+        choice = numbers.get("choice")
+        return Meaning(tasks, task, trials.sizes, draws, choice, options, guessed, (), drawn_from)
 
 
 def _studies_of_several(heads: Table, person: list[str]) -> list[str]:
