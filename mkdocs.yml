@@ -33,6 +33,7 @@ nav:
   - index.md
   - Guides:
       - sizing-a-study.md
+      - simulated-models.md
       - participants.md
       - live-experiments.md
       - embedding.md
@@ -70,6 +71,7 @@ nav:
       - api/meu.md
       - api/policies.md
       - api/behavior.md
+      - api/voi.md
       - api/special.md
       - api/plot.md
   - The project:

@@ -36,6 +36,7 @@ _LAZY_MODULES = (
     "risk",
     "solvers",
     "utilities",
+    "voi",
 )
 _LAZY_NAMES = {
     "AbsoluteLoss": "meu.utilities",
@@ -92,6 +93,7 @@ if _typing.TYPE_CHECKING:
     from meu import risk as risk
     from meu import solvers as solvers
     from meu import utilities as utilities
+    from meu import voi as voi
     from meu.approximation import Approximation
     from meu.decisions import (
         Admissibility,

@@ -12,6 +12,7 @@ from meu.plot.choices import choice_slice
 from meu.plot.curves import value_curve
 from meu.plot.fits import likelihood_profile, recovery
 from meu.plot.hypotheses import cut_offs, operating_characteristic
+from meu.plot.information import evpi_curve, evppi_ranking, study_curve
 from meu.plot.policies import policy_map
 from meu.plot.sets import stopping_sets
 from meu.plot.sizes import sample_sizes
@@ -21,6 +22,8 @@ __all__ = [
     "COLOURS",
     "choice_slice",
     "cut_offs",
+    "evpi_curve",
+    "evppi_ranking",
     "likelihood_profile",
     "operating_characteristic",
     "policy_map",
@@ -28,5 +31,6 @@ __all__ = [
     "sample_size_map",
     "sample_sizes",
     "stopping_sets",
+    "study_curve",
     "value_curve",
 ]

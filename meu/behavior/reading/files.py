@@ -27,6 +27,7 @@ _SPACES = r"\s+"
 _SEPARATORS = (",", "\t", ";", "|", _SPACES)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _NUMERIC = re.compile(r"[+-]?\d+([.,]\d+)*")
+_NUMBERS = re.compile(r"""[-+−\d.,;|\s"]([-+−\d.,;|\s"]|(?<=\d)[eE])*""")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 # What other formats are called, and the function of pandas that reads them.
 _FOREIGN = {
@@ -59,7 +60,7 @@ def read_table(
     sheet: str | None = None,
     optional_last: str | None = None,
 ) -> Table:
-    """The header is the line near the top with the most `known` names, or else the first widest.
+    """The header is the line near the top with the most `known` names, or else the most words.
 
     `left_out` counts repeats of the header. Between spaces a row may not be short, unless the last
     column is called `optional_last`. The result's `to_frame` gives a DataFrame.
@@ -155,11 +156,16 @@ def _table(
     return table.take(~(empty | header)) if (empty | header).any() else table
 
 
-def _likeness(cells: Sequence[str], known: Known) -> tuple[int, int]:
-    """How many names are known or, with none, how many cells are filled."""
+def _likeness(cells: Sequence[str], known: Known) -> tuple[int, float]:
+    """How many names are known or, with none, how many cells are words.
+
+    A row of numbers may be wider than its header: by a row's name, or by decimal commas. So it
+    scores below 1, and the more the wider it is.
+    """
     filled = [cell.strip() for cell in cells if cell.strip()]
     names = sum(map(known, set(filled)))
-    return names, 0 if names else len(filled)
+    words = sum(not _NUMBERS.fullmatch(cell) for cell in filled)
+    return names, 0 if names else words or len(filled) / (len(filled) + 1)
 
 
 def _workbook(path: Path, known: Known, wanted: str | None) -> tuple[list[Column], Ints]:

@@ -7,5 +7,6 @@ from meu.cli.commands.score import score
 from meu.cli.commands.simulate import simulate
 from meu.cli.commands.solve import solve
 from meu.cli.commands.sprt import sprt
+from meu.cli.commands.voi import voi
 
-COMMANDS = [solve, monotone, sprt, play, score, fit, simulate]
+COMMANDS = [solve, monotone, sprt, voi, play, score, fit, simulate]
