@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,12 +95,18 @@ class StudyDesign(Displayed, Frozen):
     evppi: float
     _curve: Curve
     _terms: Terms
-    _last: int
+    _notes: Sequence[str]
     _known: dict[int, float]
     _ladder: tuple[Floats, Floats] | None
 
     def __init__(
-        self, study: Study, curve: Curve, terms: Terms, value_now: float, horizon: int | None
+        self,
+        study: Study,
+        curve: Curve,
+        terms: Terms,
+        value_now: float,
+        horizon: int | None,
+        notes: Sequence[str],
     ) -> None:
         evppi = terms.population * curve.evppi
         paying = evppi / (terms.cost * study.arms) if terms.cost else math.inf
@@ -108,17 +114,26 @@ class StudyDesign(Displayed, Frozen):
             raise ValueError("with a cost of 0 no size is best: give a cost, or a horizon")
         last = math.ceil(min(paying, MOST_SIZE if horizon is None else horizon))
         self._set(study=study, horizon=horizon, evppi=evppi, value_now=terms.population * value_now)
-        self._set(_curve=curve, _terms=terms, _last=last, _known={0: 0.0})
-        self._set(_ladder=_smoothed(curve, last) if curve.is_noisy else None)
+        self._set(_curve=curve, _terms=terms, _notes=notes, _known={0: 0.0}, _ladder=None)
+        if curve.is_noisy:
+            last = self._enough(last)
+            self._set(_known={0: 0.0}, _ladder=_smoothed(curve, last))
         n = _best_size(self._gain, self._price, last)
         _, error, is_thin = curve.estimates(np.array(n)).tolist()
         evsi, cost = self._gain(n), self._price(n)
         self._set(n=n, evsi=evsi, cost=cost, enbs=evsi - cost, value=self.value_now + evsi - cost)
         self._set(error=terms.population * error, is_thin=bool(is_thin))
 
+    def _enough(self, last: int) -> int:
+        """A size well past the best, since a simulator's work may grow with n."""
+        n, best = 1, 0.0
+        while n < last and self._price(n / 2) <= self.evppi - best:
+            n, best = 2 * n, max(best, self._gain(n) - self._price(n))
+        return min(n, last)
+
     def _gain(self, n: int) -> float:
         if n not in self._known:
-            if self._ladder is None or n > self._last:
+            if self._ladder is None or math.log(n) > self._ladder[0][-1] + 1e-12:
                 value = self._curve.value(n)
             else:
                 value = float(np.interp(math.log(n), *self._ladder))
@@ -182,7 +197,7 @@ class StudyDesign(Displayed, Frozen):
             ("ENBS", enbs),
             ("standard error", error),
         ]
-        notes = [str(self._terms), *[THIN] * self.is_thin]
+        notes = [str(self._terms), *self._notes, *[THIN] * self.is_thin]
         if self.n == self.horizon:
             notes.append("The best size is the horizon: a larger study may be worth more.")
         return Display(f"Best size for {self.study}", [Table(rows)], notes)

@@ -58,7 +58,7 @@ class PSA(Displayed, Frozen):
     _inputs: Columns
     _means: Floats
     _gains: Floats  # the other acts x rows: net benefit less that of the best act
-    _notes: list[str]
+    _notes: tuple[str, ...]
 
     def __init__(self, inputs: Any, net_benefit: Any) -> None:
         inputs = tables.read("inputs", inputs)
@@ -80,11 +80,11 @@ class PSA(Displayed, Frozen):
             _inputs=inputs,
             _means=means,
             _gains=gains,
-            _notes=[
+            _notes=tuple(
                 f"Column {table.key_name!r} of {table.source} is read as naming the simulations."
                 for table in (inputs, benefits)
                 if table.key_name is not None
-            ],
+            ),
         )
 
     @staticmethod
@@ -192,13 +192,13 @@ class PSA(Displayed, Frozen):
         """
         terms = Terms.checked(cost, setup_cost, population)
         horizon = None if horizon is None else checks.count("horizon", horizon, 0, MOST_SIZE)
-        return StudyDesign(study, self._curve(study), terms, self.value_now, horizon)
+        return StudyDesign(study, self._curve(study), terms, self.value_now, horizon, self._notes)
 
     def _display(self) -> Display:
         means = [("act", "mean net benefit"), *zip(self.acts, self._means.tolist(), strict=True)]
         evpi, error = rounded(self.evpi.value, self.evpi.error, self.evpi.is_thin)
         rows = [("best act now", self.best_act), ("EVPI", evpi), ("standard error", error)]
-        notes = self._notes + [THIN] * self.evpi.is_thin
+        notes = [*self._notes, *[THIN] * self.evpi.is_thin]
         title = f"{len(self._inputs):,} simulations, with values for one person"
         return Display(title, [Table(means, True), Table(rows)], notes)
 
@@ -207,6 +207,7 @@ class Thresholds(Displayed, Frozen, Mapping[float, PSA]):
     """A mapping from each willingness to pay to its `PSA`.
 
     `evpi`, `evppi` and `evsi` are as for one, with a first axis along `willingness_to_pay`.
+    For a ranking or a design, pick one: `thresholds[20_000].design(...)`.
     """
 
     willingness_to_pay: Floats
@@ -238,7 +239,7 @@ class Thresholds(Displayed, Frozen, Mapping[float, PSA]):
             raise KeyError(f"{threshold!r} is not among {brief(self.willingness_to_pay)}")
         benefits = replace(self._costs, values=threshold * self._effects - self._costs.values)
         psa = PSA(self._inputs, tables.checked(benefits))
-        psa._notes.append(f"Assumes that a unit of effect is worth {threshold:,.12g}.")
+        psa._set(_notes=(*psa._notes, f"Assumes that a unit of effect is worth {threshold:,.12g}."))
         return psa
 
     def __iter__(self) -> Iterator[float]:

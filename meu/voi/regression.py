@@ -58,7 +58,7 @@ class _Margin:
         ordered = np.sort(values)
         self.centre, self.unit = ordered[len(values) // 2], ordered[-1] - ordered[0]
         self.values = values
-        ordered = (ordered - self.centre) / self.unit
+        ordered = ((ordered - self.centre) / self.unit).round(13)  # so that knots stay apart
         knots, degree, sample = _knots(ordered)
         size = len(knots) - degree - 1
         basis = BSpline.construct_fast(knots, np.eye(size), degree)(sample)
@@ -79,7 +79,7 @@ class _Margin:
 
     def at(self, rows: slice) -> Floats:
         """Functions x rows."""
-        return np.asarray(self.spline((self.values[rows] - self.centre) / self.unit).T)
+        return np.asarray(self.spline(((self.values[rows] - self.centre) / self.unit).round(13)).T)
 
 
 def _knots(ordered: Floats) -> tuple[Floats, int, Floats]:
