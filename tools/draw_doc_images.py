@@ -49,15 +49,24 @@ def hypothesis_test(left, right):
 
 def participants(left, middle, right):
     log = behavior.simulate("planned", people=20, trials=30, cost=0.002, rng=1)
-    plot.sample_sizes(behavior.score(log), left)
+    plot.sample_sizes(behavior.score(log, cost=0.03), left)
     plot.likelihood_profile(behavior.fit(log), middle)
     plot.recovery(behavior.recover_parameters(people=30, rng=1), right)
+
+
+def study(left, middle, right):
+    path = Path(__file__).parent.parent / "examples" / "simulated-study.csv"
+    log = behavior.read_log(path, behavior.Beads(0.7, right=10, horizon=12))
+    result = behavior.fit(log, "collapsing", hierarchical=True, condition="group")
+    plot.estimates(result, left)
+    plot.predictive_check(result, middle)
+    plot.predictive_check(result, right, measure="hazard")
 
 
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
     pictures = {policy_map: 1, fixed_samples: 2, rules: 2, hypothesis_test: 2, participants: 3}
-    for draw, panels in pictures.items():
+    for draw, panels in (pictures | {study: 3}).items():
         figure = Figure((4.8 * panels, 3.4), layout="constrained")
         draw(*figure.subplots(1, panels, squeeze=False)[0])
         figure.savefig(folder / f"{draw.__name__.replace('_', '-')}.png", dpi=100)

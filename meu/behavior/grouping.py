@@ -1,9 +1,12 @@
 """The columns of a log that the argument `by` names."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from meu._support.frozen import brief
 from meu.behavior.log import Log
+
+By = str | Sequence[str] | None
 
 
 def by_columns(log: Log, by: Any) -> list[str]:

@@ -1,6 +1,6 @@
 """Whether a design tells parameters, and models, apart: simulate it, then fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -9,59 +9,65 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from meu._support import checks
+from meu._support.frozen import brief
 from meu._support.progress import ProgressSetting
-from meu.behavior.fitting.compare import compare
 from meu.behavior.fitting.fit import fit
 from meu.behavior.fitting.result import Fit
 from meu.behavior.log import Log
-from meu.behavior.models import (
-    MODELS,
-    NEEDS_DRAWS,
-    check_model,
-    refuse_unused,
-    used_settings,
-)
-from meu.behavior.simulation import person_parameters, simulate
+from meu.behavior.models import USUAL, Model, as_model
+from meu.behavior.models.arguments import check_scored, read_by, refuse_unused, used_by
+from meu.behavior.simulation import count_people, simulate
 from meu.behavior.tasks import Task
 
 # The parameter that differs between people unless it is given, log-uniformly over this range.
 _VARIED = {
     "planned": ("cost", 2e-4, 2e-2),
-    "sequential": ("cost_share", 5e-4, 2e-2),
-    "myopic": ("cost_share", 5e-4, 2e-2),
     "geometric": ("stop", 0.03, 0.5),
 }
+_SHARES = "cost_share", 5e-4, 2e-2
+_APART = 0.35  # for other models, the sd of the first parameter in its prior's, around its default
+_CRITERIA = {"bic": -1, "aic": -1, "log_evidence": 1}
 
 
 def _population(
-    model: str,
+    model: Model,
     tasks: Any,
     people: int | None,
     given: Mapping[str, Any],
     rng: np.random.Generator,
     **settings: Any,
 ) -> Log:
-    people = len(person_parameters(model, people, dict(given)))
-    name, low, high = _VARIED[model]
-    values: dict[str, Any] = {name: low * (high / low) ** rng.random(people), **given}
-    if name == "cost_share" and "cost" in given:
-        del values[name]
-    return simulate(model, tasks, people=people, rng=rng, **values, **settings)
+    people = count_people(people, given)
+    has_shares = "cost_shares" in read_by(model, check_scored(settings.get("scored"), None))
+    values: dict[str, Any] = {}
+    if has_shares or model.name in _VARIED:
+        name, low, high = _SHARES if has_shares else _VARIED[model.name]
+        spread = low * (high / low) ** rng.random(people)
+        values = {} if "cost" in given else {name: spread}
+    elif model.parameters:
+        name, first = next(iter(model.parameters.items()))
+        values[name] = first.value(first.score(first.default) + rng.normal(0, _APART, people))
+    return simulate(model, tasks, people=people, rng=rng, **{**values, **given}, **settings)
 
 
-def _fit_people(log: Log, model: str, given: Mapping[str, Any], **settings: Any) -> Fit:
+def _fit_people(log: Log, model: Model, given: Mapping[str, Any], **settings: Any) -> Fit:
     """In the units that the people were simulated in."""
-    costs = "auto" if model in NEEDS_DRAWS and "cost" in given else None
-    return fit(log, model, "subject", costs=costs, **used_settings(model, settings))
+    scored = check_scored(settings.get("scored"), None)
+    costs = "auto" if "cost_shares" in read_by(model, scored) and "cost" in given else None
+    return fit(log, model, "subject", costs=costs, **used_by(model, scored, settings))
 
 
 def recover_parameters(
-    model: str = "planned",
+    model: str | Model | type[Model] = "planned",
     tasks: Task | Sequence[Task] | None = None,
     *,
     people: int | None = None,
     trials: int = 30,
+    hierarchical: bool = False,
+    scored: str | Collection[str] | None = None,
+    payoffs: str | None = None,
     prior: Any = None,
+    risk: Any = None,
     utility: Any = None,
     lookahead: int | None = None,
     min_size: int = 1,
@@ -72,47 +78,50 @@ def recover_parameters(
     progress: ProgressSetting = None,
     **parameters: ArrayLike,
 ) -> pd.DataFrame:
-    """A row for each simulated person and parameter: `true`, `fitted`, and its confidence set.
+    """Simulate people, and fit them. The arguments are those of `simulate` and `fit`.
 
-    The arguments are those of `simulate` and `fit`. Unless it is given, `cost_share` (or `stop`, or
-    the planned `cost`) differs between people. A set runs from `low` to `high`, less the ranges in
-    `gaps`; `covered` says whether it holds the truth. An open end is NaN, and covers everything on
-    its side. If the tasks have one spread, there are rows for both `cost` and `cost_share`.
+    Unless it is given, the model's first parameter differs between people.
+
+    Returns
+    -------
+    DataFrame
+        A row for each person and parameter: `true`, `fitted`, the interval from `low` to `high`,
+        and whether it `covered` the truth. An open end is NaN, and covers everything on its side.
+        If the tasks have one spread, there are rows for both `cost` and `cost_share`.
     """
-    shared: dict[str, Any] = {"prior": prior, "utility": utility, "lookahead": lookahead}
-    shared |= {"min_size": min_size, "progress": progress}
-    generator = np.random.default_rng(rng)
-    refuse_unused([check_model(model)], **shared)
-    log = _population(model, tasks, people, parameters, generator, trials=trials, **shared)
+    shared: dict[str, Any] = {"payoffs": payoffs, "prior": prior, "risk": risk, "utility": utility}
+    shared |= {"lookahead": lookahead, "scored": scored, "min_size": min_size, "progress": progress}
+    chosen, generator = as_model(model), np.random.default_rng(rng)
+    refuse_unused([chosen], check_scored(scored, None), shared)
+    log = _population(chosen, tasks, people, parameters, generator, trials=trials, **shared)
     truth = log.trials.drop_duplicates("subject").reset_index(drop=True)
     grows = "true_growth" in truth and bool(truth["true_growth"].any())
     shared |= {"escalating": grows, "level": level, "workers": workers, "executor": executor}
-    found = _fit_people(log, model, parameters, **shared)
+    found = _fit_people(log, chosen, parameters, hierarchical=hierarchical, **shared)
     parts = [
         found.table[["subject"]].assign(
             parameter=name,
             true=truth[f"true_{name}"],
             fitted=found.table[name],
-            **{part: found.table[f"{name}_{part}"] for part in ("low", "high", "gaps")},
+            **{end: found.table[f"{name}_{end}"] for end in ("low", "high")},
         )
         for name in found.parameters
         if found.maximum[name].notna().all()
     ]
     rows = pd.concat(parts, ignore_index=True)
-    pairs = zip(rows["true"], rows["gaps"], strict=True)
-    in_gap = np.array([any(low < true < high for low, high in gaps) for true, gaps in pairs])
-    outside = (rows["true"] < rows["low"]) | (rows["true"] > rows["high"])
-    return rows.assign(covered=~(outside | in_gap))
+    return rows.assign(covered=~((rows["true"] < rows["low"]) | (rows["true"] > rows["high"])))
 
 
 def recover_models(
-    models: Sequence[str] = MODELS,
+    models: Sequence[str | Model | type[Model]] = USUAL,
     tasks: Task | Sequence[Task] | None = None,
     *,
     people: int = 20,
     trials: int = 30,
     parameters: Mapping[str, Mapping[str, ArrayLike]] | None = None,
-    criterion: str = "bic",
+    criterion: str | None = None,
+    studies: int | None = None,
+    payoffs: str | None = None,
     prior: Any = None,
     utility: Any = None,
     lookahead: int | None = None,
@@ -122,38 +131,63 @@ def recover_models(
     executor: Executor | None = None,
     progress: ProgressSetting = None,
 ) -> pd.DataFrame:
-    """The share of each row's simulated people whom each column's model fits best.
+    """Simulate each model, and fit them all. Other arguments are those of `recover_parameters`.
 
-    `parameters` maps a model to its values, as for `recover_parameters`. `criterion` is "bic" or
-    "aic".
+    Parameters
+    ----------
+    parameters
+        Maps a model's name to its values.
+    criterion
+        For each person apart: "bic" (the default), "aic" or "log_evidence".
+    studies
+        In place of that, simulate so many studies of each model, and judge each study by the
+        evidence of hierarchical fits.
+
+    Returns
+    -------
+    DataFrame
+        The share of each row's simulated people, or studies, that each column's model fits best.
     """
-    names = [check_model(model) for model in checks.names("models", models)]
-    if criterion not in ("aic", "bic"):
-        raise ValueError(f"criterion must be aic or bic, got {criterion!r}")
+    if isinstance(models, str):
+        raise TypeError(f"models must be a list, got {brief(models)}")
+    chosen = [as_model(model) for model in models]
+    names = [model.name for model in chosen]
+    checks.names("models", names)
+    if criterion not in (None, *_CRITERIA):
+        raise ValueError(f"criterion must be aic, bic or log_evidence, got {criterion!r}")
+    if studies is not None and criterion not in (None, "log_evidence"):
+        raise ValueError(
+            f"studies are judged by log_evidence, so leave out criterion={criterion!r}"
+        )
     given = parameters or {}
     for name in given.keys() - set(names):
         raise ValueError(f"parameters must map models ({', '.join(names)}) to values, got {name!r}")
-    shared: dict[str, Any] = {"prior": prior, "utility": utility, "lookahead": lookahead}
-    shared |= {"min_size": min_size, "progress": progress}
+    shared: dict[str, Any] = {"payoffs": payoffs, "prior": prior, "utility": utility}
+    shared |= {"lookahead": lookahead, "min_size": min_size, "progress": progress}
     generator = np.random.default_rng(rng)
-    refuse_unused(names, **shared)
+    refuse_unused(chosen, ["stop"], shared)
     logs = [
         _population(
-            name,
-            tasks,
-            people,
-            given.get(name, {}),
-            generator,
+            *(model, tasks, people, given.get(model.name, {}), generator),
             trials=trials,
-            **used_settings(name, shared),
+            **used_by(model, ["stop"], shared),
         )
-        for name in names
+        for model in chosen
+        for _ in range(1 if studies is None else checks.count("studies", studies, 1))
     ]
-    shared |= {"workers": workers, "executor": executor}
-    joined = _joined(logs)  # as one log, they share the solves
-    table = compare([_fit_people(joined, name, given.get(name, {}), **shared) for name in names])
-    best = table.loc[table.groupby("subject")[criterion].idxmin(), "model"].to_numpy()
-    shares = (best.reshape(len(names), -1, 1) == np.array(names, object)).mean(axis=1)
+    shared |= {"workers": workers, "executor": executor, "hierarchical": studies is not None}
+
+    def fits(log: Log) -> list[Fit]:
+        return [_fit_people(log, model, given.get(model.name, {}), **shared) for model in chosen]
+
+    if studies is None:  # as one log, they share the solves
+        column = criterion or "bic"
+        merits = np.array([_CRITERIA[column] * x.table[column] for x in fits(_joined(logs))]).T
+    else:
+        merits = np.array([[own.log_evidence for own in fits(log)] for log in logs])
+    shares = (merits.argmax(axis=1).reshape(len(names), -1, 1) == np.arange(len(names))).mean(
+        axis=1
+    )
     return pd.DataFrame(shares, pd.Index(names, name="simulated"), pd.Index(names, name="fitted"))
 
 
@@ -162,7 +196,7 @@ def _joined(logs: list[Log]) -> Log:
     trials, draws = [], []
     for i, log in enumerate(logs):
         assert log.draws is not None
-        subjects = log.trials["subject"]
+        subjects = pd.factorize(log.trials["subject"])[0] + 1
         trials.append(log.trials.assign(subject=subjects + i * subjects.max()))
         draws.append(log.draws.assign(trial=log.draws["trial"] + i * len(log)))
     return Log(

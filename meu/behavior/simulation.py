@@ -1,6 +1,6 @@
 """Simulated participants, who follow the models that `fit` estimates."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,14 @@ from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.limits import require_memory
 from meu._support.progress import Progress, ProgressSetting, check_setting
-from meu.behavior import models, recorded, walks
+from meu.behavior import recorded, walks
+from meu.behavior.agents import Agent
 from meu.behavior.log import Log
+from meu.behavior.models import Model, as_model
+from meu.behavior.models.arguments import check_scored, refuse_unused
 from meu.behavior.observers import Study
-from meu.behavior.plans import lapse_sizes, plan_for
+from meu.behavior.parameters import Parameter
 from meu.behavior.tasks import Gambles, Task
-from meu.risk import Risk
 from meu.utilities import Utility
 
 # Hertwig, Barron, Weber and Erev (2004): each option's payoff, and its chance.
@@ -32,26 +34,20 @@ HERTWIG_PROBLEMS = tuple(
         (32, 0.025, 3, 0.25),
     )
 )
-PARAMETERS = {**models.PARAMETERS, "optimal": {"cost_share": 0.001, "growth": 0.0}}
-_RANGES: dict[str, dict[str, Any]] = {
-    "cost": {"above": 0},
-    "cost_share": {"above": 0},
-    "sigma": {"low": 0, "high": 10},
-    "lapse": {"low": 0, "high": 1},
-    "noise": {"above": 0},
-    "baseline": {"low": -15, "high": 1e6},
-    "growth": {"low": 0},
-    "stop": {"above": 0, "high": 1},
+_OPTIMAL = {
+    "cost_share": Parameter(1e-4, 1, "log", default=0.001),
+    "growth": Parameter(0, 1, default=0, allowed=(0, np.inf)),
 }
 _BYTES_A_TRIAL = 400.0
 
 
 def simulate(
-    model: str = "planned",
+    model: str | Model | type[Model] = "planned",
     tasks: Task | Sequence[Task] | None = None,
     *,
     people: int | None = None,
     trials: int | None = None,
+    scored: str | Collection[str] | None = None,
     prior: Any = None,
     utility: Utility | None = None,
     lookahead: int | None = None,
@@ -59,7 +55,7 @@ def simulate(
     payoffs: str | None = None,
     horizon: int | None = None,
     switch_cost: float | None = None,
-    risk: Risk | None = None,
+    risk: Any = None,
     rng: Any = None,
     progress: ProgressSetting = None,
     **parameters: ArrayLike,
@@ -71,12 +67,15 @@ def simulate(
     or one for each person, and is kept in the log as `true_cost` and so on. The labels of a Series
     or a mapping name the subjects. `rng` is a seed or a NumPy generator.
 
-    The sequential, myopic and optimal models take `cost`, in the payoffs' units, or `cost_share`,
+    Models that read the solver's values take `cost`, in the payoffs' units, or `cost_share`,
     a share of each task's spread. With neither, a task's own cost is used where it has one. The
     log keeps both for each trial. The planned model's `cost` is in its utility's units.
 
-    The optimal model is the observer of `score`, and alone takes its `payoffs` (by default
-    "unknown"), `horizon`, `switch_cost` and `risk`. The log records them, for `score` to read.
+    `scored`, `payoffs`, `prior`, `risk`, `utility` and `lookahead` are as for `fit`. Options and
+    choices that are not `scored` have no noise.
+
+    The optimal model is the observer of `score`. Its `payoffs` are "unknown" by default, and it
+    alone takes `horizon` and `switch_cost`. The log records them, for `score` to read.
     `min_size` is the fewest draws allowed: by default 0 for that model, and 1 for the others.
 
     >>> log = simulate("geometric", people=3, stop=[0.5, 0.2, 1], rng=0)
@@ -85,25 +84,25 @@ def simulate(
     """
     listed = _tasks(tasks)
     trials = len(listed) if trials is None else checks.count("trials", trials, 1)
-    values = person_parameters(model, people, parameters)
-    models.refuse_unused([model], utility=utility, lookahead=lookahead)
-    is_optimal = model == "optimal"
-    terms = {"payoffs": payoffs, "horizon": horizon, "switch_cost": switch_cost, "risk": risk}
-    for name in (name for name, value in terms.items() if value is not None and not is_optimal):
-        raise ValueError(
-            f"{name} has no effect on the {model} model, so leave it out; it is for optimal"
-        )
+    is_optimal = isinstance(model, str) and model == "optimal"
+    min_size = int(not is_optimal) if min_size is None else checks.count("min_size", min_size)
+    given = {"payoffs": payoffs, "risk": risk, "utility": utility, "lookahead": lookahead}
     if is_optimal:
+        name, agent = "optimal", None
+        _refuse(name, "other models", utility=utility, lookahead=lookahead, scored=scored)
         listed = listed[:trials]  # the study's payoffs are those that a file of the log will hold
-    if payoffs is None:
-        payoffs = "unknown" if is_optimal else "known"
-    study = Study(listed, payoffs, prior, risk)
+        payoffs = "unknown" if payoffs is None else payoffs
+        study = Study(listed, payoffs, prior, risk)
+    else:
+        chosen, actions = as_model(model, ("optimal",)), check_scored(scored, None)
+        _refuse(name := chosen.name, "optimal", horizon=horizon, switch_cost=switch_cost)
+        refuse_unused([chosen], {"stop", *actions}, given)
+        agent = Agent(chosen, listed, actions, min_size, given | {"prior": prior})
+    values = _person_parameters(name, agent.parameters if agent else _OPTIMAL, people, parameters)
     horizon = None if horizon is None else checks.count("horizon", horizon)
     switch_cost = 0.0 if switch_cost is None else checks.number("switch_cost", switch_cost, 0)
     if switch_cost and all(task.options == 1 for task in listed):
         raise ValueError(f"switch_cost needs two or more options to draw from, got {switch_cost}")
-    min_size = int(not is_optimal) if min_size is None else checks.count("min_size", min_size)
-    lookahead = 1 if lookahead is None else checks.count("lookahead", lookahead, 1)
     count = len(values) * trials
     require_memory(
         f"{count:,} trials", _BYTES_A_TRIAL * count + walks.BYTES_A_DRAW * count * min_size
@@ -112,33 +111,35 @@ def simulate(
     person, game = np.divmod(np.arange(count), trials)
     places = game % len(listed)
     own = {str(name): values[name].to_numpy()[person] for name in values}
-    if "growth" in own:
+    if agent is None or agent.setting.has_shares:
         own = _in_both_units(own, listed, places, bool(parameters.keys() & {"cost", "cost_share"}))
+        if agent is not None and not own["cost"].all():
+            raise ValueError("this model needs a cost above 0, and a task's is 0: give cost")
 
     # Trials that share a task and a solve take their draws in step.
-    keys = {"task": places} | {x: own[x] for x in ("cost", "growth") if "growth" in own}
+    keys = {"task": places} | {x: own[x] for x in (agent.solved if agent else ("cost", "growth"))}
     groups = list(pd.DataFrame(keys).groupby(list(keys)).indices.values())
-    if "growth" not in own:
-        sizes = _sizes(model, own, [listed[i] for i in places], min_size, prior, utility, rng)
+    sizes = None if agent is None else agent.sizes(own, places, rng)
     choices, parts = np.zeros(count, np.int64), []
     with Progress(check_setting(progress), "simulate") as report:
         for done, rows in enumerate(groups):
             task = listed[places[rows[0]]]
-            picked = {name: column[rows] for name, column in own.items()}
-            if "growth" in own:
+            picked = {x: column[rows] for x, column in own.items()}
+            if agent is None:
                 cost, growth = float(picked["cost"][0]), float(picked["growth"][0])
-                ahead = lookahead if model == "myopic" else None
-                observer = study.observer(task, cost, growth, horizon, switch_cost, ahead)
-                if is_optimal:
-                    decide = walks.optimally(observer, rng)
-                else:
-                    decide = walks.noisily(observer, picked, rng)
+                observer = study.observer(task, cost, growth, horizon, switch_cost)
+                decide = walks.optimally(observer, rng)
+            else:
+                observer, decide = agent.observer(task, picked), agent.decide(task, picked, rng)
+            if sizes is None:
                 draws = walks.as_they_go(observer, decide, len(rows), min_size, rng)
             else:
-                observer = study.observer(task)
                 draws = walks.in_turn(observer, sizes[rows], rng)
-            means = walks.final_values(observer, len(rows), draws)
-            choices[rows] = walks.any_best(means, observer.tie(task), rng)
+            if agent is not None and "choice" in agent.scored:
+                choices[rows] = agent.choices(task, picked, len(rows), draws, rng)
+            else:
+                means = walks.final_values(observer, len(rows), draws)
+                choices[rows] = walks.any_best(means, observer.tie(task), rng)
             parts.append((rows[draws[0]], *draws[1:]))
             if report is not None:
                 report((done + 1) / len(groups))
@@ -152,7 +153,7 @@ def simulate(
             "task": places,
             "trial": game + 1,
             "repetition": game // len(listed) + 1,
-            "source": f"simulated {model}",
+            "source": f"simulated {name}",
             **{f"true_{name}": column for name, column in own.items()},
         }
     )
@@ -183,28 +184,37 @@ def _tasks(tasks: Any) -> tuple[Task, ...]:
     return listed
 
 
-def person_parameters(model: str, people: int | None, given: dict[str, Any]) -> pd.DataFrame:
+def _refuse(model: str, users: str, **settings: object) -> None:
+    for name in (name for name, value in settings.items() if value is not None):
+        raise ValueError(
+            f"{name} has no effect on the {model} model, so leave it out; it is for {users}"
+        )
+
+
+def count_people(people: int | None, parameters: Mapping[str, Any]) -> int:
+    if people is None:
+        people = next((len(x) for x in by_subject(dict(parameters))[1].values() if np.ndim(x)), 20)
+    people = checks.count("people", people, 1)
+    require_memory(f"{people:,} people", _BYTES_A_TRIAL * people)
+    return people
+
+
+def _person_parameters(
+    model: str, known: Mapping[str, Parameter], people: int | None, given: dict[str, Any]
+) -> pd.DataFrame:
     """A row for each person, by subject, and a column for each of the model's parameters."""
-    if not isinstance(model, str) or model not in PARAMETERS:
-        raise ValueError(f"model must be one of {', '.join(PARAMETERS)}, got {brief(model)}")
-    typical, known = PARAMETERS[model], models.parameter_names(PARAMETERS[model])
-    for name in sorted(given.keys() - set(known)):
-        raise ValueError(f"the {model} model has no {name}; it has {', '.join(known)}")
+    names = ["cost"] * ("cost_share" in known) + list(known)
+    for name in sorted(given.keys() - set(names)):
+        raise ValueError(f"the {model} model has no {name}; it has {', '.join(names)}")
     if given.keys() >= {"cost", "cost_share"}:
         raise ValueError(
             "give cost, in the payoffs' units, or cost_share, a share of their spread, not both"
         )
     if "cost" in given:
-        typical = {"cost" if name == "cost_share" else name: x for name, x in typical.items()}
+        known = {"cost" if name == "cost_share" else name: x for name, x in known.items()}
     subjects, given = by_subject(given)
-    values = {
-        name: checks.array(name, given.get(name, value), None, **_RANGES[name])
-        for name, value in typical.items()
-    }
-    if people is None:
-        people = next((len(column) for column in values.values() if column.ndim), 20)
-    people = checks.count("people", people, 1)
-    require_memory(f"{people:,} people", _BYTES_A_TRIAL * people)
+    values = {name: x.check(name, given.get(name, x.default)) for name, x in known.items()}
+    people = count_people(people, values)
     for name, column in values.items():
         if column.shape not in ((), (people,)):
             raise ValueError(
@@ -242,34 +252,7 @@ def _in_both_units(
     shares = own.get("cost_share", costs / spreads)
     if not is_given:
         stated = np.array([getattr(task, "cost", None) for task in tasks], np.float64)[places]
-        if "noise" in own and (stated == 0).any():
-            raise ValueError("this model needs a cost above 0, and a task's is 0: give cost")
         costs = np.where(np.isnan(stated), costs, stated)
         shares = np.where(np.isnan(stated), shares, stated / spreads)
     both = {"cost": costs, "cost_share": shares}
     return both | {name: column for name, column in own.items() if name not in both}
-
-
-def _sizes(
-    model: str,
-    own: dict[str, Floats],
-    tasks: list[Task],
-    min_size: int,
-    prior: Any,
-    utility: Utility | None,
-    rng: np.random.Generator,
-) -> Ints:
-    """For the models in which what is drawn does not change when to stop."""
-    if model == "geometric":
-        sizes = rng.geometric(own["stop"]) - 1.0 + min_size
-    else:
-        plan = plan_for(dict.fromkeys(tasks), prior, utility)
-        costs = own["cost"] * np.exp(own["sigma"] * rng.standard_normal(len(tasks)))
-        options, sizes = np.array([task.options for task in tasks]), np.zeros(len(tasks))
-        for k in np.unique(options).tolist():
-            sizes[options == k] = plan.sizes(costs[options == k], k)
-        lapses = min_size + lapse_sizes(rng.random(len(tasks)))
-        sizes = np.where(rng.random(len(tasks)) < own["lapse"], lapses, sizes.clip(min_size))
-    sizes = np.minimum(sizes, [np.inf if x.horizon is None else x.horizon for x in tasks])
-    require_memory(f"a log of {sizes.sum():,.0f} draws", walks.BYTES_A_DRAW * sizes.sum())
-    return np.asarray(sizes, dtype=np.int64)

@@ -7,7 +7,6 @@ import numpy as np
 
 from meu._support.arrays import Flags, Floats, Ints
 from meu._support.limits import require_memory
-from meu.behavior import models
 from meu.behavior.observers import Observer
 from meu.behavior.paths import NO_OPTION, States, trace
 from meu.behavior.tasks import State
@@ -46,20 +45,6 @@ def _values(observer: Observer, step: Step) -> tuple[Floats, Floats]:
     """The value of stopping, and of a draw from each option."""
     choosing, drawing = observer.action_values(observer.task, step.states)
     return choosing.max(axis=1)[step.state], drawing[step.state] - observer.tolls(step.last)
-
-
-def noisily(observer: Observer, own: dict[str, Floats], rng: np.random.Generator) -> Decide:
-    """Draw from the option whose draw is worth most, and stop by chance, as `fit` models it."""
-
-    def decide(step: Step) -> tuple[Flags, Ints]:
-        stopping, drawing = _values(observer, step)
-        price = models.draw_cost(observer.terms.cost, observer.terms.growth, step.drawn)
-        gain = np.maximum(drawing.max(axis=1) - stopping + price, 0)
-        noise, baseline = own["noise"][step.trials], own["baseline"][step.trials]
-        chance = models.stop_probability(models.relative_advantage(gain, price), noise, baseline)
-        return rng.random(len(gain)) < chance, any_best(drawing, observer.tie(observer.task), rng)
-
-    return decide
 
 
 def optimally(observer: Observer, rng: np.random.Generator) -> Decide:

@@ -10,7 +10,7 @@ except ImportError as error:
 from meu.plot.canvas import COLOURS
 from meu.plot.choices import choice_slice
 from meu.plot.curves import value_curve
-from meu.plot.fits import likelihood_profile, recovery
+from meu.plot.fits import estimates, likelihood_profile, predictive_check, recovery
 from meu.plot.hypotheses import cut_offs, operating_characteristic
 from meu.plot.information import evpi_curve, evppi_ranking, study_curve
 from meu.plot.policies import policy_map
@@ -22,11 +22,13 @@ __all__ = [
     "COLOURS",
     "choice_slice",
     "cut_offs",
+    "estimates",
     "evpi_curve",
     "evppi_ranking",
     "likelihood_profile",
     "operating_characteristic",
     "policy_map",
+    "predictive_check",
     "recovery",
     "sample_size_map",
     "sample_sizes",

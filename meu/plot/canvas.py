@@ -46,6 +46,15 @@ def legend(ax: Axes, entries: Sequence[Entry], place: Any = "best", columns: int
         label.set(text=text.cell(name), **LITERAL)
 
 
+def legend_above(ax: Axes, entries: Sequence[Entry], columns: int = 2) -> None:
+    """Outside the axes, where it hides no data."""
+    legend(ax, entries, "lower left", columns)
+    box = ax.get_legend()
+    assert box is not None
+    box.set_bbox_to_anchor((0, 1))
+    box.set_frame_on(False)
+
+
 def line(ax: Axes, x: Any, y: Any, label: str, **style: Any) -> Entry:
     return ax.plot(x, y, label=label, **style)[0], label
 

@@ -78,9 +78,9 @@ def sample_sizes(
         if len(values):
             entries.append(_mark(ax, name, values))
     ax.set_xlim(bins[0], bins[-1])
-    ax.set_ylim(0, 1.3 * ax.dataLim.ymax or 1)  # room for the legend
+    ax.set_ylim(0, 1.05 * ax.dataLim.ymax or 1)
     canvas.whole_ticks(ax.xaxis)
-    canvas.legend(ax, entries, "upper right")
+    canvas.legend_above(ax, entries, 1)
     return ax
 
 

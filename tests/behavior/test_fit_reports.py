@@ -1,4 +1,4 @@
-"""What a fit reports: its units, confidence sets in several pieces, and its assumptions."""
+"""What a fit reports: its units, its maximum, and its assumptions."""
 
 import fitting_oracle as oracle
 import numpy as np
@@ -8,7 +8,6 @@ import meu
 from meu.behavior import (
     Beads,
     Gambles,
-    Log,
     compare,
     fit,
     implied_radii,
@@ -16,6 +15,7 @@ from meu.behavior import (
     recover_parameters,
     simulate,
 )
+from meu.behavior.models import MODELS
 
 URNS = Beads(0.7, 10, 0, 10, ("B", "G"))
 UNLIKE = [Beads(0.7, 10, 0, 8), Beads(0.6, 40, 0, 8)]
@@ -66,26 +66,32 @@ def test_recovery_keeps_the_units_that_it_was_given():
     assert table.set_index("parameter")["true"][["cost_share", "cost"]].tolist() == [0.04, 0.4]
 
 
-def test_a_set_holds_just_the_costs_that_are_above_the_cutoff():
-    log = oracle.two_peaked_person()
-    found = fit(log, "sequential")
-    pieces = found.intervals[found.intervals["parameter"] == "cost"]
-    low, high = pieces[["low", "high"]].to_numpy().T
-    gaps = found.table["cost_gaps"][0]
-    assert gaps == tuple(zip(high[:-1], low[1:], strict=True))
-    assert ", or " in repr(found).splitlines()[2]
-    for cost in [*np.geomspace(0.05, 3, 15), *map(np.mean, gaps)]:
-        exact = fit(log, "sequential", fixed={"cost": cost}).log_likelihood
-        assert (exact > pieces["cutoff"].iloc[0]) == ((low < cost) & (cost < high)).any()
+@pytest.mark.parametrize(
+    ("model", "tasks", "settings"),
+    [
+        *((name, [URNS], {}) for name in MODELS),
+        ("sequential", UNLIKE, {}),
+        ("sequential", UNLIKE, {"costs": "auto"}),
+        ("myopic", [URNS], {"escalating": True}),
+    ],
+)
+def test_a_maximum_is_accepted_back(model, tasks, settings):
+    log = people(tasks, 12)
+    found = fit(log, model, **settings)
+    again = fit(log, model, fixed=found.maximum.iloc[0], **settings)
+    error = 0 if found.approximation is None else found.approximation.error
+    assert again.log_likelihood == pytest.approx(found.log_likelihood, abs=1e-9 + error)
+    assert again.table["parameters"][0] == 0 and again.log_evidence == pytest.approx(
+        again.log_likelihood
+    )
 
 
-def test_a_truth_in_a_gap_is_not_covered(monkeypatch):
-    log = oracle.two_peaked_person()
-    [gap] = fit(log, "sequential").table["cost_gaps"][0]
-    relabelled = Log(log.trials.assign(true_cost=np.mean(gap)), log.draws, log.tasks)
-    monkeypatch.setattr("meu.behavior.recovery.simulate", lambda *_, **__: relabelled)
-    row = recover_parameters("sequential").set_index("parameter").loc["cost"]
-    assert row["low"] < row["true"] < row["high"] and not row["covered"]
+def test_a_growth_at_its_limit_is_accepted_back():
+    log = simulate("sequential", URNS, people=1, trials=100, cost=0.02, growth=8, rng=0)
+    found = fit(log, "sequential", escalating=True, fixed={"cost": 0.02})
+    assert found.maximum["growth"][0] == 1 and np.isnan(found.table["growth_high"][0])
+    again = fit(log, "sequential", fixed=found.maximum.iloc[0])
+    assert again.log_likelihood == pytest.approx(found.log_likelihood)
 
 
 @pytest.mark.parametrize("model", ["planned", "sequential", "myopic"])
@@ -110,9 +116,9 @@ def test_a_prior_for_beads_counts_and_is_printed(model):
         ("sequential", {"lookahead": 1}, "lookahead has no effect"),
         ("sequential", {"utility": meu.LogScore()}, "utility has no effect"),
         ("sequential", {"prior": meu.Beta(2, 2)}, "chances of the two urns"),
-        ("myopic", {"fixed": {"cost": 1, "cost_share": 0.1}}, "one or the other"),
+        ("myopic", {"fixed": {"cost": 1, "cost_share": 0.2}}, "one or the other"),
         ("myopic", {"fixed": {"cost": 1}, "cost_shares": [1, 2, 3]}, "one or the other"),
-        ("myopic", {"fixed": {"growth": 0.1}, "escalating": True}, "one or the other"),
+        ("threshold", {"risk": "fit"}, "risk has no effect"),
     ],
 )
 def test_no_argument_is_ignored(model, arguments, message):

@@ -14,11 +14,9 @@ from scipy import optimize, stats
 
 import meu
 from meu.behavior import Beads, Gambles, Log, NormalOptions, compare, fit, simulate
-from meu.behavior.fitting import states
-from meu.behavior.fitting.gain_table import GainTable
-from meu.behavior.fitting.stopping import Stopping
-from meu.behavior.gains import Rule, gains
+from meu.behavior.parameters import Values
 from meu.behavior.plans import Plan
+from meu.behavior.steps import solved
 
 UTILITIES = [
     meu.QuadraticLoss(),
@@ -76,18 +74,40 @@ def test_planned_likelihood_is_the_oracles_and_below_the_maximum(sizes, log_cost
     assert fit(log).log_likelihood >= expected - 1e-5
 
 
-def test_an_interval_ends_where_the_profile_has_fallen_enough():
+def test_interval_evidence_and_prediction_are_those_of_a_fine_grid():
+    sizes = [3, 5, 8, 9, 14, 14, 21, 30, 31, 60]
+    found = fit(oracle.size_log(sizes), "lognormal")
+    scores = np.linspace(-4, 4, 801)
+    size = np.exp(math.log(10) * (1 + scores / 1.959964))[:, None]
+    spread = np.exp(math.log(0.2) / 2 + math.log(20) / 2 * scores / 1.959964)
+
+    def chance(n):
+        return np.diff(stats.lognorm.cdf([[[n - 0.5]], [[n + 0.5]]], spread, 0, size), axis=0)[0]
+
+    prior = stats.norm.pdf(scores) / 100
+    joint = np.prod([chance(n) for n in sizes], axis=0) * np.outer(prior, prior)
+    assert found.evidence_error < 0.05
+    assert found.log_evidence == pytest.approx(math.log(joint.sum()), abs=3 * found.evidence_error)
+    mass = joint.sum(axis=1) / joint.sum()
+    ends = np.interp([0.025, 0.975], mass.cumsum() - mass / 2, size[:, 0])
+    assert found.table.loc[0, ["size_low", "size_high"]].tolist() == pytest.approx(ends, rel=0.03)
+    expected = [math.log((chance(n) * joint).sum() / joint.sum()) for n in (2, 15, 80)]
+    predicted = found.predict(oracle.size_log([2, 15, 80]))["log_likelihood"]
+    assert predicted.tolist() == pytest.approx(expected, abs=0.05)
+
+
+def test_the_profile_is_an_optimisers():
     sizes = [3, 5, 8, 9, 14, 14, 21, 30, 31, 60]
     found = fit(oracle.size_log(sizes), fixed={"lapse": 0.01})
-    drop = 5 * math.log1p(stats.t.ppf(0.975, 9) ** 2 / 9)
-    for name, fallen in (("cost", 0), ("cost_low", drop), ("cost_high", drop)):
-        cost = found.table[name][0]
+    near = found.profile[found.profile["log_likelihood"] > found.log_likelihood - 4]
+    assert len(near) > 12
+    for cost, height in near[::4].to_numpy():
         least = optimize.minimize_scalar(
             lambda sigma, cost=cost: -oracle.planned_log_likelihood(sizes, cost, sigma, 0.01),
             bounds=(0.3, 5),
         )
-        assert found.log_likelihood + least.fun == pytest.approx(fallen, abs=0.01)
-    assert found.profile["log_likelihood"].max() <= found.log_likelihood
+        assert height == pytest.approx(-least.fun, abs=0.01)
+    assert found.profile["log_likelihood"].max() == pytest.approx(found.log_likelihood)
 
 
 @pytest.mark.parametrize("growth", [0.0, 1.0])
@@ -125,30 +145,28 @@ def test_interpolation_keeps_the_corner_where_a_gain_reaches_its_floor():
     def gain(cost):
         return np.maximum(30 * (0.004 - cost), 0)
 
-    table = GainTable(np.log(knots), np.zeros(1), gain(knots)[None, None], np.ones(1, int))
-    one_stop = states.Decisions(np.zeros(1, int), np.zeros(1, int), np.ones(1), np.ones(1))
+    gains = solved.Gains({"cost": knots}, gain(knots)[None, None], np.zeros(1, np.int64))
     costs = np.geomspace(0.003, 0.005, 200)
-    points = np.column_stack((np.log(costs), np.full(200, 3.0), np.zeros(200)))
-    found = Stopping(table, one_stop, 0, 1).terms(points, np.zeros(200, int))[0]
-    advantage = (gain(costs) - costs) / (gain(costs) + costs)
-    assert found == pytest.approx(-np.logaddexp(0, 3 * advantage), abs=0.01)
+    found = solved.gain_table(gains, False)(Values({"cost": costs[None, None]}, gains.entry))
+    assert found.ravel() == pytest.approx(gain(costs), abs=1e-12)
 
 
 def test_like_problems_are_solved_once():
     tasks = [PAIR, Gambles([[-30], [-40, 0]]), Gambles([[4, 0], [3]], [[0.8, 0.2], [1]])]
-    assert len({states.standard_form(task, None)[0] for task in tasks}) == 1
+    assert len({solved.standard_form(task, True)[0] for task in tasks}) == 1
 
 
 def test_costs_too_low_to_solve_leave_the_default_grid(people, monkeypatch):
-    def limited(task, rule, cost, growth, own):
-        if cost < 0.0095:
-            raise meu.ProblemTooLarge("too deep")
-        return gains(task, Rule(), cost, growth, own)
+    solve = solved._net_gains
 
-    monkeypatch.setattr("meu.behavior.fitting.gain_table.gains", limited)
+    def limited(form, study, share, *others):
+        too_deep = meu.ProblemTooLarge("too deep")
+        return too_deep if share < 0.0095 else solve(form, study, share, *others)
+
+    monkeypatch.setattr(solved, "_net_gains", limited)
     found = fit(people, "sequential")
     same = fit(people, "sequential", cost_shares=np.geomspace(0.01, 1, 41))
-    assert found.profile.to_numpy() == pytest.approx(same.profile.to_numpy(), nan_ok=True)
+    assert found.profile.to_numpy() == pytest.approx(same.profile.to_numpy(), nan_ok=True, rel=1e-3)
     with pytest.raises(meu.ProblemTooLarge, match="higher cost_shares"):
         fit(people, "sequential", cost_shares=COSTS)
 
@@ -163,13 +181,14 @@ def test_planned_costs_are_recovered():
 
 def test_sequential_costs_are_recovered():
     rng = np.random.default_rng(0)
-    true = np.exp(rng.uniform(math.log(2e-3), math.log(4e-2), 40))
+    true = np.exp(rng.uniform(math.log(2e-3), math.log(4e-2), 40)).repeat(10)
     everyone = [{"cost_share": cost, "noise": 0.3, "baseline": -3} for cost in true]
     log = oracle.stopping_people([PAIR], "sequential", everyone, 30, rng)
     table = fit(log, "sequential", "subject", cost_shares=np.geomspace(5e-4, 0.25, 28)).table
     true *= PAIR.spread
     assert np.log(table["cost"]).corr(pd.Series(np.log(true))) > 0.9
-    assert ((true < table["cost_low"]) | (table["cost_high"] < true)).mean() <= 0.1
+    assert table["identified"].mean() > 0.9
+    assert 0.02 <= ((true < table["cost_low"]) | (table["cost_high"] < true)).mean() <= 0.08
 
 
 def test_growth_is_recovered():
@@ -181,7 +200,8 @@ def test_growth_is_recovered():
 
 def test_what_the_data_do_not_pin_down_is_no_estimate():
     table = fit(oracle.size_log([1, 1, 1, 1, 12], [0, 0, 0, 0, 1]), by="subject").table
-    assert not table["identified"].any() and table[["cost", "sigma"]].isna().all(axis=None)
+    assert not table["identified"][0] and table["sigma"].isna().all()
+    assert table["cost_low"][0] > 0.003 and table.loc[0, ["cost", "cost_high"]].isna().all()
     blind = PERSON | {"noise": 1e9}
     log = oracle.stopping_people([PAIR], "myopic", [blind], 50, np.random.default_rng(0))
     found = fit(log, "myopic")
@@ -235,11 +255,12 @@ def test_groups():
 
 def test_any_workers_give_the_same_result(people, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("meu.behavior.fitting.fit._BATCH_DECISIONS", 75)
+    monkeypatch.setattr("meu.behavior.fitting.batches._STEPS", 75)
     shares, few = [], people.where(people.trials.index % 4 == 0)
 
     def table(**how):
-        return compare(few, ["sequential", "geometric"], "subject", cost_shares=COSTS[4::4], **how)
+        apart = compare(few, ["sequential", "geometric"], "subject", cost_shares=COSTS[4::4], **how)
+        return pd.concat([apart, fit(few, "geometric", hierarchical=True, **how).table])
 
     alone = table(workers=1, progress=shares.append)
     assert min(shares) < 0.5 and shares[-1] == 1
@@ -272,6 +293,14 @@ def test_any_workers_give_the_same_result(people, monkeypatch):
         ({"costs": [0, 0.1, 0.2]}, "costs"),
         ({"min_size": 4}, "fewer than min_size"),
         ({"level": 95}, "level"),
+        ({"condition": "subject"}, "give hierarchical=True"),
+        ({"hierarchical": "yes"}, "True or False"),
+        ({"hierarchical": True, "shared": "noise"}, "shared must name"),
+        ({"model": "geometric", "hierarchical": True, "shared": "stop"}, "no parameter is left"),
+        ({"scored": "speed"}, "scored must name"),
+        ({"scored": "option"}, "needs each draw"),
+        ({"payoffs": "known"}, "payoffs has no effect"),
+        ({"fixed": {"cost": 5}, "costs": [0.1, 0.2, 0.3]}, "within costs"),
         ({"workers": 0}, "workers"),
         ({"executor": 2}, "executor must be"),
         ({"utility": meu.TakeOrLeave(1, 0, 2)}, "worth nothing"),
@@ -289,15 +318,16 @@ def test_an_outcome_that_the_task_cannot_give(people):
 
 
 @pytest.mark.parametrize("model", ["planned", "geometric"])
-def test_the_profile_holds_its_peak_and_the_intervals_ends(model):
+def test_with_many_trials_an_interval_is_the_profiles(model):
     found = fit(simulate(model, people=2, trials=600, rng=0), model, "subject")
     name = found.profile.columns[1]
     for _, row in found.table.iterrows():
         own = found.profile[found.profile["subject"] == row["subject"]].set_index(name)
         fallen = row["log_likelihood"] - own["log_likelihood"]
-        assert (np.diff(own.index) > 0).all() and fallen[row[name]] == fallen.min() == 0
-        ends = fallen[[row[f"{name}_low"], row[f"{name}_high"]]]
-        assert ends.tolist() == pytest.approx([1.92, 1.92], abs=0.02)
+        assert (np.diff(own.index) > 0).all() and abs(fallen[row[name]]) < 1e-9
+        assert fallen.min() > -1e-5
+        ends = np.interp([row[f"{name}_low"], row[f"{name}_high"]], fallen.index, fallen)
+        assert ends == pytest.approx([1.92, 1.92], abs=0.5)
 
 
 def test_simulating_and_fitting_assume_the_same_least_size():

@@ -22,15 +22,19 @@ def test_high_cost_against_low():
     assert table.loc["high", "cost_low"] > table.loc["low", "cost_high"]
 
 
-def test_beads_are_drawn_sequentially():
-    table = compare(read_log(DATA / "club-beads" / "trials.csv", Beads(0.7, 10, 0, 10)))
-    assert table["model"].tolist() == ["sequential", "planned", "myopic", "geometric"]
+def test_contrasts_between_conditions():
+    log = read_log(sorted(DATA.glob("frey2014/Frey14_sampling_153*")))
+    settings = {"hierarchical": True, "fixed": {"lapse": 0.02}}
+    comedy = fit(log, condition="file", **settings).contrasts.loc[0]
+    assert comedy["parameter"] == "cost" and "153.1" in comedy["condition"] and comedy["low"] > 0
+    log = read_log(DATA / "markant-cost" / "results_v3.csv")
+    cheap = fit(log.where(log.trials.index < 480), condition="cost", **settings).contrasts.loc[0]
+    assert (cheap["condition"], cheap["versus"]) == ("low", "high") and cheap["high"] < 0
 
 
-def test_two_peaks_give_two_pieces():
+def test_beads_are_drawn_sequentially_and_predicted():
     log = read_log(DATA / "club-beads" / "trials.csv", Beads(0.7, 10, 0, 10))
-    found = fit(log, "sequential")
-    pieces = found.intervals[found.intervals["parameter"] == "cost"]
-    ends = pieces[["low", "high"]].to_numpy().ravel()
-    assert ends == pytest.approx([0.124, 0.237, 0.265, 0.453], rel=0.01)
-    assert fit(log, "sequential", fixed={"cost": 0.25}).log_likelihood < pieces["cutoff"].iloc[0]
+    assert compare(log)["model"].tolist() == ["sequential", "planned", "myopic", "geometric"]
+    is_out = log.trials.groupby(list(log.person)).cumcount() % 3 == 2
+    found = fit(log.where(~is_out), "combined", hierarchical=True)
+    assert found.predict(log.where(is_out))["log_likelihood"].mean() > -1.68

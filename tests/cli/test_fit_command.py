@@ -1,4 +1,5 @@
 import csv
+import math
 
 import pytest
 
@@ -25,7 +26,11 @@ def test_json_is_the_librarys_table(run, path):
     [
         ("", "sigma", 1),
         ("--model geometric", "stop_low", 1),
-        ("--model all --by subject --fix lapse=0", "delta_aic", 4),
+        ("--model all --by subject --fix lapse=0", "delta_aic", 10),
+        ("--model geometric --model lognormal --hierarchical", "delta_held_out_error", 2),
+        ("--model geometric --hierarchical", "sd_low", 1),
+        ("--model geometric --hierarchical --table groups", "stop_high", 2),
+        ("--model combined --without totals", "spread", 1),
         ("--prior beta:2,2 --utility window:0.2 --shared-by 1 --costs 1e-4,1,9", "cost", 1),
     ],
 )
@@ -38,7 +43,7 @@ def test_a_name_stays_text_in_csv(run, path):
     target = path.with_name("fits.csv")
     assert run("fit --by subject --model all", path, "-o", target).status == 0
     rows = list(csv.DictReader(target.read_text().splitlines()))
-    assert [row["subject"] for row in rows] == ["'=1+1"] * 2 + ["bo"] * 2
+    assert [row["subject"] for row in rows] == ["'=1+1"] * 5 + ["bo"] * 5
 
 
 @pytest.mark.parametrize(
@@ -51,6 +56,11 @@ def test_a_name_stays_text_in_csv(run, path):
         ("--model geometric --prior beta:2,2", "prior has no effect"),
         ("--lookahead 1", "lookahead has no effect"),
         ("--model all --cost-shares 0.01,1,5", "cost_shares has no effect"),
+        ("--model best", "model must be one of"),
+        ("--model mine.py:Mine", "does not exist"),
+        ("--without value", "for --model combined"),
+        ("--table contrasts", "with --hierarchical"),
+        ("--held-out 4", "comparing models"),
         ("--by age", "by must name columns"),
     ],
 )
@@ -71,10 +81,27 @@ def test_costs_and_shares(run, path):
     [by_share] = run("fit --model sequential --fix cost_share=0.05 --json", path).json
     assert (by_cost["cost_share"], by_share["cost"]) == pytest.approx((0.05, 0.5))
     assert by_cost["log_likelihood"] == pytest.approx(by_share["log_likelihood"])
-    assert by_cost["cost_gaps"] == []
-    out = run("fit --model all --costs auto --prior grid:[0.3,0.7],[0.8,0.2]", path).out
+    out = run(
+        "fit --model myopic --model sequential --costs auto --prior grid:[0.3,0.7],[0.8,0.2]", path
+    ).out
     assert out.split()[:4] == ["model", "cost", "cost_low", "cost_high"]
     assert all(x in out for x in ("payoffs: known", "0.8 and 0.2", "horizon: 8 draws"))
+
+
+def test_a_model_in_a_file_and_its_contrast(run, path):
+    model = path.with_name("mine.py")
+    model.write_text(
+        "from meu.behavior import Model, Parameter\n"
+        "class Coin(Model):\n"
+        "    parameters = {'odds': Parameter(-5, 5)}\n"
+        "    def stopping(self, p, at):\n"
+        "        return p.odds\n"
+    )
+    [row] = run("fit --json --model", f"{model}:Coin", path).json
+    assert row["model"] == "coin" and row["odds"] == pytest.approx(math.log(8 / 47), abs=1e-3)
+    flags = "fit --json --hierarchical --condition subject --table contrasts --model"
+    [row] = run(flags, f"{model}:Coin", path).json
+    assert row["condition"] == "bo" and row["difference"] > 0
 
 
 def test_the_reading_is_printed(run, path):

@@ -23,7 +23,14 @@ COMMANDS = {
         ["P(H0)", "chance of accepting H0", "mean number of draws"],
     ),
     "score": ([LOG, "--cost", "0.05"], ["share of runs"]),
-    "fit": ([LOG, "--model", "geometric"], ["log-likelihood less its maximum"]),
+    "fit": (
+        [LOG, "--model", "geometric"],
+        [
+            "log-likelihood less its maximum",
+            "share of trials that stop",
+            "chance of stopping, if reached",
+        ],
+    ),
 }
 
 

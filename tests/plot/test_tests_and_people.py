@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from fitting_oracle import two_peaked_person
 from pictures import labels, line
 from scipy import stats
 
@@ -85,12 +84,28 @@ def test_the_profile_crosses_its_line_at_the_interval(log, ax):
     assert (heights > level)[clear].tolist() == inside[clear].tolist()
 
 
-def test_each_piece_of_a_set_is_marked(ax):
-    fit = behavior.fit(two_peaked_person(), "sequential")
-    bars = np.array(plot.likelihood_profile(fit, ax).collections[0].get_segments())
-    pieces = fit.intervals[fit.intervals["parameter"] == "cost_share"]
-    assert bars[:, :, 0].tolist() == pieces[["low", "high"]].to_numpy().tolist()
-    assert len(bars) > 1 and "share" in ax.get_xlabel()
+def test_the_interval_is_marked_and_the_legend_hides_nothing(log, ax):
+    fit = behavior.fit(log)
+    [bar] = plot.likelihood_profile(fit, ax).collections[0].get_segments()
+    assert bar[:, 0].tolist() == fit.table.loc[0, ["cost_low", "cost_high"]].tolist()
+    assert (line(ax, "planned")[1] > ax.get_ylim()[0]).sum() > 15
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().y0 >= ax.get_window_extent().y1
+
+
+def test_estimates_and_predictive_checks(log, ax):
+    log = behavior.Log(log.trials.assign(arm=log.trials["subject"] % 2), log.draws, log.tasks)
+    fit = behavior.fit(log, "geometric", hierarchical=True, condition="arm")
+    shown = line(plot.estimates(fit, ax), "arm 1")[1]
+    assert shown.tolist() == sorted(fit.table["stop"][fit.table["arm"] == 1])
+    for measure in ("share", "hazard"):
+        ax.clear()
+        draws, seen = line(plot.predictive_check(fit, ax, measure=measure, up_to=20), "observed")
+        sizes = log.trials["sample_size"].to_numpy()[:, None]
+        among = (sizes >= draws).sum(axis=0) if measure == "hazard" else len(sizes)
+        assert seen == pytest.approx((sizes == draws).sum(axis=0) / among) and draws[-1] == 20
+    with pytest.raises(ValueError, match="no profile"):
+        plot.likelihood_profile(fit, ax)
 
 
 def test_groups_are_named_as_typed_or_counted(log, ax):

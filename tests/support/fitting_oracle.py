@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 import meu
-from meu.behavior import Beads, Gambles, Log, NormalOptions, fit, simulate
+from meu.behavior import Beads, Gambles, Log, NormalOptions
 
 
 def size_log(sizes, subjects=0, **columns):
@@ -47,6 +47,7 @@ def planned_people(costs, trials, sigma, lapse, rng):
     return size_log(sizes, np.repeat(np.arange(len(costs)), trials))
 
 
+@functools.lru_cache(maxsize=8)
 def stop_chance(task, model, noise, baseline, growth=0.0, cost=None, cost_share=None):
     """A function of the (option, outcome) pairs seen."""
     solver = meu.SequentialSolver if model == "sequential" else meu.MyopicSolver
@@ -110,11 +111,30 @@ def stopping_people(tasks, model, people, trials, rng):
     )
 
 
-@functools.cache
-def two_peaked_person():
-    """The first of many simulated people whose confidence set for the cost has a gap."""
-    person = {"cost": 0.4, "noise": 0.5, "baseline": -1.5}
-    log = simulate("sequential", Beads(0.7, 10, 0, 10), people=200, trials=40, rng=0, **person)
-    table = fit(log.where(log.trials["subject"] <= 25), "sequential", "subject").table
-    split = table["subject"][table["cost_gaps"].map(bool) & table["identified"]]
-    return log.where(subject=split.iloc[0])
+def trials_of(log):
+    """Each trial's task, its (option, outcome) pairs, and its choice."""
+    for trial, row in log.trials.iterrows():
+        own = log.draws[log.draws["trial"] == trial]
+        seen = list(zip(own["option"], own["outcome"], strict=True))
+        yield log.tasks[row["task"]], seen, row["choice"]
+
+
+def by_log_odds(log, log_odds):
+    """Each trial's log chance, from a function of the task and the pairs seen."""
+    found = []
+    for task, seen, _ in trials_of(log):
+        goes = sum(-np.logaddexp(0, log_odds(task, seen[:n])) for n in range(1, len(seen)))
+        ends = 0 if len(seen) == task.horizon else -np.logaddexp(0, -log_odds(task, seen))
+        found.append(goes + ends)
+    return np.array(found)
+
+
+def evidence(task, seen, memory=1.0):
+    ages = memory ** np.arange(len(seen))[::-1]
+    if isinstance(task, Beads):
+        return abs(sum(age * (2 * x - 1) for age, (_, x) in zip(ages, seen, strict=True)))
+    options, outcomes = np.array(seen).T
+    if len(set(options)) < 2:
+        return 0.0
+    first, second = (np.average(outcomes, weights=ages * (options == i)) for i in (0, 1))
+    return abs(first - second) / task.spread * min(ages[options == i].sum() for i in (0, 1))

@@ -3,98 +3,180 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from meu._support import checks
 from meu._support.frozen import brief
-from meu.behavior.fitting.fit import By, check_fixed, fit
+from meu.behavior.fitting.fit import check_fixed, fit, trials_of
+from meu.behavior.fitting.groups import every
 from meu.behavior.fitting.result import Fit
+from meu.behavior.grouping import By
 from meu.behavior.log import Log
-from meu.behavior.models import (
-    MODELS,
-    NEEDS_DRAWS,
-    PARAMETERS,
-    check_model,
-    parameter_names,
-    refuse_unused,
-    used_settings,
-)
+from meu.behavior.models import MODELS, USUAL, Model, as_model, declared
+from meu.behavior.models.arguments import check_scored, parameter_names, refuse_unused, used_by
+from meu.behavior.pool import Pool
+from meu.behavior.steps import missing
 
-_COLUMNS = [
-    "model",
-    "log_likelihood",
-    "parameters",
-    "aic",
-    "bic",
-    "cost",
-    "cost_share",
-    "identified",
-]
+Models = str | Model | type[Model] | Sequence[str | Model | type[Model]] | None
+
+_APART = ["log_likelihood", "parameters", "aic", "bic", "delta_aic", "delta_bic"]
+_EVIDENCE = ["log_evidence", "evidence_error", "delta_evidence", "delta_evidence_error"]
+_HELD_OUT = ["held_out", "delta_held_out", "delta_held_out_error"]
+_FEWEST_PEOPLE = 10  # for a standard error that counts people, not trials, as independent
 
 
-def usable_models(log: Log) -> list[str]:
-    """Those for which the log says enough."""
-    full = log.draws is not None and bool((log.trials["task"] >= 0).all())
-    return [model for model in MODELS if full or model not in NEEDS_DRAWS]
-
-
-def fit_each(
-    log: Log, models: str | Sequence[str] | None, by: By, fixed: Any = None, **settings: Any
-) -> list[Fit]:
-    """Each model takes those of the settings, and of the `fixed` parameters, that it has."""
-    named = [models] if isinstance(models, str) else models
-    names = usable_models(log) if named is None else [check_model(x) for x in named]
-    held = check_fixed(names, fixed)
-    refuse_unused(names, **settings)
+def fit_each(log: Log, models: Models, by: By, fixed: Any = None, **settings: Any) -> list[Fit]:
+    """Each model takes those of the settings, and of the named parameters, that it has."""
+    trials = trials_of(log, settings.get("options"), settings.get("min_size"))[0]
+    scored = check_scored(settings.get("scored"), trials)
+    is_open = models is None or (isinstance(models, str) and models == "all")
+    listed: Any = (USUAL if models is None else list(MODELS)) if is_open else models
+    chosen = [as_model(x).suited(trials) for x in (listed if _is_list(listed) else [listed])]
+    if is_open:
+        chosen = [x for x in chosen if not missing(trials, declared(x, scored)[1])] or chosen
+    refuse_unused(chosen, scored, settings)
+    names = [parameter_names(model, scored, settings) for model in chosen]
+    known = list(dict.fromkeys(name for own in names for name in own))
+    held, shared = check_fixed(fixed, known), settings.pop("shared", None)
+    shared = [shared] if isinstance(shared, str) else shared
+    if shared is not None and not set(shared) <= set(known):
+        raise ValueError(f"shared must name parameters ({', '.join(known)}), got {brief(shared)}")
     return [
         fit(
             log,
-            name,
+            model,
             by,
-            fixed={x: held[x] for x in parameter_names(PARAMETERS[name]) if x in held},
-            **used_settings(name, settings),
+            fixed={name: x for name, x in held.items() if name in own},
+            shared=None if shared is None else [name for name in shared if name in own],
+            **used_by(model, scored, settings),
         )
-        for name in names
+        for model, own in zip(chosen, names, strict=True)
     ]
+
+
+def _is_list(given: object) -> bool:
+    return hasattr(given, "__iter__") and not isinstance(given, str | type)
 
 
 def compare(
     log: Log | Sequence[Fit] | Mapping[str, Fit],
-    models: str | Sequence[str] | None = None,
+    models: Models = None,
     by: By = None,
+    *,
+    held_out: int | None = 3,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Log-likelihood, AIC and BIC, with a row for each group and model, the best AIC first.
+    """Set models side by side, by their evidence and by how well they predict.
 
-    Give a log, with `models` (by default all that it allows) and any settings of `fit`. Or give
-    fits of the same trials, as a list or by name. The table's `attrs["assumptions"]` has each
-    model's assumptions.
+    Parameters
+    ----------
+    log
+        A log, or fits of the same trials, as a list or by name.
+    models
+        Names or `Model`s, or "all". By default planned, sequential, myopic and geometric, as far
+        as the log allows.
+    by, settings
+        As for `fit`. With fits, only `workers` or `executor`.
+    held_out
+        Each model is fitted again without every so-manyth trial of each person. None skips that.
+
+    Returns
+    -------
+    DataFrame
+        For hierarchical fits a row for each model, the most evidence first; otherwise a row for
+        each group and model, the best AIC first. `held_out` is the mean log chance of a held-out
+        trial. A `delta_` is the distance from the best model, and its `_error` a standard error:
+        numerical for the evidence, and over people (over trials, with fewer than ten people) for
+        `held_out`. `attrs["assumptions"]` has each model's assumptions.
     """
+    if held_out is not None:
+        held_out = checks.count("held_out", held_out, 2)
+    how = {name: settings[name] for name in ("workers", "executor") if name in settings}
     if isinstance(log, Log):
         fits = [(own.model, own) for own in fit_each(log, models, by, **settings)]
     else:
         fits = _given(log)
-        if models is not None or by is not None or settings:
+        if models is not None or by is not None or len(settings) > len(how):
             raise ValueError("models, by and the settings of fit go with a log, not with fits")
-    return side_by_side(fits)
+    return side_by_side(fits, held_out, **how)
 
 
-def side_by_side(fits: list[tuple[str, Fit]], whole: bool = False) -> pd.DataFrame:
-    """With `whole`, every column of the fits' tables is kept."""
+def _events(own: Fit) -> tuple[Any, ...]:
+    """Hierarchical fits may differ in their conditions, since each has one row."""
+    posed = own._posed
+    cells = None if posed.is_hierarchical else (own.by, posed.groups.layout.cell.tobytes())
+    return cells, posed.scored, posed.trials.size.tobytes(), posed.decisions.tobytes()
+
+
+def side_by_side(
+    fits: list[tuple[str, Fit]], held_out: int | None, whole: bool = False, **how: Any
+) -> pd.DataFrame:
+    """With `whole`, every column of the tables of groups fitted apart is kept."""
     if not fits:
         raise ValueError("there must be at least one model to compare")
     first = fits[0][1]
-    if any(own._events != first._events or own.by != first.by for _, own in fits):
-        raise ValueError("the fits must be of the same trials, with the same by and min_size")
-    columns = [*first.by, *_COLUMNS, "trials", "decisions"]
-    table = pd.concat([own.table.assign(model=name) for name, own in fits])
+    if any(_events(own) != _events(first) for _, own in fits):
+        raise ValueError(
+            "the fits must be of the same trials, with the same by, min_size, scored and "
+            "hierarchical"
+        )
+    is_apart = first.population is None
+    parts = [(own.table if is_apart else _one_row(own)).assign(model=name) for name, own in fits]
+    for name in ("aic", "bic") if is_apart else ():
+        least = np.min([part[name] for part in parts], axis=0)
+        for part in parts:
+            part[f"delta_{name}"] = part[name] - least
+    evidence, errors = (np.array([x[name] for x in parts]) for name in _EVIDENCE[:2])
+    best, groups = evidence.argmax(axis=0), np.arange(len(parts[0]))
+    for i, part in enumerate(parts):
+        part["delta_evidence"] = evidence[best, groups] - evidence[i]
+        part["delta_evidence_error"] = np.hypot(errors[i], errors[best, groups]) * (best != i)
+    columns = [*first.by, "model", *_APART, "cost", "cost_share"] if is_apart else ["model"]
+    columns += ["identified", "trials", "decisions", *_EVIDENCE]
+    if held_out is not None:
+        _add_held_out(parts, [own for _, own in fits], held_out, how)
+        columns += _HELD_OUT
+    table = pd.concat(parts)
     table = table.reindex(columns=columns + [x for x in table if whole and x not in columns])
-    table = table.sort_values("aic", kind="stable").sort_index(kind="stable")
-    for name in ("bic", "aic"):
-        least = table[name].groupby(level=0).transform("min").to_numpy()
-        table.insert(columns.index("cost"), f"delta_{name}", table[name].to_numpy() - least)
-    table = table.reset_index(drop=True)
+    table = table.sort_values("aic" if is_apart else "delta_evidence", kind="stable")
+    table = table.sort_index(kind="stable").reset_index(drop=True)
     table.attrs["assumptions"] = {name: dict(own.assumptions) for name, own in fits}
     return table
+
+
+def _one_row(own: Fit) -> pd.DataFrame:
+    row = {"identified": own.table["identified"].all(), **own.table[["trials", "decisions"]].sum()}
+    return pd.DataFrame(
+        [row | {"log_evidence": own.log_evidence, "evidence_error": own.evidence_error}]
+    )
+
+
+def _add_held_out(
+    parts: list[pd.DataFrame], fits: list[Fit], every_nth: int, how: Mapping[str, Any]
+) -> None:
+    posed = fits[0]._posed
+    is_out = every(
+        posed.log, [own._posed.groups for own in fits], checks.count("held_out", every_nth, 2)
+    )
+    pool = Pool(how.get("workers"), how.get("executor"), None)
+    found = np.array([own._posed.predicted_without(is_out, pool) for own in fits])
+    group = posed.groups.layout.cell[is_out] * (not posed.is_hierarchical)
+    trials = posed.log.trials[is_out]
+    person = trials.groupby(list(posed.log.person), dropna=False, observed=True).ngroup().to_numpy()
+    columns = np.full((len(fits), len(parts[0]), len(_HELD_OUT)), np.nan)
+    members: dict[Any, Any] = pd.Series(group).groupby(group).indices
+    for own, rows in members.items():
+        means = found[:, rows].mean(axis=1)
+        behind = found[means.argmax(), rows] - found[:, rows]
+        people = np.unique(person[rows], return_inverse=True)[1]
+        clusters = people if people.max() + 1 >= _FEWEST_PEOPLE else np.arange(len(rows))
+        count = clusters.max() + 1
+        squares = np.array([(np.bincount(clusters, x - x.mean()) ** 2).sum() for x in behind])
+        error = np.sqrt(squares * (count / (count - 1) if count > 1 else np.nan)) / len(rows)
+        columns[:, own] = np.column_stack((means, behind.mean(axis=1), error))
+    for part, values in zip(parts, columns, strict=True):
+        part[_HELD_OUT] = values
 
 
 def _given(fits: Any) -> list[tuple[str, Fit]]:

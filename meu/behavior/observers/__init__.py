@@ -43,11 +43,12 @@ class Study:
         horizon: int | None = None,
         switch_cost: float = 0.0,
         lookahead: int | None = None,
+        memory: int | None = None,
     ) -> Observer:
         """Nothing is solved yet. The task's own horizon holds too."""
         caps = [cap for cap in (horizon, task.horizon) if cap is not None]
         horizon = min(caps, default=None)
-        terms = Terms(cost, growth, horizon, switch_cost, self.risk, self.prior, lookahead)
+        terms = Terms(cost, growth, horizon, switch_cost, self.risk, self.prior, lookahead, memory)
         if self.learns(task):
             return Learner(task, terms._replace(prior=self._unknown))
         return Informed(task, terms)

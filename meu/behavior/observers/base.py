@@ -25,6 +25,7 @@ class Terms(NamedTuple):
     risk: Risk | None = None
     prior: Any = None
     lookahead: int | None = None  # None for the optimal rule
+    memory: int | None = None  # for the rule's solve, if less than usual
 
 
 class Observer(ABC):

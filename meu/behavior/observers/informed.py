@@ -34,10 +34,11 @@ class Informed(Observer):
     def _solved(self) -> Policy:
         if self._policy is None:
             horizon, lookahead = self.terms.horizon, self.terms.lookahead
+            memory = self.terms.memory or _MEMORY
             solver = (
-                SequentialSolver(horizon, max_memory=_MEMORY, progress=False, threads=1)
+                SequentialSolver(horizon, max_memory=memory, progress=False, threads=1)
                 if lookahead is None
-                else MyopicSolver(lookahead, horizon, max_memory=_MEMORY, runs=2, progress=False)
+                else MyopicSolver(lookahead, horizon, max_memory=memory, runs=2, progress=False)
             )
             self._policy = solver.solve(self._problem)
             self.approximation = self._policy.approximation

@@ -1,14 +1,16 @@
 """`meu fit`."""
 
+import runpy
 import textwrap
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from meu._support import text
 from meu.cli import frames, logs, output, pictures, shorthand
-from meu.cli.catalog import BELIEFS, UTILITIES
+from meu.cli.catalog import RISKS, UTILITIES, read_prior
 from meu.cli.options import json_option
 
 if TYPE_CHECKING:
@@ -16,7 +18,10 @@ if TYPE_CHECKING:
 
     from meu.behavior import Fit
 
-_MODELS = ("planned", "sequential", "myopic", "geometric")
+_MODELS = (
+    "planned, sequential, myopic, geometric, softmax, threshold, collapsing, recency, lognormal, "
+    "negative_binomial, combined"
+)
 
 
 @click.command(short_help="Fit models of stopping to participants' logs, and compare them.")
@@ -24,12 +29,31 @@ _MODELS = ("planned", "sequential", "myopic", "geometric")
 @click.option(
     "--model",
     "models",
-    type=click.Choice([*_MODELS, "all"]),
+    metavar="NAME",
     multiple=True,
-    help="Repeat it to compare models; all is each that the log allows.  [default: planned]",
+    help=f"{_MODELS}; or FILE.py:CLASS. Repeat it to compare models; all is each that the log "
+    "allows.  [default: planned]",
 )
 @click.option("--by", metavar="COLUMN", multiple=True, help="Fit each group, or each subject.")
-@click.option("--prior", metavar="BELIEF", help="About each option, or the urns.  [default: flat]")
+@click.option("--hierarchical", is_flag=True, help="Let people vary around a population.")
+@click.option("--condition", metavar="COLUMN", multiple=True, help="Its mean depends on this.")
+@click.option("--shared", metavar="NAME", multiple=True, help="A parameter that everyone shares.")
+@click.option(
+    "--scored",
+    type=click.Choice(["stop", "option", "choice"]),
+    multiple=True,
+    help="The actions to explain.  [default: stop]",
+)
+@click.option("--without", metavar="PART", multiple=True, help="For combined: switch a part off.")
+@click.option(
+    "--payoffs",
+    type=click.Choice(["known", "unknown"], case_sensitive=False),
+    help="Whether people were told gambles' payoffs.  [default: known]",
+)
+@click.option(
+    "--prior", metavar="BELIEF", help="About each option, or the urns; or fit.  [default: flat]"
+)
+@click.option("--risk", metavar="RISK", help=f"{RISKS.usage()} | fit")
 @click.option("--utility", metavar="UTILITY", help="For planned.  [default: quadratic]")
 @click.option(
     "--shared-by",
@@ -53,6 +77,19 @@ _MODELS = ("planned", "sequential", "myopic", "geometric")
 )
 @click.option("--min-size", metavar="N", type=int, help="The fewest draws that were allowed.")
 @click.option("--level", metavar="P", default=0.95, help="Of the intervals.  [default: 0.95]")
+@click.option(
+    "--held-out",
+    metavar="N",
+    type=int,
+    help="To compare models, predict every Nth trial from the others; 0 skips it.  [default: 3]",
+)
+@click.option("--seed", metavar="N", type=click.IntRange(0), default=0, help="[default: 0]")
+@click.option(
+    "--table",
+    "which",
+    type=click.Choice(["groups", "population", "contrasts"]),
+    help="Of one hierarchical fit.  [default: population; with --output or --json, groups]",
+)
 @click.option("--workers", metavar="N", type=int, help="Threads.  [default: the cores at hand]")
 @click.option("--output", "-o", "path", metavar="FILE", help="Write the whole table as CSV.")
 @pictures.option
@@ -60,7 +97,11 @@ _MODELS = ("planned", "sequential", "myopic", "geometric")
 def fit(
     models: tuple[str, ...],
     by: tuple[str, ...],
+    without: tuple[str, ...],
+    held_out: int | None,
+    which: str | None,
     prior: str | None,
+    risk: str | None,
     utility: str | None,
     shared_by: int | None,
     fix: tuple[str, ...],
@@ -71,7 +112,7 @@ def fit(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Find the cost per draw that people act on, by maximum likelihood.
+    """Fit models of people to a log, and compare them.
 
     A parameter that the data do not pin down is shown as "-". The assumptions follow the
     table, or with --json go to standard error.
@@ -79,11 +120,16 @@ def fit(
     \b
       meu fit log.csv --by condition
       meu fit log.csv --model all --by subject --output fits.csv
+      meu fit log.csv --model combined --hierarchical --condition group
     """
     pictures.check(plot, path)
-    own = ("lookahead", "escalating", "min_size", "level", "workers")
-    settings = {name: flags.pop(name) for name in own} | {
-        "prior": None if prior is None else BELIEFS.build(prior),
+    own = ("hierarchical", "payoffs", "lookahead", "escalating", "min_size", "level", "workers")
+    settings = {name: flags.pop(name) for name in own}
+    settings |= {name: flags.pop(name) or None for name in ("condition", "shared", "scored")}
+    settings |= {
+        "rng": flags.pop("seed"),
+        "prior": prior if prior in (None, "fit") else read_prior(prior),
+        "risk": risk if risk in (None, "fit") else RISKS.build(risk),
         "utility": None if utility is None else UTILITIES.build(utility),
         "options": shared_by,
         "fixed": dict(map(_held, fix)),
@@ -94,9 +140,19 @@ def fit(
     from meu.behavior.fitting.compare import fit_each, side_by_side
     from meu.behavior.writing import write_csv
 
-    chosen = None if "all" in models else list(dict.fromkeys(models or ["planned"]))
-    fits = fit_each(log, chosen, by, **settings)
-    table = fits[0].table if len(fits) == 1 else side_by_side([(x.model, x) for x in fits], True)
+    chosen = _chosen(models, without)
+    is_one = not isinstance(chosen, str) and len(chosen) == 1
+    if which is not None and not (is_one and settings["hierarchical"]):
+        raise ValueError("--table is for one model, with --hierarchical")
+    if held_out is not None and is_one:
+        raise ValueError("--held-out is for comparing models: repeat --model")
+    fits = fit_each(log, chosen, by or None, **settings)
+    if len(fits) > 1:
+        every = 3 if held_out is None else held_out or None
+        table = side_by_side([(x.model, x) for x in fits], every, True, workers=settings["workers"])
+        tables = [table[_columns(fits, table)]]
+    else:
+        table, tables = _of_one(fits[0], which)
     if path is not None:
         with frames.writing(path):
             write_csv(table, path)
@@ -105,39 +161,71 @@ def fit(
         click.echo(_assumptions(fits), err=True)
     else:
         if path is None:
-            shown = _cells(table[_columns(fits, table)], "-")
-            rows = [list(map(_readable, row)) for row in shown.to_numpy().tolist()]
-            output.show(text.table([list(shown.columns), *rows]) + "\n")
+            for shown in (_cells(own, "-") for own in tables):
+                output.show(text.table([list(shown.columns), *shown.to_numpy().tolist()]) + "\n")
         output.show(_assumptions(fits))
     logs.show_reading(log, as_json)
     if plot is not None:
-        from meu.plot import likelihood_profile
+        pictures.write(plot, [(f"{x.model} model", _panels(x)) for x in fits])
 
-        pictures.write(plot, [(f"{x.model} model", [partial(likelihood_profile, x)]) for x in fits])
+
+def _chosen(models: tuple[str, ...], without: tuple[str, ...]) -> Any:
+    from meu.behavior import Combined
+
+    if without and ("combined" not in models or "all" in models):
+        raise ValueError("--without is for --model combined")
+    if "all" in models:
+        return "all"
+    chosen: list[Any] = []
+    for name in dict.fromkeys(models or ["planned"]):
+        path, _, member = name.rpartition(":")
+        if not path.endswith(".py"):
+            chosen.append(Combined(without) if name == "combined" else name)
+        elif not Path(path).is_file():
+            raise ValueError(f"--model names the file {path!r}, which does not exist")
+        elif member not in (members := runpy.run_path(path)):
+            raise ValueError(f"--model names the class {member!r}, which {path} does not have")
+        else:
+            chosen.append(members[member])
+    return chosen
+
+
+def _of_one(fit: "Fit", which: str | None) -> "tuple[pd.DataFrame, list[pd.DataFrame]]":
+    """The table to write, and those to show."""
+    people = fit.table[_columns([fit], fit.table)]
+    if fit.population is None or fit.contrasts is None or which == "groups":
+        return fit.table, [people]
+    if which is not None:
+        return getattr(fit, which), [getattr(fit, which)]
+    return fit.table, [own for own in (fit.population, fit.contrasts) if len(own)]
+
+
+def _panels(fit: "Fit") -> list[Any]:
+    from meu import plot
+
+    panels = [partial(plot.likelihood_profile if fit.population is None else plot.estimates, fit)]
+    if "stop" in fit.scored:
+        panels += [partial(plot.predictive_check, fit, measure=x) for x in ("share", "hazard")]
+    return panels
 
 
 def _columns(fits: "list[Fit]", table: "pd.DataFrame") -> list[str]:
     """A cost is shown in the payoffs' units, or as a share where it has no one value in them."""
-    mains = sorted({_main_cost(own) for own in fits if own.searched != "stop"}) or ["stop"]
+    if len(fits) > 1 and fits[0].population is not None:
+        return [str(name) for name in table if name not in ("trials", "decisions")]
+    mains = [_main(own) for own in fits if len(fits) == 1 or own.searched.startswith("cost")]
     names = [*fits[0].by, "model"]
-    for name in mains:
-        names += [name, f"{name}_low", f"{name}_high"]
-        names += [f"{name}_gaps"] * bool(table[f"{name}_gaps"].dropna().map(bool).any())
+    names += [name + end for name in sorted(set(mains)) for end in ("", "_low", "_high")]
     if len(fits) > 1:
-        names += ["delta_aic", "delta_bic"]
+        names += [x for x in ("delta_aic", "delta_bic", "delta_evidence", "held_out") if x in table]
     else:
         names += [name for name in fits[0].parameters[1:] if not name.startswith("cost")]
     return [*names, "log_likelihood", "trials"]
 
 
-def _main_cost(fit: "Fit") -> str:
-    return "cost" if fit.maximum["cost"].notna().all() else "cost_share"
-
-
-def _readable(cell: Any) -> Any:
-    if not isinstance(cell, tuple):
-        return cell
-    return ", ".join(f"{low:.3g} to {high:.3g}" for low, high in cell) or "none"
+def _main(fit: "Fit") -> str:
+    has_cost = "cost" in fit.maximum and fit.maximum["cost"].notna().all()
+    return "cost" if has_cost else "cost_share" if "cost_share" in fit.maximum else fit.searched
 
 
 def _assumptions(fits: "list[Fit]") -> str:
@@ -153,7 +241,7 @@ def _assumptions(fits: "list[Fit]") -> str:
 
 def _cells(table: "pd.DataFrame", missing: str | None) -> "pd.DataFrame":
     def plain(value: Any) -> Any:
-        return value if isinstance(value, str | int | float | tuple) else str(value)
+        return value if isinstance(value, str | int | float) else str(value)
 
     return table.astype(object).map(plain).astype(object).where(table.notna(), missing)
 

@@ -1,0 +1,122 @@
+"""A model of people: parameters with priors, and the chance of each action.
+
+In every model a person who would stop before the fewest draws allowed goes on, and one who would
+pass the horizon stops there.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from meu._support.arrays import Floats, Ints
+from meu.behavior.parameters import Parameter, Values, check_parameters
+from meu.behavior.steps import At, Steps, Trials
+
+ACTIONS = ("stop", "option", "choice")
+STAY = Parameter(-3, 5)
+
+
+class Model:
+    """Subclass this, and give `parameters`, `reads` and `stopping`.
+
+    The methods take the parameters' values `p` and the steps `at`. All their attributes are arrays
+    that broadcast together, so write the formula as for one person at one step. What differs by
+    option or by choice has that as an extra first axis.
+
+    Attributes
+    ----------
+    parameters
+        Those of `stopping`, by name. The first is the one of interest.
+    reads
+        What `stopping` reads of `at` besides `n`: members of `Steps`, or columns of the log.
+    option_parameters, option_reads, choice_parameters, choice_reads
+        The same for `drawing` and for `choosing`.
+    """
+
+    parameters: Mapping[str, Parameter] = {}
+    reads: Collection[str] = ()
+    option_parameters: Mapping[str, Parameter] = {"stay": STAY, "greed": Parameter(-10, 20)}
+    option_reads: Collection[str] = ("is_last", "choice_values")
+    choice_parameters: Mapping[str, Parameter] = {"choice_noise": Parameter(0.005, 1, "log")}
+    choice_reads: Collection[str] = ("choice_values",)
+    looks_ahead: ClassVar[bool] = False  # whether its gains are those of `lookahead` draws
+
+    @property
+    def name(self) -> str:
+        """In tables. By default that of the class, in lower case."""
+        return type(self).__name__.lower()
+
+    def stopping(self, p: Values, at: At) -> Any:
+        """The log odds of stopping at each step."""
+        raise NotImplementedError(f"{type(self).__name__} must define stopping(self, p, at)")
+
+    def shift(self, p: Values, at: At) -> Any:
+        """More log odds of stopping. Terms in shared parameters alone are fitted faster here."""
+        return 0.0
+
+    def drawing(self, p: Values, at: At) -> Any:
+        """Each option's log weight of being the one drawn from, if there is a draw."""
+        return p.stay * at.is_last + p.greed * at.choice_values(p)[: len(at.is_last)]
+
+    def choosing(self, p: Values, at: At) -> Any:
+        """Each choice's log weight, on stopping."""
+        return at.choice_values(p) / p.choice_noise
+
+    def suited(self, trials: Trials) -> "Model":
+        """The model less any parts that these trials cannot inform."""
+        return self
+
+    def prepare(self, steps: Steps, reads: Collection[str]) -> dict[str, Any]:
+        """The members of `at`, found once. Override it to add your own, with a row a step."""
+        return {name: steps.read(name) for name in reads}
+
+    def assumptions(self) -> dict[str, str]:
+        """What a result should print about the model itself."""
+        return {}
+
+    def sizes(self, values: Mapping[str, Floats], steps: Steps, rng: Any) -> Floats | Ints | None:
+        """A short cut for simulation: each trial's size at once, from its first step."""
+        return None
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class SizeModel(Model):
+    """A model in which what is drawn does not change when to stop. Give `log_survival`."""
+
+    def log_survival(self, p: Values, at: At, more: int) -> Any:
+        """The log chance of `at.n + more` draws or over, where that is above `at.least`."""
+        raise NotImplementedError(f"{type(self).__name__} must define log_survival")
+
+    def _survivals(self, p: Values, at: At) -> tuple[Floats, Floats]:
+        """The log chance of getting to each step, and then of going on."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            reached = np.where(at.n > at.least, self.log_survival(p, at, 0), 0.0)
+            goes_on = np.fmin(self.log_survival(p, at, 1) - reached, -1e-300)
+        return reached, goes_on
+
+    def stopping(self, p: Values, at: At) -> Any:
+        goes_on = self._survivals(p, at)[1]
+        return np.log(-np.expm1(goes_on)) - goes_on
+
+    def log_size(self, p: Values, at: At) -> Any:
+        """The log chance that a trial ends at each step."""
+        reached, goes_on = self._survivals(p, at)
+        return reached + np.log(-np.expm1(goes_on)) * (at.left > 0)
+
+
+def declared(model: Model, actions: Collection[str]) -> tuple[dict[str, Parameter], list[str]]:
+    """The parameters that these actions take, and what they read."""
+    parameters: dict[str, Parameter] = {}
+    reads: list[str] = []
+    for action, own, names in (
+        ("stop", model.parameters, model.reads),
+        ("option", model.option_parameters, model.option_reads),
+        ("choice", model.choice_parameters, model.choice_reads),
+    ):
+        if action in actions:
+            parameters |= check_parameters(f"the {model.name} model", own)
+            reads += [names] if isinstance(names, str) else names
+    return parameters, list(dict.fromkeys(reads))
