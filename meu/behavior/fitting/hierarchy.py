@@ -27,7 +27,9 @@ _SETTLED = 0.5  # posterior standard deviations: a smaller move of the peak ends
 _COLUMNS = 256  # populations that are evaluated at once
 _ELEMENTS = 2**18  # in one array of weights
 _PICKED = 250  # populations from which each person's kept draws come
-_NOISY = 1.0  # the variance of the sum of log-likelihoods above which the nodes are doubled
+_NOISY = 0.5  # the variance of the sum of log-likelihoods above which the nodes are doubled
+_MOST_WORK = 6e7  # steps x nodes for one population, past which the nodes are not doubled
+_OPTIMISM = 2.0  # the most by which a log weight is raised for its noise, while adapting
 _ENOUGH_EFFECTIVE = 0.35  # of the draws, at which the population's proposal adapts no further
 # Populations that are sampled, while steps x nodes x populations is below this.
 _AFFORDED = {4096: 4e8, 1024: 1.2e10, 512: 1.2e10}
@@ -138,8 +140,7 @@ def _marginals(batch: Batch, shape: Shape, sample: Sample, tops: Floats) -> Floa
     for _, columns, weights, top in _weights(batch, shape, sample, tops):
         first, second = weights.reshape(len(weights), 2, -1).sum(axis=2).T
         variance = ((first - second) / (first + second)) ** 2
-        # The log of an unbiased sum is too low by half its variance.
-        found[:, columns] += top + np.log(first + second) + variance / 2, variance
+        found[:, columns] += top + np.log(first + second), variance
     return found
 
 
@@ -238,49 +239,57 @@ class _Search:
 
     def sample(
         self, proposal: Proposal, count: int, rng: np.random.Generator
-    ) -> tuple[Floats, Floats, float]:
-        """Populations, their log weights, and the variance that people's nodes add to those."""
+    ) -> tuple[Floats, Floats, Floats]:
+        """Populations, their log weights, and the variance that people's nodes add to each."""
         prior = Normal.standard(1, self.shape.size)
         points, volumes = importance.draw(proposal, prior, count, rng)
         heights, variances = self.marginals(points[0].T)
-        logs = heights + prior.log_density(points) + volumes
-        return points, logs, float(importance.normalised(logs)[0] @ variances)
+        return points, heights + prior.log_density(points) + volumes, variances
+
+    def settle(self, count: int) -> None:
+        """Find the posterior's peak, on so many nodes a person."""
+        self.renew(count, is_first=True)
+        self.climb(self.starts(), 4)
+        for _ in range(_ROUNDS):
+            self.renew(count)
+            if self.climb(self.belief.mean[None], 3) < _SETTLED:
+                break
+
+
+def _prepared(search: _Search, units: int, rng: np.random.Generator) -> tuple[Proposal, int]:
+    """A proposal for the population and how many to draw, with nodes that serve all of them."""
+    shape, steps = search.shape, sum(int(x.likelihood.steps.sum()) for x in search.batches)
+    # Where each population takes a new likelihood, nodes are dear.
+    count = max(nodes_for(shape.own) // (1 if shape.is_fixed else 4), 128)
+    work = units * 10 if shape.is_fixed else steps * (1 + 9 * shape.is_within)
+
+    def afforded() -> int:
+        return next((x for x, most in _AFFORDED.items() if x * count * work < most), 256)
+
+    search.settle(max(count // 4, 64))
+    search.renew(count)
+    if shape.is_fixed:
+        search.climb(search.belief.mean[None], 2)
+    proposal = Proposal.plain(Normal(*(x[None] for x in search.belief)))
+    for _ in range(_ROUNDS // 2 if afforded() > 256 else 0):
+        points, logs, variances = search.sample(proposal, 256, rng)
+        # A noisy log weight is mostly too low, which would hide where the nodes are too few.
+        weights = importance.normalised(logs + np.minimum(variances / 2, _OPTIMISM))
+        proposal = importance.adapted(proposal, points, weights)
+        if weights[0] @ variances > _NOISY and 2 * count * work <= _MOST_WORK:
+            search.belief, count = Normal(*(x[0] for x in proposal.whole)), 2 * count
+            search.renew(count)
+        elif importance.effective(weights)[0] > _ENOUGH_EFFECTIVE * 256:
+            break
+    return proposal, max(afforded(), 512 * shape.is_fixed)
 
 
 def estimate(batches: Sequence[Batch], layout: Layout, seed: int, pool: Pool) -> Hierarchy:
     own, shared, _ = batches[0].space
     shape = Shape(layout.conditions, len(own), len(shared), layout.is_within)
-    steps = sum(int(batch.likelihood.steps.sum()) for batch in batches)
     search, rng = _Search(batches, shape, seed, pool), np.random.default_rng((seed, 2))
-    # Where each population takes a new likelihood, nodes are dear.
-    count = nodes_for(shape.own) // (1 if shape.is_fixed else 4)
-    count = max(count, 128)
-    early = max(count // 4, 64)
-    search.renew(early, is_first=True)
-    search.climb(search.starts(), 4)
-    for _ in range(_ROUNDS):
-        search.renew(early)
-        if search.climb(search.belief.mean[None], 3) < _SETTLED:
-            break
-    search.renew(count)
-    for _ in range(3):
-        noise = search.marginals(search.belief.mean[None])[1, 0]
-        if noise < _NOISY or count * (layout.units if shape.is_fixed else steps / 4) > 3e6:
-            break
-        count *= 2
-        search.renew(count)
-    if shape.is_fixed:
-        search.climb(search.belief.mean[None], 2)
-    work = count * (layout.units * 10 if shape.is_fixed else steps * (1 + 9 * shape.is_within))
-    draws = next((x for x, most in _AFFORDED.items() if x * work < most), 256)
-    proposal = Proposal.plain(Normal(*(x[None] for x in search.belief)))
-    for _ in range(4 * (draws > 256)):
-        points, logs, _ = search.sample(proposal, 256, rng)
-        weights = importance.normalised(logs)
-        proposal = importance.adapted(proposal, points, weights)
-        if importance.effective(weights)[0] > _ENOUGH_EFFECTIVE * 256:
-            break
-    points, logs, noise = search.sample(proposal, draws, rng)
+    proposal, draws = _prepared(search, layout.units, rng)
+    points, logs, variances = search.sample(proposal, draws, rng)
     weights = importance.normalised(logs)
     effective = float(importance.effective(weights)[0])
     tops = importance.resample(points, weights, _PICKED, rng)[0].T
@@ -294,6 +303,6 @@ def estimate(batches: Sequence[Batch], layout: Layout, seed: int, pool: Pool) ->
         np.tile(tops, (DRAWS // len(tops), 1)),
         importance.resample(points, weights, 2 * DRAWS, rng)[0].T,
         float(importance.log_total(logs)[0]),
-        float(np.sqrt(noise + max(1 / effective - 1 / draws, 0))),
+        float(np.sqrt(weights[0] @ variances + max(1 / effective - 1 / draws, 0))),
         effective,
     )
