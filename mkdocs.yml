@@ -69,7 +69,6 @@ nav:
       - performance.md
   - API reference:
       - api/meu.md
-      - api/policies.md
       - api/behavior.md
       - api/voi.md
       - api/special.md

@@ -5,6 +5,7 @@ import math
 import operator
 
 import meu
+from meu.engines import general
 
 PRIOR = [0.5, 0.3, 0.2]
 LIKELIHOOD = [[0.6, 0.3, 0.1], [0.3, 0.4, 0.3], [0.1, 0.4, 0.5]]
@@ -29,10 +30,27 @@ def memoised():
     return value(0, 0, 0)
 
 
-def test_three_states_and_three_outcomes(race):
-    def ours():
-        problem = meu.Problem(meu.Finite(PRIOR, LIKELIHOOD), meu.UtilityMatrix(PAYOFFS), COST)
-        return meu.SequentialSolver(HORIZON).solve(problem).value
+PROBLEM = meu.Problem(meu.Finite(PRIOR, LIKELIHOOD), meu.UtilityMatrix(PAYOFFS), COST)
+AGREE = functools.partial(math.isclose, rel_tol=1e-12)
 
-    agree = functools.partial(math.isclose, rel_tol=1e-12)
-    race("Finite, 3 states and 3 outcomes, horizon 200", ours, memoised, agree, 50, rounds=3)
+
+def tuned():
+    problem = meu.Problem(meu.Finite(PRIOR, LIKELIHOOD), meu.UtilityMatrix(PAYOFFS), COST)
+    return meu.SequentialSolver(HORIZON).solve(problem).value
+
+
+def by_general_engine():
+    settings = meu.SequentialSolver(HORIZON)._settings()
+    return general.rule(PROBLEM, PROBLEM.process(settings), settings, None).value
+
+
+def test_three_states_and_three_outcomes(race):
+    race("Finite, 3 states and 3 outcomes, horizon 200", tuned, memoised, AGREE, 50, rounds=3)
+
+
+def test_the_general_engine_against_the_recursion(race):
+    race("The same by the general engine", by_general_engine, memoised, AGREE, 10, rounds=3)
+
+
+def test_the_general_engine_against_the_tuned_one(race):
+    race("The general engine against the tuned", by_general_engine, tuned, AGREE, 1 / 20, rounds=5)

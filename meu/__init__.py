@@ -20,7 +20,8 @@ except ModuleNotFoundError as error:
 
 from meu import special
 from meu._support.limits import ProblemTooLarge
-from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal
+from meu._support.version import VERSION
+from meu.beliefs import Belief, Beta, Dirichlet, Finite, Grid, Normal
 from meu.costs import CostByDraw, LinearCost, RisingCost
 
 # These load on first use, to keep `import meu` quick. List each under TYPE_CHECKING too.
@@ -44,11 +45,11 @@ _LAZY_NAMES = {
     "Approximation": "meu.approximation",
     "BoundedValues": "meu.solvers.bounded",
     "Choice": "meu.problems.choice",
-    "ChoiceSurface": "meu.designs.choice_surface",
+    "ChoiceSurface": "meu.design.choice_surface",
     "CustomUtility": "meu.utilities",
     "DecisionTable": "meu.decisions",
     "Design": "meu.design",
-    "DesignSurface": "meu.designs.surface",
+    "DesignSurface": "meu.design.surface",
     "DiscreteDPArrays": "meu.discrete_dp",
     "Experiment": "meu.decisions",
     "ExperimentChoice": "meu.decisions",
@@ -63,6 +64,7 @@ _LAZY_NAMES = {
     "MonotoneReport": "meu.monotone",
     "MyopicSolver": "meu.solvers",
     "Option": "meu.problems.choice",
+    "Outcomes": "meu.policy",
     "Policy": "meu.policy",
     "PowerUtility": "meu.risk",
     "Problem": "meu.problems",
@@ -76,7 +78,7 @@ _LAZY_NAMES = {
     "Window": "meu.utilities",
     "bounded_values": "meu.solvers.bounded",
     "check_monotone": "meu.monotone",
-    "load": "meu.files",
+    "load": "meu.solvers.loading",
     "to_discrete_dp": "meu.discrete_dp",
     "wald_sprt": "meu.solvers.sprt",
 }
@@ -104,18 +106,18 @@ if _typing.TYPE_CHECKING:
         Lottery,
     )
     from meu.design import Design
-    from meu.designs.choice_surface import ChoiceSurface
-    from meu.designs.surface import DesignSurface
+    from meu.design.choice_surface import ChoiceSurface
+    from meu.design.surface import DesignSurface
     from meu.discrete_dp import DiscreteDPArrays, to_discrete_dp
-    from meu.files import load
     from meu.monotone import MonotoneReport, check_monotone
-    from meu.policy import Policy
+    from meu.policy import Outcomes, Policy
     from meu.problems import HypothesisTest, Problem
     from meu.problems.choice import Choice, Option
     from meu.problems.stopping import StoppingProblem
     from meu.risk import ExponentialUtility, LossAverse, PowerUtility
     from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
     from meu.solvers.bounded import BoundedValues, bounded_values
+    from meu.solvers.loading import load
     from meu.solvers.sprt import SPRTSolver, wald_sprt
     from meu.utilities import (
         AbsoluteLoss,
@@ -143,12 +145,13 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_LAZY_MODULES, *_LAZY_NAMES})
 
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "AbsoluteLoss",
     "Admissibility",
     "Approximation",
+    "Belief",
     "Beta",
     "BoundedValues",
     "Choice",
@@ -178,6 +181,7 @@ __all__ = [
     "MyopicSolver",
     "Normal",
     "Option",
+    "Outcomes",
     "Policy",
     "PowerUtility",
     "Problem",

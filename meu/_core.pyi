@@ -1,6 +1,6 @@
 # One section for each file in _bindings/.
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -121,7 +121,7 @@ class EvsiCurve:
 class BinaryCurve(EvsiCurve):
     def __init__(self, source: BinaryLattice, evpi: float) -> None: ...
 
-def concave_evsi(source: BinaryLattice, sizes: Ints) -> Floats: ...
+def concave_evsi(source: BinaryLattice, sizes: Ints, gains: bool = False) -> Floats: ...
 def concave_optimum(source: BinaryLattice, cost: float, limit: int) -> tuple[int, float]: ...
 def search_priors(
     source: BinaryLattice,
@@ -340,7 +340,7 @@ class PairTable:
 
 # choice.pxi
 
-def choice_evsi(atoms: Floats, starts: Ints, leader: int) -> Floats: ...
+def choice_evsi(atoms: Floats, starts: Ints, lengths: Ints, leader: int) -> Floats: ...
 
 class ChoiceTable:
     depth: int
@@ -459,6 +459,7 @@ class SortedLookup(Lookup):
 # episode_counts.pxi
 
 class Outcomes:
+    def added(self, state: tuple[Any, ...], outcome: object, draw: int) -> tuple[Any, ...]: ...
     def __init__(
         self,
         names: tuple[Hashable, ...],
@@ -467,6 +468,7 @@ class Outcomes:
     ) -> None: ...
 
 class OpenOutcomes:
+    def added(self, state: tuple[Any, ...], outcome: object, draw: int) -> tuple[Any, ...]: ...
     def __init__(self, listed: Floats, low: float, high: float, check: Any) -> None: ...
 
 class CountEpisode(Episode):
@@ -483,6 +485,7 @@ class StoppingEpisode(Episode):
         rule: StoppingRule,
         numbers: list[Any],
         moves: list[Moves],
+        move: Callable[[int, Hashable, Any], tuple[Hashable, int]],
         is_chain: bool,
         start: Hashable,
         root: int,
@@ -494,6 +497,7 @@ class RatioEpisode(Episode):
     def __init__(
         self,
         policy: Any,
+        model: object,
         ratio: tuple[Any, ...],
         lower: Floats,
         upper: Floats,
@@ -535,11 +539,24 @@ def interpolate_rows(
 def fading_leads(
     signals: Floats, firsts: Ints, ends: Ints, owners: Ints, memory: Floats
 ) -> Floats: ...
-def urn_means(layout: tuple[Any, ...], states: Ints) -> Floats: ...
-def urn_steps(layout: tuple[Any, ...], states: Ints, means: Floats) -> tuple[Floats, Floats]: ...
-def urn_ceilings(
-    layout: tuple[Any, ...], states: Ints, means: Floats, least_cost: float
+
+class RowIndex:
+    def __init__(self, width: int, rows: Floats | Ints | None = None) -> None: ...
+    def add(self, rows: Floats | Ints) -> Ints: ...
+    def find(self, rows: Floats | Ints) -> Ints: ...
+    @property
+    def rows(self) -> Floats: ...
+    def __len__(self) -> int: ...
+
+def expect(
+    starts: Ints, targets: NDArray[np.int32] | Ints, chances: Floats, later: Floats
 ) -> Floats: ...
-def urn_add_expected(
-    layout: tuple[Any, ...], chances: Floats, targets: Any, later: Floats, sums: Floats
-) -> None: ...
+def row_maxima(values: Floats) -> Floats: ...
+def choice_information(
+    means: Floats, doubts: Floats, steps: Floats, lows: Floats, highs: Floats, least_cost: float
+) -> Floats: ...
+
+class StepEpisode(Episode):
+    def __init__(
+        self, policy: object, step: object, starts: tuple[object, ...], *, options: object = None
+    ) -> None: ...

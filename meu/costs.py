@@ -20,6 +20,7 @@ class Schedule(Frozen):
 
     constant: float | None = None
     never_falls: bool = True
+    length: int | None = None  # the most draws that it has a cost for
     _totals: tuple[Floats, int] = np.zeros(1), 0  # with room to grow, and the draws summed so far
 
     def __getstate__(self) -> dict[str, Any]:
@@ -111,6 +112,7 @@ class _Listed(Schedule):
     def __init__(self, costs: Floats) -> None:
         self._set(
             costs=costs,
+            length=len(costs),
             never_falls=bool((np.diff(costs) >= 0).all()),
             _least=np.minimum.accumulate(costs[::-1])[::-1],
         )

@@ -137,9 +137,22 @@ def _utility_of(risk: Risk, amount: float) -> float:
     return checks.number(name, worth)
 
 
-def refuse_with_normal(risk: Risk | None) -> None:
-    if risk is not None:
-        raise TypeError(
-            "risk must be None with a Normal belief, because utilities of its payoffs are not "
-            f"normal; state the belief in utilities, or use a Dirichlet, got {brief(risk)}"
-        )
+class Valuer:
+    """The utilities of outcomes. With `pays`, an outcome of 1 pays its first, and 0 its second."""
+
+    def __init__(self, risk: Risk | None, pays: tuple[float, float] | None = None) -> None:
+        self._risk, self._pays = risk, pays
+        self.asked: dict[float, float] = {}  # what a file must keep of a user's own function
+
+    def __call__(self, outcomes: Floats) -> Floats:
+        if self._pays is not None:
+            if ((outcomes != 0) & (outcomes != 1)).any():
+                raise ValueError(
+                    f"success and failure need outcomes of 1 and 0, "
+                    f"got {brief(np.unique(outcomes))}"
+                )
+            outcomes = np.where(outcomes == 1, *self._pays)
+        worths = utilities(self._risk, outcomes)
+        if not (self._risk is None or isinstance(self._risk, RiskAttitude)):
+            self.asked.update(zip(outcomes.tolist(), worths.tolist(), strict=True))
+        return worths

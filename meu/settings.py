@@ -1,6 +1,6 @@
 """What a solver was asked for. Results keep it, to answer later questions in the same way."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Settings(NamedTuple):
@@ -13,3 +13,4 @@ class Settings(NamedTuple):
     runs: int = 20_000
     seed: int = 0
     cover: int | None = None
+    looks: int | tuple[int, ...] | Literal["best"] | None = None

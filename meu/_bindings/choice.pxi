@@ -8,16 +8,20 @@ cimport meu._kernels.choice_merge as choice_merge
 cimport meu._kernels.choice_sweep as choice_sweep
 
 
-def choice_evsi(cnp.ndarray atoms, cnp.ndarray starts, int64_t leader):
-    """EVSI for each row of `starts`, which has the place of every option's lowest atom."""
-    cdef int64_t size = size_of(atoms) // 3, count, options, i, j
+def choice_evsi(cnp.ndarray atoms, cnp.ndarray starts, cnp.ndarray lengths, int64_t leader):
+    """EVSI for each row of `starts`, which has the place of every option's lowest atom.
+
+    `lengths` has how many finite atoms each has.
+    """
+    cdef int64_t size = size_of(atoms) // 4, count, options, i, j
     count, options = (<object> starts).shape
-    cdef const choice_merge.Atom* first = <choice_merge.Atom*> doubles(atoms, 3)
+    cdef const choice_merge.Atom* first = <choice_merge.Atom*> doubles(atoms, 4)
     cdef const int64_t* places = longs(starts, 0)
+    cdef const int64_t* spans = longs(lengths, count * options)
     if first[size - 1].mean != INFINITY or not 0 <= leader < options:
         raise ValueError("the atoms must end at infinity, and the leader must be an option")
-    if count and not 0 <= starts.min() <= starts.max() < size:
-        raise ValueError("a start is outside the atoms")
+    if count and (starts.min() < 0 or lengths.min() < 1 or (starts + lengths).max() >= size):
+        raise ValueError("a law is outside the atoms")
     cdef cnp.ndarray result = zeros(count), scratch = zeros(options)
     cdef double* out = doubles(result, count)
     cdef const choice_merge.Atom** heads = <const choice_merge.Atom**> doubles(scratch, options)
@@ -26,8 +30,14 @@ def choice_evsi(cnp.ndarray atoms, cnp.ndarray starts, int64_t leader):
         for i in range(count):
             for j in range(options):
                 heads[j] = first + places[i * options + j]
-            out[i] = choice_merge.expected_excess(heads, options, leader)
-            if spend(&watcher.watch, 10 * options * (heads[0] - first - places[i * options] + 9)):
+            if options == 2:
+                j = 1 - leader
+                out[i] = choice_merge.pair_excess(
+                    heads[leader], spans[2 * i + leader], heads[j], spans[2 * i + j]
+                )
+            else:
+                out[i] = choice_merge.expected_excess(heads, options, leader)
+            if spend(&watcher.watch, 10 * options * (spans[i * options] + 9)):
                 break
     watcher.finish()
     return result

@@ -48,6 +48,11 @@ cdef class Outcomes:
             raise self.refusal(outcome, draw)
         return <object> found
 
+    def added(self, tuple counts not None, outcome, int64_t draw):
+        """The counts after one more outcome."""
+        cdef Py_ssize_t column = self.column(outcome, draw)
+        return (*counts[:column], counts[column] + 1, *counts[column + 1 :])
+
     cdef object refusal(self, outcome, int64_t draw):
         from numbers import Real
 
@@ -84,6 +89,10 @@ cdef class OpenOutcomes:
     def __cinit__(self, cnp.ndarray listed, double low, double high, check):
         self.listed, self.payoffs, self.size = listed, doubles(listed, 0), size_of(listed)
         self.low, self.high, self.check = low, high, check
+
+    def added(self, tuple payoffs not None, outcome, int64_t draw):
+        """The payoffs drawn, with one more."""
+        return (*payoffs, self.payoff(outcome, draw))
 
     cdef inline object payoff(self, outcome, int64_t draw):
         cdef double x = plain_number(outcome)

@@ -25,8 +25,9 @@ cdef inline double term_at(const RatioTerm* term, double x) noexcept nogil:
 
 @cython.final
 cdef class RatioEpisode(Episode):
-    """`ratio` is a LogRatio of ratios/formulas.py. Draws that it leaves out go to the test."""
+    """`ratio` is a LogRatio of ratios/formulas.py. Draws that it leaves out go to `model`."""
 
+    cdef object model
     cdef dict listed
     cdef RatioTerm terms[2]
     cdef int term_count
@@ -39,8 +40,9 @@ cdef class RatioEpisode(Episode):
     cdef double tie, start, odds
 
     def __cinit__(
-        self, policy, ratio, cnp.ndarray lower, cnp.ndarray upper, double tie, double start
+        self, policy, model, ratio, cnp.ndarray lower, cnp.ndarray upper, double tie, double start
     ):
+        self.model = model
         self.listed, terms, self.constant, self.low, self.high, self.whole = ratio
         for term in terms[:2]:
             self.terms[self.term_count] = term._asdict()
@@ -66,7 +68,7 @@ cdef class RatioEpisode(Episode):
                 for i in range(self.term_count):
                     step += term_at(&self.terms[i], x)
             if not isfinite(step):
-                step = self.policy._log_ratio(x, self.n + 1)
+                step = self.model.log_ratio(x, self.n + 1)
         if isnan(self.odds + step):
             raise ValueError(
                 f"draw {self.n + 1}, {shown(outcome)}, rules out {self.decision}, "
@@ -91,9 +93,7 @@ cdef class RatioEpisode(Episode):
         if question == "posterior":
             return self.arm_state(0)[0]
         if question == "decision":
-            return self.policy._decide(self.odds)
-        if not hasattr(self.policy, question):
-            raise TypeError(f"Wald's test has no losses or cost, and so no {question}")
+            return self.model.decide(self.odds)
         return Episode.ask(self, question)
 
     cdef object snapshot(self):

@@ -22,22 +22,23 @@ cdef class StoppingEpisode(Episode):
     """`numbers[n]` maps stage n's states to their numbers, and `moves[n]` leads on from them.
 
     Both lists may grow. A chain has one entry in each, and None for states that are numbers.
-    Whatever these do not vouch for goes to the policy's `_move`.
+    Whatever these do not vouch for goes to `move(n, state, outcome)`, for the next state and
+    its number.
     """
 
     cdef StoppingRule rule
     cdef list numbers
     cdef list moves
     cdef bint is_chain
-    cdef object start, current
+    cdef object move, start, current
     cdef int64_t root, number  # -1 outside the graph
 
     def __cinit__(
         self, policy, StoppingRule rule not None, list numbers not None, list moves not None,
-        bint is_chain, start, int64_t root,
+        move, bint is_chain, start, int64_t root,
     ):
         self.rule, self.numbers, self.moves, self.is_chain = rule, numbers, moves, is_chain
-        self.start, self.root = start, root
+        self.move, self.start, self.root = move, start, root
         self.clear()
 
     cdef int take(self, outcome, int arm) except -1:
@@ -56,7 +57,7 @@ cdef class StoppingEpisode(Episode):
         if number < 0 or not leads_to(
             <Moves?> self.moves[here], self.number, number, self.is_chain
         ):
-            outcome, number = self.policy._move(self.n, self.current, outcome)
+            outcome, number = self.move(self.n, self.current, outcome)
         self.current, self.number = outcome, number
         return 0
 

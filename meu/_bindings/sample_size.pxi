@@ -103,8 +103,8 @@ cdef class BinaryCurve(EvsiCurve):
         return 0
 
 
-def concave_evsi(ClosedFormLattice source not None, cnp.ndarray sizes):
-    """EVSI at any sizes, whatever the lattice's depth."""
+def concave_evsi(ClosedFormLattice source not None, cnp.ndarray sizes, bint gains=False):
+    """EVSI at any sizes, whatever the lattice's depth; or what one more draw adds to it."""
     cdef Lattice* lattice = source.start(0, None)
     cdef Py_ssize_t i, count = size_of(sizes)
     cdef const int64_t* n = longs(sizes, count)
@@ -114,7 +114,7 @@ def concave_evsi(ClosedFormLattice source not None, cnp.ndarray sizes):
     cdef double* out = doubles(result, count)
     with nogil:
         for i in range(count):
-            out[i] = lattice.evsi(lattice, n[i])
+            out[i] = lattice.increment(lattice, n[i]) if gains else lattice.evsi(lattice, n[i])
             if spend(lattice.watch, 20 + 10.0 * min(n[i], 10000)):
                 break
     source.watcher.finish()

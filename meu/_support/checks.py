@@ -169,3 +169,12 @@ def pair(parts: str, state: Any) -> tuple[Any, Any]:
     if not (isinstance(items, tuple | list) and len(items) == 2):
         raise TypeError(f"a state must be {parts}, got {brief(state)}")
     return items[0], items[1]
+
+
+def seed(rng: Any) -> int:
+    """A result keeps a seed, so that asking it twice gives one answer."""
+    if isinstance(rng, int | np.integer) and rng >= 0:
+        return int(rng)
+    if rng is None or isinstance(rng, np.random.Generator):
+        return int(np.random.default_rng(rng).integers(2**63))
+    raise TypeError(f"rng must be a seed of 0 or more, a Generator or None, got {brief(rng)}")

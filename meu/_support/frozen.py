@@ -1,16 +1,18 @@
 """A base for immutable objects that compare, hash, print and pickle by their fields."""
 
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn, TypeVar
 
 import numpy as np
 
 _LONGEST_LIST = 12
+F = TypeVar("F", bound="Frozen")
 
 
 class Frozen:
     """Set attributes once with `_set`. `_fields` names those that describe the object."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
+    _defaults: ClassVar[dict[str, object]] = {}  # a field with such a value, or None, is not shown
 
     def _set(self, **attributes: object) -> None:
         for value in attributes.values():
@@ -42,9 +44,32 @@ class Frozen:
     def __hash__(self) -> int:
         return hash(self._key()) if self._fields else id(self)
 
+    def with_changes(self: F, **arguments: object) -> F:
+        """One made from the same arguments, but for these."""
+        return type(self)(**{name: getattr(self, name) for name in self._fields} | arguments)
+
+    def _is_given(self, name: str) -> bool:
+        value = getattr(self, name)
+        return value is not None and not (name in self._defaults and value == self._defaults[name])
+
     def __repr__(self) -> str:
         values = ((name, getattr(self, name)) for name in self._fields)
-        shown = (f"{name}={brief(value)}" for name, value in values if value is not None)
+        shown = (f"{name}={brief(value)}" for name, value in values if self._is_given(name))
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+class Extensible(Frozen):
+    """A base that users subclass. With no `_fields`, a subclass sets attributes freely."""
+
+    def __setattr__(self, name: str, value: object) -> None:  # type: ignore[override]
+        if self._fields:
+            super().__setattr__(name, value)
+        self.__dict__[name] = value
+
+    def __repr__(self) -> str:
+        if self._fields:
+            return super().__repr__()
+        shown = (f"{name}={brief(x)}" for name, x in vars(self).items() if name[0] != "_")
         return f"{type(self).__name__}({', '.join(shown)})"
 
 

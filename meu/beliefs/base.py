@@ -1,78 +1,71 @@
-"""What solvers may ask of a belief."""
+"""What is unknown, and how a draw informs it."""
 
-import math
+from collections.abc import Hashable
 from typing import Any, ClassVar
 
-from meu._support import checks
-from meu._support.arrays import Floats
-from meu._support.frozen import Frozen
-from meu._support.limits import require_memory
+from numpy.typing import ArrayLike
+
+from meu._support.frozen import Extensible
+from meu.beliefs.own import OwnSource
+from meu.beliefs.source import Source, Worth
 
 
-class Belief(Frozen):
-    """A prior over states of the world, with the chances of what a draw shows."""
+class Belief(Extensible):
+    """The base of all beliefs. For one of your own, give `empty` and the three methods.
 
-    # A utility works with this belief if it has the method `on_<kind>`, which builds the model.
-    kind: ClassVar[str]
+    A state is a statistic: anything hashable that sums up the draws so far. With a horizon, such a
+    belief works in every solver, as an option, in an episode and in a saved policy.
 
+    Attributes
+    ----------
+    empty : hashable
+        The statistic before any draw.
+    exchangeable : bool
+        Set it if the draws are independent and alike, given the unknown. Perfect information then
+        bounds what drawing can add, so that no horizon is needed.
+    continuous : bool
+        Set it if `predictive_nodes` stand for a continuum, so that episodes take any number.
 
-class RateBelief(Belief):
-    """A belief about the chance that a draw is a success."""
+    Examples
+    --------
+    >>> class Coin(Belief):
+    ...     empty, exchangeable = (0, 0), True
+    ...
+    ...     def add(self, state, outcome):
+    ...         return state[0] + outcome, state[1] + 1 - outcome
+    ...
+    ...     def predictive_nodes(self, state):
+    ...         heads = (1 + state[0]) / (2 + sum(state))
+    ...         return (1, 0), (heads, 1 - heads)
+    >>> import meu
+    >>> problem = meu.Problem(Coin(), meu.MeanPayoff(0.75), cost=0.0025)
+    >>> round(4 * meu.SequentialSolver().solve(problem).value, 5)
+    3.05499
+    """
 
-    @property
-    def mean(self) -> float:
-        """The expected rate, which is also the chance that the next draw is a success."""
-        raise NotImplementedError
+    # A utility's method `on_<kind>` builds its model with this belief.
+    kind: ClassVar[str] = "any"
+    empty: Hashable
+    exchangeable = False
+    continuous = False
 
-    @property
-    def variance(self) -> float:
-        raise NotImplementedError
+    def _lacks(self, member: str) -> TypeError:
+        return TypeError(f"{type(self).__name__} must define {member}; see help(meu.Belief)")
 
-    def rate_range(self) -> tuple[float, float]:
-        """The least and the greatest rate that the belief allows."""
-        return 0.0, 1.0
+    def add(self, state: Any, outcome: Any) -> Hashable:
+        """The statistic after one more outcome."""
+        raise self._lacks("add(state, outcome)")
 
-    def resolving_draws(self) -> float:
-        """About how many draws tell two neighbouring rates apart."""
-        return math.inf
+    def predictive_nodes(self, state: Any) -> tuple[Any, ArrayLike]:
+        """The outcomes of the next draw, and their chances."""
+        raise self._lacks("predictive_nodes(state)")
 
-    def next_chances(self, successes: Any, failures: Any) -> tuple[Floats, Floats]:
-        """The chances of a success and of a failure after these draws, for arrays of counts."""
-        raise NotImplementedError
+    def posterior_nodes(self, state: Any) -> tuple[ArrayLike, ArrayLike]:
+        """Values of the unknown, and their weights. `MeanPayoff` and `Option` do not need it."""
+        raise self._lacks("posterior_nodes(state)")
 
-    def update(self, successes: int, failures: int) -> "RateBelief":
-        """The posterior after these draws."""
-        raise NotImplementedError
-
-    def interval(self, mass: float = 0.95) -> tuple[float, float]:
-        """The central credible interval that holds at least this much of the belief."""
-        tail = (1 - checks.number("mass", mass, 0, 1)) / 2
-        return self._quantiles(tail)
-
-    def predictive(self, n: int) -> Floats:
-        """The chances of 0, 1, ..., n successes in n draws."""
-        n = checks.count("n", n)
-        require_memory(f"a row of {n + 1:,} probabilities", 8.0 * n)
-        return self._predictive(n)
-
-    def chance(self, successes: Any, n: Any) -> Floats:
-        """The chance of so many successes in n draws, for arrays of equal length."""
-        raise NotImplementedError
-
-    def allows(self, successes: int, failures: int) -> bool:
-        """Whether these draws have a positive chance."""
-        return True
-
-    def check_possible(self, successes: int, failures: int) -> None:
-        """Refuse data that this belief rules out."""
-        if not self.allows(successes, failures):
-            raise ValueError(
-                f"the prior rules out successes={successes}, failures={failures}: "
-                "no rate with a positive weight can give them"
-            )
-
-    def _quantiles(self, tail: float) -> tuple[float, float]:
-        raise NotImplementedError
-
-    def _predictive(self, n: int) -> Floats:
-        raise NotImplementedError
+    def source(self, worth: Worth | None = None) -> Source:
+        """Its draws over arrays of states. A built-in belief gives its own, which is faster."""
+        if not hasattr(self, "empty"):
+            raise self._lacks("empty")
+        return OwnSource(self, worth)

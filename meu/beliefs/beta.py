@@ -7,7 +7,7 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu.beliefs.base import RateBelief
+from meu.beliefs.rate import RateBelief
 
 MIN_SHAPE = 1e-100
 MAX_SHAPE = 1e100
@@ -26,7 +26,8 @@ class Beta(RateBelief):
     b: float
 
     def __init__(self, a: float, b: float) -> None:
-        self._set(a=_shape("a", a), b=_shape("b", b))
+        a, b = _shape("a", a), _shape("b", b)
+        self._set(a=a, b=b, strength=a + b)
 
     @property
     def mean(self) -> float:
@@ -46,6 +47,10 @@ class Beta(RateBelief):
     def next_chances(self, successes: Any, failures: Any) -> tuple[Floats, Floats]:
         total = self.a + self.b + (successes + failures)
         return (self.a + successes) / total, (self.b + failures) / total
+
+    def batch_chances(self, counts: Floats, size: int) -> Floats:
+        a, b = self.a + counts[:, :1], self.b + counts[:, 1:]
+        return np.asarray(_core.betabinom_pmf(np.arange(size + 1), size, b, a))
 
     def chance(self, successes: Any, n: Any) -> Floats:
         return np.asarray(_core.betabinom_pmf(successes, n, self.a, self.b))

@@ -1,7 +1,6 @@
 """A distribution as finitely many points. Each bin keeps its mean, and rare extremes stay apart."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,7 @@ import numpy as np
 from meu._support import checks
 from meu._support.arrays import Flags, Floats
 from meu._support.distributions import Distribution
-
-Worth = Callable[[Floats], Floats]
+from meu.beliefs.source import Worth
 
 _FIRST_BINS = 48
 _MOST_BINS = 160
@@ -26,7 +24,7 @@ class Points(NamedTuple):
     error: float  # about the most by which E max(x, t) can differ from the distribution's
 
 
-def bin_table(payoffs: Floats, chances: Floats, worth: Worth) -> Points:
+def bin_table(payoffs: Floats, chances: Floats, worth: Worth, most: int = _MOST_BINS) -> Points:
     """For rising payoffs. The bin with the greatest error is split at its mean, again and again."""
     payoffs, chances = _slices(payoffs, chances)
     worths = worth(payoffs)
@@ -39,7 +37,7 @@ def bin_table(payoffs: Floats, chances: Floats, worth: Worth) -> Points:
 
     bins = [measure(0, len(worths))]
     tolerance = _TOLERANCE * bins[0][0] / 2
-    while len(bins) < _MOST_BINS and bins[-1][0] > tolerance:
+    while len(bins) < most and bins[-1][0] > tolerance:
         _, mean, _, start, stop = bins.pop()
         cut = start + int(np.clip(np.searchsorted(worths[start:stop], mean), 1, stop - start - 1))
         bins = sorted([*bins, measure(start, cut), measure(cut, stop)])

@@ -11,7 +11,9 @@ from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu.beliefs.base import Belief
 from meu.beliefs.beta import MAX_SHAPE, MIN_SHAPE
+from meu.beliefs.source import Worth
 from meu.beliefs.unseen import describe, read_unseen
+from meu.beliefs.urns import OpenUrnSource, UrnSource
 
 
 class Dirichlet(Belief):
@@ -94,6 +96,9 @@ class Dirichlet(Belief):
         new = self.unseen_payoffs
         new_mean = np.mean(new) if isinstance(new, tuple) else new.mean()
         return mean + float(new_mean * self.unseen / (self.counts.sum() + self.unseen))
+
+    def source(self, worth: Worth | None = None) -> UrnSource:
+        return (OpenUrnSource if self.unseen else UrnSource)(self, worth)
 
     def predictive(self) -> Floats:
         """The chance of each known payoff at the next draw. What is left is for unseen ones."""

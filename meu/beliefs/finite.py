@@ -8,11 +8,12 @@ import numpy as np
 
 from meu import _core
 from meu._support import checks, labels
-from meu._support.arrays import Flags, Floats, Ints
+from meu._support.arrays import EPSILON, Flags, Floats, Ints
 from meu._support.frozen import brief
 from meu._support.labels import Axis
 from meu.beliefs.base import Belief
 from meu.beliefs.grid import safe_log
+from meu.beliefs.source import CountSource, State, Worth
 
 
 class Finite(Belief):
@@ -90,6 +91,9 @@ class Finite(Belief):
     def _never_shown(self) -> Flags:
         return np.asarray(self.likelihood[self.allowed] == 0)
 
+    def source(self, worth: Worth | None = None) -> "FiniteSource":
+        return FiniteSource(self, worth)
+
     def predictive(self) -> Floats:
         """The chance of each outcome at the next draw."""
         return self.prior @ self.likelihood
@@ -154,6 +158,54 @@ class Finite(Belief):
                 raise ValueError(f"counts give outcome {brief(self.outcome_names[place])} twice")
             by_place[place] = count
         return tuple(by_place.get(j, 0) for j in range(len(self.outcome_names)))
+
+
+class FiniteSource(CountSource):
+    belief: Finite
+    truth_name = "state"
+    drift = 2 * EPSILON  # as log weights grow, so does their rounding
+
+    def __init__(self, belief: Finite, worth: Worth | None = None) -> None:
+        super().__init__(belief, worth)
+        self._set_outcomes(belief.outcome_names)
+        self._likelihood = belief.likelihood[belief.allowed]
+
+    @property
+    def payoffs(self) -> Floats:  # type: ignore[override]
+        if self.belief.outcomes is None:
+            raise TypeError(
+                "the outcomes are the payoffs, so name them: Finite(..., outcomes=[0, 5])"
+            )
+        return checks.array("the outcomes, which are the payoffs,", self.outcomes)
+
+    def read(self, *state: Any) -> State:  # type: ignore[override]
+        return tuple(self.belief.read_counts(*state).tolist())
+
+    def read_truth(self, truth: Any) -> Floats:
+        chances: Floats = self.belief.likelihood[self.belief.state_index(truth)]
+        if not (self._likelihood[:, chances > 0] > 0).all(axis=1).any():
+            raise ValueError(f"state {brief(truth)} can give counts that the prior rules out")
+        return chances
+
+    def reader(self) -> _core.Outcomes:
+        columns = {name: j for j, name in enumerate(self.outcomes)}
+        if not any(isinstance(name, int | float) for name in self.outcomes):
+            columns |= {j: j for j in self.counted}
+        supports = np.ascontiguousarray(self._likelihood > 0)
+        return _core.Outcomes(
+            self.outcomes, columns, None if supports.all(axis=1).any() else supports
+        )
+
+    def predictive(self, states: Floats) -> Floats:
+        prior, logs = self.belief.log_weights[self.belief.allowed], safe_log(self._likelihood).T
+        found = _core.log_posteriors(
+            prior, np.ascontiguousarray(logs), np.ascontiguousarray(states)
+        )
+        return np.asarray(np.exp(found[0]) @ self._likelihood)
+
+    def states_at(self, n: int) -> Floats:
+        states = super().states_at(n)
+        return states[~((self._likelihood == 0) @ states.T).all(axis=0)]
 
 
 def _index(what: str, given: Any, names: tuple[Hashable, ...]) -> int:

@@ -13,7 +13,7 @@ from meu._support.arrays import Floats
 from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
 from meu._support.limits import WEIGHTS_AT_ONCE
-from meu.beliefs.base import RateBelief
+from meu.beliefs.rate import RateBelief
 
 MAX_CELLS = 1_000_000
 MOST_OUTSIDE = 1e-6  # of a distribution's mass may lie beyond [0, 1] without `truncate`
@@ -158,8 +158,17 @@ class Grid(RateBelief):
         """Counts that the prior rules out leave its own chances."""
         distinct, places = np.unique(successes + 1j * failures, return_inverse=True)
         counts = np.column_stack((distinct.real, distinct.imag))
-        chances = np.empty_like(counts)
-        outcomes = np.column_stack((self.rates, 1 - self.rates))
+        chances = self._mixed(counts, np.column_stack((self.rates, 1 - self.rates)))
+        p, q = chances.T[:, places.ravel()].reshape(2, *np.shape(successes))
+        return p, q
+
+    def batch_chances(self, counts: Floats, size: int) -> Floats:
+        successes = np.arange(size, -1, -1)
+        return self._mixed(counts, _core.binomial_pmf(successes, size, self.rates[:, None]))
+
+    def _mixed(self, counts: Floats, outcomes: Floats) -> Floats:
+        """The mean of each column of `outcomes` over the rates, after each row of counts."""
+        chances = np.empty((len(counts), outcomes.shape[1]))
         step = max(WEIGHTS_AT_ONCE // len(self.rates), 1)
         for i in range(0, len(counts), step):
             logs, evidence = _core.log_posteriors(
@@ -167,8 +176,7 @@ class Grid(RateBelief):
             )
             logs[~(evidence > -np.inf)] = self.log_weights
             chances[i : i + step] = np.einsum("sr,ro->so", np.exp(logs), outcomes)
-        p, q = chances.T[:, places.ravel()].reshape(2, *np.shape(successes))
-        return p, q
+        return chances
 
     def chance(self, successes: Any, n: Any) -> Floats:
         failures = np.subtract(n, successes)

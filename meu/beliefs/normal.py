@@ -7,6 +7,8 @@ import numpy as np
 
 from meu._support import checks
 from meu.beliefs.base import Belief
+from meu.beliefs.normal_source import NormalSource, RiskyNormalSource
+from meu.beliefs.source import Worth
 
 MIN_SD = 1e-250
 MOST_SD_RATIO = 1e100  # so that `prior_draws` fits
@@ -43,6 +45,9 @@ class Normal(Belief):
     def prior_draws(self) -> float:
         """The number of draws that the belief is worth."""
         return (self.noise_sd / self.sd) ** 2
+
+    def source(self, worth: Worth | None = None) -> NormalSource:
+        return (NormalSource if worth is None else RiskyNormalSource)(self, worth)
 
     def learned(self, n: Any) -> Any:
         """The share of the variance that n draws remove, which is also their mean's weight."""

@@ -10,7 +10,8 @@ from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
-from meu.beliefs.bins import Points, Worth, bin_quantiles, bin_table
+from meu.beliefs.bins import Points, bin_quantiles, bin_table
+from meu.beliefs.source import Worth
 
 _MOST_POINTS = 400  # a discrete family with more likely values is binned
 _MOST_LISTED = 2_000  # likewise for values that were given one by one

@@ -1,4 +1,4 @@
-"""Everything that a spec can name. A new belief, utility, cost or problem is one entry here."""
+"""Everything that a spec can name: the kinds of storage/kinds.py, and how some are typed."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,8 @@ from meu._support.frozen import brief
 from meu.cli import choices, hypotheses, shorthand
 from meu.cli.parts import Part, Parts
 from meu.cli.tables import TABLE
+from meu.problems.hypothesis_test import ErrorRates
+from meu.storage.kinds import KINDS
 
 
 def _list_of(name: str, build: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
@@ -33,6 +35,13 @@ def _unseen_payoffs(given: Any) -> Any:
     return given if isinstance(given, list) else hypotheses.reader("unseen_payoffs")(given)
 
 
+def _parts(what: str, base: type, typed: dict[str, Part]) -> Parts:
+    """Any other kind of this class is typed under its name in files, with arguments in order."""
+    listed = {part.make for part in typed.values()}
+    kinds = (x for x in KINDS.items() if issubclass(x[1].make, base) and x[1].make not in listed)
+    return Parts(what, {name: Part(kind.make, kind.arguments) for name, kind in kinds} | typed)
+
+
 RISKS = Parts(
     "risk",
     {
@@ -42,12 +51,11 @@ RISKS = Parts(
     },
 )
 
-BELIEFS = Parts(
+BELIEFS = _parts(
     "belief",
+    meu.Belief,
     {
-        "beta": Part(meu.Beta, ("a", "b")),
         "grid": Part(meu.Grid, ("rates", "weights"), gathers=True),
-        "normal": Part(meu.Normal, ("mean", "sd", "noise_sd")),
         "dirichlet": Part(
             meu.Dirichlet,
             ("payoffs", "counts"),
@@ -62,8 +70,9 @@ BELIEFS = Parts(
     },
 )
 
-UTILITIES = Parts(
+UTILITIES = _parts(
     "utility",
+    meu.Utility,
     {
         "quadratic": Part(meu.QuadraticLoss),
         "absolute": Part(meu.AbsoluteLoss),
@@ -117,5 +126,5 @@ PROBLEMS = {
     "table": TABLE,
     "stopping": Part(meu.StoppingProblem.from_arrays),
     hypotheses.OPTIMAL: Part(meu.HypothesisTest, readers=hypotheses.READERS),
-    hypotheses.WALD: Part(hypotheses.WaldRequest, readers=hypotheses.READERS),
+    hypotheses.WALD: Part(ErrorRates, readers=hypotheses.READERS),
 }

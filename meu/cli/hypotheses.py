@@ -7,23 +7,9 @@ from meu._support import checks
 from meu._support.frozen import brief
 from meu.cli import shorthand, spec
 from meu.cli.spec import Spec
-from meu.problems import SamplingProblem
 
 OPTIMAL, WALD = "hypothesis-test", "wald-test"
 _LISTED = "rv_discrete"
-
-
-class WaldRequest(SamplingProblem):
-    """The arguments of `meu.wald_sprt`, which checks them."""
-
-    arguments: Spec
-
-    def __init__(self, h0: Any, h1: Any, alpha: float, beta: float, prior: float = 0.5) -> None:
-        self._set(arguments={"h0": h0, "h1": h1, "alpha": alpha, "beta": beta, "prior": prior})
-
-    @property
-    def family(self) -> str:
-        raise TypeError("Wald's test is for 'meu sprt' and 'meu solve'")
 
 
 def implied_kind(given: Spec) -> str | None:

@@ -5,8 +5,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from meu.cli.jobs import Job
-from meu.problems import SamplingProblem
-from meu.solvers.families import has_method
 
 
 class RuleFiles(NamedTuple):
@@ -24,9 +22,7 @@ class RuleFiles(NamedTuple):
         if len(jobs) > 1:
             raise ValueError(f"--save and --export take one problem, got {len(jobs)}")
         (job,) = jobs
-        if job.kind == "table" or (
-            isinstance(job.problem, SamplingProblem) and not has_method(job.problem, "sequential")
-        ):
+        if job.kind == "table":
             raise ValueError("this problem has no optimal stopping rule to save or export")
         if "sequential" not in rules:
             raise ValueError("--save and --export write the optimal rule; add --only sequential")

@@ -1,8 +1,9 @@
 """What the passes may ask of a graph of states, and the forward pass."""
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,36 +17,58 @@ MAX_REWARD = sys.float_info.max / 4  # differences of values must not overflow
 SUM_TOLERANCE = 1e-8  # rescaled probabilities are at least this near to summing to 1
 
 
-class Graph:
+class Graph(ABC):
     """Stages from `first` on. The process begins at state number `root` of that stage."""
 
     first: int = 0
     root: int = 0
     discount: float
     min_samples: int
+    has_ceilings: bool
 
+    @abstractmethod
     def reach(self, depth: int) -> int:
         """Make the stages to `depth` ready. Returns it, or the earlier stage that ends all."""
-        raise NotImplementedError
 
+    def find_end(self) -> int:
+        """The last stage of a process that ends by itself."""
+        raise ValueError("this problem needs a horizon")
+
+    @abstractmethod
     def states(self, n: int) -> Sequence[Hashable]:
-        raise NotImplementedError
+        """By number."""
 
+    def named(self, name: str, state: Any) -> Hashable:
+        """The state that a user means. `name` is that of the argument."""
+        return state  # type: ignore[no-any-return]
+
+    @abstractmethod
     def locate(self, n: int, state: Hashable) -> int | None:
         """The state's number, or None if the graph does not hold it."""
-        raise NotImplementedError
 
+    @abstractmethod
+    def holding(self, n: int, state: Hashable) -> "Graph":
+        """This graph, or else one that begins at the state."""
+
+    @abstractmethod
+    def following(self, n: int, state: Hashable) -> list[Hashable]:
+        """The states that a draw can lead to."""
+
+    @abstractmethod
+    def lookups(self) -> tuple[list[Any], list[_core.Moves]]:
+        """For an episode, by stage: the number of each state, and the moves. Both may grow."""
+
+    @abstractmethod
     def rewards(self, n: int) -> Floats:
         """What stopping pays. It is minus infinity before `min_samples`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def ceilings(self, n: int) -> Floats:
-        """Upper bounds on the values with no horizon."""
-        raise NotImplementedError
+        """Upper bounds on the values with no horizon, if it `has_ceilings`."""
 
+    @abstractmethod
     def moves(self, n: int) -> _core.Moves:
         """The transitions to stage n + 1."""
-        raise NotImplementedError
 
 
 class Flow(NamedTuple):

@@ -44,7 +44,7 @@ class Calls:
     ) -> None:
         self._transitions = transitions
         self._reward = reward
-        self._upper_bound = upper_bound
+        self.upper_bound = upper_bound
         self._min_samples = min_samples
         self._moves: dict[int, dict[Hashable, tuple[Any, ...]]] = defaultdict(dict)
         self._rewards: dict[int, dict[Hashable, float]] = defaultdict(dict)
@@ -112,9 +112,9 @@ class Calls:
         """The user's upper bound or, where the process ends, the reward."""
         known = self._ceilings[n]
         if state not in known:
-            assert self._upper_bound is not None
+            assert self.upper_bound is not None
             bound, reward = (
-                _payoff("upper_bound", self._upper_bound, n, state),
+                _payoff("upper_bound", self.upper_bound, n, state),
                 self.reward(n, state),
             )
             if bound < reward - 1e-12 * abs(reward):

@@ -51,6 +51,14 @@ def chain_moves(matrix: Any, costs: Floats, discount: float, states: Sequence[Ha
         raise ValueError(f"{row_name(int(i))} must sum to 1, got {show(totals[i])}")
     chances = matrix.data / totals[rows]
     costs = np.where(counts > 0, costs, np.inf)
+    return banded_moves(starts, targets, chances, costs, discount)
+
+
+def banded_moves(
+    starts: Ints, targets: Any, chances: Floats, costs: Floats, discount: float
+) -> _core.Moves:
+    size = len(costs)
+    rows = np.repeat(np.arange(size), np.diff(starts))
     bands = _bands(rows, targets - rows, chances, size)
     return _core.Moves(starts, targets, chances, costs, size, discount, *bands)
 
@@ -82,7 +90,7 @@ class ChainGraph(Graph):
         self.min_samples = min_samples
         self.is_terminal = np.isinf(moves.costs)
         self._rewards = rewards
-        self.has_fixed_rewards = not callable(rewards) and rewards.ndim == 1
+        self.has_ceilings = self.has_fixed_rewards = not callable(rewards) and rewards.ndim == 1
         self._states = states
         self._numbers = {} if isinstance(states, range) else {s: i for i, s in enumerate(states)}
         self._takes_numbers = all(isinstance(name, str) for name in self._numbers)
@@ -125,8 +133,20 @@ class ChainGraph(Graph):
     def locate(self, n: int, state: Hashable) -> int:
         return self.number("state", state)
 
+    def named(self, name: str, state: Any) -> Hashable:
+        return self._states[self.number(name, state)]
+
+    def holding(self, n: int, state: Hashable) -> Graph:
+        if n < self.min_samples:
+            self.check_can_wait(n, self.locate(n, state))
+        return self
+
+    def following(self, n: int, state: Hashable) -> list[Hashable]:
+        start, stop = self.step.starts[self.locate(n, state) :][:2]
+        return [self._states[i] for i in self.step.targets[start:stop].tolist()]
+
     def lookups(self) -> tuple[list[Any], list[_core.Moves]]:
-        """As an explored graph's, for one stage. None stands for states that are their numbers."""
+        """One stage stands for all. None stands for states that are their numbers."""
         return [self._numbers or None], [self.step]
 
     def moves(self, n: int) -> _core.Moves:

@@ -1,7 +1,8 @@
 """The states that a user's functions lead to, found a stage at a time."""
 
+import threading
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,19 @@ from meu._support.arrays import Floats
 from meu.graphs.base import Graph
 from meu.graphs.calls import MOVE_BYTES, STAGE_BYTES, STATE_BYTES, Calls
 
+EXPLORING = threading.RLock()  # graphs grow in place, and threads may share a policy
+
+_BYTES_TO_END = 1e8  # which stand for time too, after which a search for the end gives up
 _SAMPLE_BYTES = 1e8  # explored, before the growth so far is taken as a guide to the rest
+
+
+class Stages(NamedTuple):
+    """What a graph has found, by stage. The last has no moves, and no ceilings."""
+
+    numbers: list[dict[Hashable, int]]
+    rewards: list[Floats]
+    moves: list[_core.Moves]
+    ceilings: list[Floats]
 
 
 class ExploredGraph(Graph):
@@ -27,6 +40,7 @@ class ExploredGraph(Graph):
         max_memory: float,
     ) -> None:
         self.calls = calls
+        self.has_ceilings = calls.upper_bound is not None
         self.first = n
         self.discount = discount
         self.min_samples = min_samples
@@ -35,10 +49,22 @@ class ExploredGraph(Graph):
         self._numbers: list[dict[Hashable, int]] = [{state: 0}]
         self._moves: list[_core.Moves] = []
         self._rewards: dict[int, Floats] = {}
+        self._ceilings: dict[int, Floats] = {}
 
     def branch(self, n: int, state: Hashable) -> "ExploredGraph":
         """The graph from another root. What the functions have answered is shared."""
         return ExploredGraph(self.calls, n, state, self.discount, self.min_samples, self.max_memory)
+
+    def holding(self, n: int, state: Hashable) -> Graph:
+        return self.branch(n, state) if self.locate(n, state) is None else self
+
+    def following(self, n: int, state: Hashable) -> list[Hashable]:
+        return list(self.calls.moves(n, state)[1::2])
+
+    def fill(self, stages: Stages) -> None:
+        """As if the functions had been called."""
+        self._numbers, self._moves = list(stages.numbers), list(stages.moves)
+        self._rewards = dict(enumerate(stages.rewards))
 
     @property
     def depth(self) -> int:
@@ -54,12 +80,25 @@ class ExploredGraph(Graph):
     def reach(self, depth: int) -> int:
         while self.depth < depth and not self.has_ended:
             before = self.memory
-            self._grow()
+            with EXPLORING:
+                if self.depth < depth and not self.has_ended:  # still
+                    self._grow()
             if self.memory > _SAMPLE_BYTES and len(self._numbers[-1]) >= len(self._numbers[-2]):
                 expected = self.memory + (self.memory - before) * (depth - self.depth)
                 if expected > self.max_memory:
                     raise self._too_large(f"going on at that width to n={depth:,}", expected)
         return min(depth, self.depth)
+
+    def find_end(self) -> int:
+        refusal = "this problem needs a horizon or an upper_bound: the process has not ended by n="
+        try:
+            while not self.has_ended and self.memory < _BYTES_TO_END:
+                self.reach(self.depth + 1)
+        except OverflowError as error:
+            raise limits.ProblemTooLarge(f"{refusal}{self.depth:,}") from error
+        if not self.has_ended:
+            raise limits.ProblemTooLarge(f"{refusal}{self.depth:,}")
+        return self.depth
 
     def _too_large(self, job: str, memory: float) -> limits.ProblemTooLarge:
         return limits.too_large(
@@ -103,7 +142,6 @@ class ExploredGraph(Graph):
         self.memory = memory
 
     def lookups(self) -> tuple[list[Any], list[_core.Moves]]:
-        """By stage, the number of each state and the moves. Both lists grow with the graph."""
         return self._numbers, self._moves
 
     def states(self, n: int) -> Sequence[Hashable]:
@@ -118,7 +156,9 @@ class ExploredGraph(Graph):
         return self._rewards[n]
 
     def ceilings(self, n: int) -> Floats:
-        return np.array([self.calls.ceiling(n, state) for state in self.states(n)])
+        if n not in self._ceilings:
+            self._ceilings[n] = np.array([self.calls.ceiling(n, x) for x in self.states(n)])
+        return self._ceilings[n]
 
     def moves(self, n: int) -> _core.Moves:
         if n - self.first >= len(self._moves):

@@ -1,6 +1,6 @@
 """Beta beliefs with the utilities that need no quadrature.
 
-docs/mathematics.md proves the bound on the gain that each `provable_depth` rests on.
+docs/mathematics.md proves the bound on the gain that each `useful_draws` rests on.
 """
 
 import math
@@ -23,11 +23,7 @@ class BetaModel(BinaryModel):
 
     def __init__(self, belief: Beta, scale: float) -> None:
         self.belief = belief
-        self._scale = scale
-
-    @property
-    def scale(self) -> float:
-        return self._scale
+        self.scale = scale
 
     def shapes(self, successes: Any, failures: Any) -> tuple[Any, Any]:
         return self.belief.a + successes, self.belief.b + failures
@@ -40,8 +36,8 @@ class BetaModel(BinaryModel):
     def evpi(self) -> float:
         return float(self.regrets(np.array([self.belief.a]), np.array([self.belief.b]))[0])
 
-    def act_values(self, successes: Floats, failures: Floats) -> Floats:
-        return self.stop_values(*self.shapes(successes, failures))[:, None]
+    def act_values(self, states: Floats) -> Floats:
+        return self.stop_values(*self.shapes(*states.T))[:, None]
 
     def stop_values(self, a: Floats, b: Floats) -> Floats:
         """The best act's value at each Be(a, b)."""
@@ -62,10 +58,10 @@ class BetaModel(BinaryModel):
         """Once a + b is this large, no draw gains more than `cost`, which is positive."""
         return cost * math.inf
 
-    def provable_depth(self, cost: float) -> float:
-        if cost == 0:
+    def useful_draws(self, least_cost: float) -> float:
+        if least_cost == 0:
             return math.inf
-        return float(self.provable_total(cost) - (self.belief.a + self.belief.b))
+        return float(self.provable_total(least_cost) - (self.belief.a + self.belief.b))
 
 
 class ClosedFormModel(BetaModel):
@@ -73,9 +69,7 @@ class ClosedFormModel(BetaModel):
     concave = True
     form: str
 
-    @property
-    def noise(self) -> float:
-        return 0.0  # gains keep their relative accuracy, so ties are relative to the cost
+    noise = 0.0  # gains keep their relative accuracy, so ties are relative to the cost
 
     def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.ClosedFormLattice:
         return _core.ClosedFormLattice(
@@ -94,8 +88,8 @@ class QuadraticModel(ClosedFormModel):
         total = a + b
         return self.scale * (a / total) * (b / total) / (total + 1)
 
-    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
-        a, b = self.shapes(successes, failures)
+    def decisions(self, states: Floats) -> list[Hashable]:
+        a, b = self.shapes(*states.T)
         return list((a / (a + b)).tolist())
 
     def provable_total(self, cost: Any) -> Any:
@@ -120,8 +114,8 @@ class InformationModel(ClosedFormModel):
     def prior_values(self, a: Floats, b: Floats) -> Floats:
         return np.zeros_like(a)
 
-    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
-        return list(map(Beta, *self.shapes(successes, failures)))
+    def decisions(self, states: Floats) -> list[Hashable]:
+        return list(map(Beta, *self.shapes(*states.T)))
 
     def provable_total(self, cost: Any) -> Any:
         return self.scale / (2 * cost)
@@ -137,6 +131,7 @@ class LinearModel(ClosedFormModel):
     acts = ("leave", "take")
     concave = False
     narrow_gain = True
+    has_payoffs = True
     listed_acts = True
 
     def __init__(self, belief: Beta, success: float, failure: float, outside: float) -> None:
@@ -150,11 +145,7 @@ class LinearModel(ClosedFormModel):
             self._threshold = abs(self._if_failure) / self.scale
             self._complement = abs(self._if_success) / self.scale
         size = abs(outside) + self._threshold * abs(success) + self._complement * abs(failure)
-        self._noise = min(8 * EPSILON * size, 1e-11 * self.scale)
-
-    @property
-    def noise(self) -> float:
-        return self._noise
+        self.noise = min(8 * EPSILON * size, 1e-11 * self.scale)
 
     def _edge(self, a: Any, b: Any) -> Any:
         """What taking is worth over leaving."""
@@ -167,12 +158,12 @@ class LinearModel(ClosedFormModel):
     def stop_values(self, a: Floats, b: Floats) -> Floats:
         return np.asarray(self._outside + np.maximum(self._edge(a, b), 0))
 
-    def act_values(self, successes: Floats, failures: Floats) -> Floats:
-        edge = self._edge(*self.shapes(successes, failures))
+    def act_values(self, states: Floats) -> Floats:
+        edge = self._edge(*self.shapes(*states.T))
         return np.column_stack((np.full_like(edge, self._outside), self._outside + edge))
 
-    def best_acts(self, successes: Floats, failures: Floats) -> Flags:
-        edge = self._edge(*self.shapes(successes, failures))
+    def best_acts(self, states: Floats) -> Flags:
+        edge = self._edge(*self.shapes(*states.T))
         return np.column_stack((edge <= self.noise, edge >= -self.noise))
 
     def regrets(self, a: Floats, b: Floats) -> Floats:
@@ -200,8 +191,8 @@ class LinearModel(ClosedFormModel):
     def provable_total(self, cost: Any) -> Any:
         return self.scale * self._threshold * self._complement / cost - 1
 
-    def provable_depth(self, cost: float) -> float:
-        return super().provable_depth(cost) if self._threshold else 0.0
+    def useful_draws(self, least_cost: float) -> float:
+        return super().useful_draws(least_cost) if self._threshold else 0.0
 
     def sweep_work(self, depth: int, cost: float) -> float:
         states = 8 * float(depth) ** 1.5
@@ -221,10 +212,7 @@ class EstimateModel(BetaModel):
         super().__init__(belief, scale)
         self._radius = radius
         self._state_work = 60.0 if radius is None else 400.0
-
-    @property
-    def noise(self) -> float:
-        return (8 if self._radius is None else 64) * EPSILON * self.scale
+        self.noise = (8 if radius is None else 64) * EPSILON * scale
 
     def _estimates(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         if self._radius is None:
@@ -237,8 +225,8 @@ class EstimateModel(BetaModel):
     def stop_values(self, a: Floats, b: Floats) -> Floats:
         return (0.0 if self._radius is None else self.scale) - self.regrets(a, b)
 
-    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
-        return list(self._estimates(*self.shapes(successes, failures))[0].tolist())
+    def decisions(self, states: Floats) -> list[Hashable]:
+        return list(self._estimates(*self.shapes(*states.T))[0].tolist())
 
     def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.BinaryLattice:
         return _core.EstimateLattice(

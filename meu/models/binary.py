@@ -1,13 +1,13 @@
 """One option whose draws are successes or failures."""
 
 import math
-from collections.abc import Hashable
+from abc import abstractmethod
 from functools import cached_property
 
 import numpy as np
 
 from meu import _core
-from meu._support.arrays import Flags, Floats, Ints
+from meu._support.arrays import Floats, Ints
 from meu._support.limits import largest
 from meu.beliefs import RateBelief
 from meu.costs import Schedule
@@ -15,54 +15,31 @@ from meu.models.base import Model
 
 _SAMPLED_STATES = 257
 
-ROOT = np.zeros(1)
-ROOT.flags.writeable = False
-
 
 class BinaryModel(Model):
-    """States are given as arrays of successes and of failures, which hold whole floats."""
+    """A state is `(successes, failures)`."""
 
-    family = "binary"
     belief: RateBelief
-    listed_acts = False  # if not, `acts` has one name, for the best of a continuum
-
-    @property
-    def scale(self) -> float:
-        """What `tol` is relative to."""
-        raise NotImplementedError
-
-    @property
-    def noise(self) -> float:
-        """Values that differ by less than this at the root are tied."""
-        raise NotImplementedError
-
-    def rounding(self, n: int) -> float:
-        """The same after n draws."""
-        return self.noise
-
-    @cached_property
-    def value_now(self) -> float:
-        return float(self.act_values(ROOT, ROOT).max())
 
     @cached_property
     def evpi(self) -> float:
         return float(self.lattice(0).regrets(0, np.zeros(1, dtype=np.int64))[0])
 
-    def act_values(self, successes: Floats, failures: Floats) -> Floats:
-        """States x acts. Continuous acts have one column, for the best of them."""
-        raise NotImplementedError
+    @cached_property
+    def state_work(self) -> float:  # type: ignore[override]
+        return 200.0 + self.sweep_work(2, 0) / 2
 
-    def best_acts(self, successes: Floats, failures: Floats) -> Flags:
-        """States x acts: whether the act is best, up to rounding."""
-        return np.ones((len(successes), 1), dtype=bool)
+    def information(self, states: Floats, least_cost: float) -> Floats:
+        draws, regrets = states.sum(axis=1), np.empty(len(states))
+        for n in np.unique(draws).tolist():
+            regrets[draws == n] = self.row_regrets(
+                int(n), states[draws == n, 0].astype(np.int64), (0, 0)
+            )
+        return regrets
 
-    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
-        """The act to take at each state: the first of the best."""
-        return [self.acts[i] for i in self.best_acts(successes, failures).argmax(axis=1).tolist()]
-
+    @abstractmethod
     def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.BinaryLattice:
         """A new lattice for `depth` draws beyond those given."""
-        raise NotImplementedError
 
     def row_regrets(self, n: int, states: Ints, root: tuple[int, int]) -> Floats:
         """EVPI after n draws beyond the root, of which `states` are successes."""
@@ -111,30 +88,26 @@ class BinaryModel(Model):
     narrow_gain = False  # whether a draw gains anything at only one state a row
     even_regret = False  # whether a stopping rule needs as deep a proof as a fixed size does
 
-    def provable_depth(self, cost: float) -> float:
-        """From this many draws on, no state gains more than `cost` from one more."""
-        return math.inf
-
     def last_useful_draw(self, schedule: Schedule, horizon: int | None) -> float:
         """A whole number of draws past which none is allowed or can pay, or infinity."""
         if not self.closed_form:
             return math.inf if horizon is None else horizon
         cap = 2**62 if horizon is None else horizon
         if schedule.constant is not None:
-            return math.ceil(min(max(self.provable_depth(schedule.constant), 0), cap))
-        return largest(lambda n: self.provable_depth(schedule.least_after(n - 1)) > n - 1, cap)
+            return math.ceil(min(max(self.useful_draws(schedule.constant), 0), cap))
+        return largest(lambda n: self.useful_draws(schedule.least_after(n - 1)) > n - 1, cap)
 
     def memory(self, depth: int) -> float:
         """The bytes that a lattice of this depth takes."""
         return 40.0 * depth
 
+    @abstractmethod
     def sweep_work(self, depth: int, cost: float) -> float:
         """The steps of a backward induction in which no draw is cheaper than `cost`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def curve_work(self, limit: int, points: float) -> float:
         """The steps to find EVSI at so many sample sizes up to `limit`."""
-        raise NotImplementedError
 
     def curve_size(self, limit: int, points: float) -> tuple[float, float]:
         return self.memory(limit) + 40.0 * limit, self.curve_work(limit, points)

@@ -1,101 +1,110 @@
-"""Options with two payoffs each, and sure ones."""
+"""Choose the option with the best mean payoff: sure ones, and any that can be drawn from."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from meu._support.arrays import EPSILON, Floats, Ints
-from meu._support.tolerances import MAX_DRIFT_ROWS
-from meu.beliefs import RateBelief
+from meu import _core
+from meu._support.arrays import EPSILON, Floats
+from meu.beliefs.source import Source
+from meu.models.base import Model
 
 ABSENT = -1e300  # the payoff of a sure option that is not there
-NO_OPTION = -1  # in an array of the arms last drawn
 
 
-class Arm(NamedTuple):
-    """An option that can be drawn from."""
+class ChoiceModel(Model):
+    """An arm is an option that can be drawn from. The mappings are keyed by options' places."""
 
-    option: int  # its place among the options
-    belief: RateBelief
-    success: float
-    failure: float
-    surcharge: float = 0.0  # what its draws cost beyond the problem's schedule
+    listed_acts = True
+    has_payoffs = True
 
-    @property
-    def spread(self) -> float:
-        return abs(self.success - self.failure)
-
-    def payoff_range(self) -> tuple[float, float]:
-        """Between these lies its mean payoff, whatever is seen."""
-        low, high = (self.success * p + self.failure * (1 - p) for p in self.belief.rate_range())
-        return min(low, high), max(low, high)
-
-
-class ChoiceModel:
-    """`counts` is an array of states x arms x (successes, failures).
-
-    Payoffs are measured from `offset`, so that a large common part costs no accuracy.
-    """
-
-    def __init__(self, arms: Sequence[Arm], sure: dict[int, float]) -> None:
-        self.size = len(arms) + len(sure)
-        self.family = ("sure choice", "single choice", "pair", "wide choice")[min(len(arms), 3)]
+    def __init__(
+        self,
+        acts: tuple[Hashable, ...],
+        sources: Mapping[int, Source],
+        sure: Mapping[int, float],
+        surcharges: Sequence[float] = (0.0,),
+    ) -> None:
+        self.acts, self.size, self.places = acts, len(acts), tuple(sources)
+        self.surcharges = tuple(surcharges)
         # The best option pays at least this much, so nothing far below it matters.
-        floors = [*sure.values(), *(min(arm.success, arm.failure) for arm in arms)]
-        self.offset = max(floors)
-        self.arms = tuple(
-            arm._replace(success=arm.success - self.offset, failure=arm.failure - self.offset)
-            for arm in arms
-        )
-        self.sure = {option: payoff - self.offset for option, payoff in sure.items()}
+        self.offset = max([*sure.values(), *map(_floor, sources.values())])
+        self.sources = tuple(source.changed(offset=self.offset) for source in sources.values())
+        self.sure = {place: payoff - self.offset for place, payoff in sure.items()}
+        self.outside = max(sure.values(), default=ABSENT)  # `best_sure`, with the offset
         self.best_sure = max(self.sure.values(), default=ABSENT)
-
-        ranges = [arm.payoff_range() for arm in self.arms]
+        ranges = [source.payoff_range() for source in self.sources]
         floor = max([self.best_sure, *(low for low, _ in ranges)])
         leader = [low for low, _ in ranges].index(floor) if floor > self.best_sure else None
         # An idle arm is never better than the option with the highest floor.
         self.idle = tuple(high <= floor and i != leader for i, (_, high) in enumerate(ranges))
         self.contenders = self.idle.count(False) + (leader is None)
-        live = [arm for arm, idle in zip(self.arms, self.idle, strict=True) if not idle]
-        self.scale = max((arm.spread for arm in live), default=0.0)
+        live = [source for source, idle in zip(self.sources, self.idle, strict=True) if not idle]
+        self.scale = max((source.spread() for source in live), default=0.0)
         inherited = min(8 * EPSILON * abs(self.offset), 1e-11 * self.scale)
-        self._noise = 32 * EPSILON * self.scale + inherited + 1e-290
-        self._drift = 2 * EPSILON * self.scale * any(arm.belief.kind == "grid" for arm in live)
+        self.noise = 32 * EPSILON * self.scale + inherited + 1e-290
+        self.drift = self.scale * max((source.drift for source in live), default=0.0)
 
-    def rounding(self, n: Ints | int) -> Floats:
-        """Values that differ by less than this after n draws are tied."""
-        return np.asarray(self._noise + self._drift * np.minimum(n, MAX_DRIFT_ROWS))
+    def _own(self, states: Floats, arm: int) -> Floats:
+        start = sum(len(source.root) for source in self.sources[:arm])
+        return states[:, start : start + len(self.sources[arm].root)]
 
-    def outlook(self, arm: int, counts: Ints) -> tuple[Floats, Floats, Floats]:
-        """An arm's chance of a success, of a failure, and its mean payoff, at its own counts."""
-        _, belief, success, failure, _ = self.arms[arm]
-        p, q = belief.next_chances(counts[..., 0], counts[..., 1])
-        return p, q, p * success + q * failure
-
-    def means(self, counts: Ints) -> Floats:
-        """States x options."""
-        means = np.empty((len(counts), self.size))
-        for option, payoff in self.sure.items():
-            means[:, option] = payoff
-        for i, arm in enumerate(self.arms):
-            means[:, arm.option] = self.outlook(i, counts[:, i])[2]
+    def act_values(self, states: Floats) -> Floats:
+        means = np.empty((len(states), self.size))
+        for place, payoff in self.sure.items():
+            means[:, place] = payoff
+        for arm, place in enumerate(self.places):
+            means[:, place] = self.draw_payoffs(states, arm)
         return means
 
-    def steps(self, counts: Ints) -> tuple[Floats, Floats]:
-        """The chances of one more draw, as `counts` is shaped, and its gain, states x arms."""
-        means = self.means(counts)
-        chances, gains = np.empty(counts.shape), np.empty(counts.shape[:2])
-        for i in range(len(self.arms)):
-            chances[:, i], gains[:, i] = self.step(i, counts[:, i], means)
-        return chances, gains
+    def draw_payoffs(self, states: Floats, arm: int) -> Floats:
+        return self.sources[arm].means(self._own(states, arm))
 
-    def step(self, arm: int, counts: Ints, means: Floats) -> tuple[Floats, Floats]:
-        """The same for one arm, from its own counts and every option's mean."""
-        rival = np.delete(means, self.arms[arm].option, axis=1).max(axis=1, keepdims=True)
-        chances = np.column_stack(self.outlook(arm, counts)[:2])
-        lead = self.outlook(arm, counts[:, None] + np.eye(2, dtype=np.int64))[2] - rival
-        return chances, np.minimum(
-            (chances * np.maximum(lead, 0)).sum(axis=1),
-            (chances * np.maximum(-lead, 0)).sum(axis=1),
-        )
+    def gains(self, states: Floats, arm: int, size: int) -> Floats | None:
+        if not self.sources[arm].is_exchangeable:  # its mean may drift
+            return None
+        rivals = np.full(len(states), self.best_sure)
+        for other in range(len(self.sources)):
+            if other != arm:
+                rivals = np.maximum(rivals, self.draw_payoffs(states, other))
+        return self.sources[arm].gains(self._own(states, arm), size, rivals)
+
+    def information(self, states: Floats, least_cost: float) -> Floats:
+        doubts, steps = np.zeros((2, len(states), self.size))
+        lows, highs = np.empty((2, self.size))
+        for place, payoff in self.sure.items():
+            lows[place] = highs[place] = payoff
+        for arm, (place, source) in enumerate(zip(self.places, self.sources, strict=True)):
+            doubts[:, place], steps[:, place] = source.doubts(self._own(states, arm))
+            lows[place], highs[place] = source.payoff_range()
+        means = self.act_values(states)
+        return _core.choice_information(means, doubts, steps, lows, highs, least_cost)
+
+    def useful_draws(self, least_cost: float) -> float:
+        """A draw gains at most half of what it moves a mean by."""
+        steps = (np.max(x.doubts(np.array([x.root], np.float64)).step) for x in self.sources)
+        return 0.0 if max(steps, default=0.0) / 2 <= least_cost else math.inf
+
+    def stakes(self, states: Floats, arm: int, size: int) -> Floats | None:
+        """How far the payoffs lie from their means, once each outcome is drawn."""
+        if not self._has_rare_payoffs:
+            return None
+        spread = np.full(len(states), self.noise)
+        for other, source in enumerate(self.sources):
+            own = self._own(states, other)
+            worths, chances = source.next_payoffs(own)
+            spread += (np.abs(worths - source.means(own)[:, None]) * chances).sum(axis=1)
+        source, own = self.sources[arm], self._own(states, arm)
+        moves = source.later_means(own, size).outcomes - source.means(own)[:, None]
+        return np.asarray(np.abs(moves) + spread[:, None])
+
+    @cached_property
+    def _has_rare_payoffs(self) -> bool:
+        return any(source.is_open for source in self.sources)
+
+
+def _floor(source: Source) -> float:
+    low = source.payoff_range()[0]
+    return low if low > -math.inf else float(source.means(np.array([source.root], np.float64))[0])

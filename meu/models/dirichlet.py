@@ -14,14 +14,13 @@ from meu._support.frozen import brief
 from meu.beliefs import Dirichlet
 from meu.costs import Schedule
 from meu.models.counts import ConcaveCountModel, CountModel
-from meu.models.finite import splits
 from meu.models.mean_excess import mean_excess
 
 
 class DirichletModel(CountModel):
     belief: Dirichlet
     proof_work = 0.0
-    beta_utility: Any = None
+    beta_utility: Any = None  # with two payoffs, that of the same problem with a Beta
     _aim: str  # the kernel's name for the utility
 
     def __init__(self, belief: Dirichlet, payoffs: Floats, factor: float = 1.0) -> None:
@@ -33,32 +32,16 @@ class DirichletModel(CountModel):
         self._factor = factor
         self._total = float(belief.counts.sum())
 
-    def solve_as_beta(self, utility: Any) -> None:
-        """Two payoffs are a success and a failure, whose kernels are faster."""
-        self.family, self.beta_utility = "two payoffs", utility  # type: ignore[misc]
-
-    def _chances(self, states: Ints) -> Floats:
+    def _chances(self, states: Floats) -> Floats:
         shapes = self.belief.counts + states
         return np.asarray(shapes / shapes.sum(axis=1, keepdims=True))
 
-    def _means(self, states: Ints) -> Floats:
+    def _means(self, states: Floats) -> Floats:
         return np.asarray((self._chances(states) * self._payoffs).sum(axis=1))
-
-    def merge(self, counts: Ints) -> Ints:
-        return counts
-
-    def possible_counts(self, n: int, max_memory: float) -> Ints:
-        size = float(min(math.comb(n + self.outcomes - 1, n), 10**200))
-        memory = size * (200 + 64 * self.outcomes)
-        limits.require_memory(f"a list of {size:.3g} acts", memory, max_memory)
-        return splits(n, self.outcomes)
 
     def source(self, root: Ints, least_cost: float = 0.0) -> _core.CountSource:
         shapes = self.belief.counts + root
         return _core.DirichletSource(self._aim, shapes, self._payoffs, self._factor, least_cost)
-
-    def true_chances(self, truth: Any) -> Floats:
-        return self.belief.read_chances(truth)
 
     def simulate(self, root: Ints, n: int, size: int, rng: "np.random.Generator") -> Ints:
         return rng.multinomial(n, rng.dirichlet(np.maximum(self.belief.counts + root, 1e-6), size))
@@ -68,6 +51,7 @@ class TakeModel(DirichletModel):
     _aim = "take"
     acts = ("leave", "take")
     listed_acts = True
+    has_payoffs = True
 
     def __init__(self, belief: Dirichlet, payoffs: Floats, outside: float) -> None:
         super().__init__(belief, payoffs - outside)
@@ -84,10 +68,10 @@ class TakeModel(DirichletModel):
     def evsi_limit(self) -> float:
         return min(self.ceiling(self.root), self.evpi * (1 + 1e-6))
 
-    def act_values(self, states: Ints) -> Floats:
+    def act_values(self, states: Floats) -> Floats:
         return self._outside + np.column_stack((np.zeros(len(states)), self._means(states)))
 
-    def best_acts(self, states: Ints) -> Flags:
+    def best_acts(self, states: Floats) -> Flags:
         edge = self._means(states)
         return np.column_stack((edge <= self.noise, edge >= -self.noise))
 
@@ -105,10 +89,10 @@ class EstimateModel(DirichletModel, ConcaveCountModel):
         self.evpi = -self.value_now
         self.noise = 32 * EPSILON * self.scale / (self._total + 1)
 
-    def act_values(self, states: Ints) -> Floats:
-        return -self.source(self.root).losses(states.astype(np.float64))[0][:, None]
+    def act_values(self, states: Floats) -> Floats:
+        return -self.source(self.root).losses(np.ascontiguousarray(states))[0][:, None]
 
-    def decisions(self, states: Ints) -> list[Hashable]:
+    def decisions(self, states: Floats) -> list[Hashable]:
         return list((self._origin + self._means(states)).tolist())
 
     def evsi(self, n: int) -> float:
@@ -138,6 +122,11 @@ class ReportModel(DirichletModel, ConcaveCountModel):
     def _most_gain(self, n: int) -> float:
         return self.scale * (self.outcomes - 1) / (2 * (self._total + n))
 
+    def useful_draws(self, least_cost: float) -> float:
+        return (
+            self._most_gain(0) * self._total / least_cost - self._total if least_cost else math.inf
+        )
+
     def proof_cost(self, schedule: Schedule, start: int) -> float:
         """The kernel's ceiling adds up the gains until they fall to this."""
         if schedule.constant is not None:
@@ -150,14 +139,14 @@ class ReportModel(DirichletModel, ConcaveCountModel):
     def ceiling_left(self, root: Ints, n: int, paid: float = 0.0, size: int = 20_000) -> float:
         return max(n * self._most_gain(int(root.sum()) + n) / 2 - paid, 0.0)
 
-    def act_values(self, states: Ints) -> Floats:
+    def act_values(self, states: Floats) -> Floats:
         # A Dirichlet is a chain of independent Betas: each chance, as a share of those left.
         shapes = self.belief.counts + states
         later = np.cumsum(shapes[:, :0:-1], axis=1)[:, ::-1]
         parts = _core.beta_kl(shapes[:, :-1], later, self.belief.counts[:-1], self._later[:-1])
         return np.asarray(self.scale * parts.sum(axis=1, keepdims=True))
 
-    def decisions(self, states: Ints) -> list[Hashable]:
+    def decisions(self, states: Floats) -> list[Hashable]:
         return [self.belief.update(state) for state in states]
 
     def evsi_memory(self, n: int) -> float:

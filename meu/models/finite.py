@@ -1,6 +1,5 @@
 """Beliefs over finitely many states, with any utility."""
 
-import itertools
 import math
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -9,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from meu import _core
-from meu._support import limits
 from meu._support.arrays import EPSILON, Flags, Floats, Ints
-from meu._support.frozen import brief
 from meu._support.limits import WEIGHTS_AT_ONCE
 from meu.beliefs import Finite
 from meu.beliefs.grid import safe_log
+from meu.models.base import Model
 from meu.models.counts import CountModel
 from meu.models.grid import WINDOW_SLACK
 from meu.models.two_states import EVERYWHERE, continuation_odds, pair_risks
@@ -46,14 +44,6 @@ def _outcome_classes(likelihood: Floats) -> Ints:
     members[shown, classes] = 1
     runner_up = np.sort(likelihood @ members, axis=0)[max(len(likelihood) - 2, 0)]
     return members[:, np.argsort(runner_up, kind="stable")]
-
-
-def splits(n: int, parts: int) -> Ints:
-    """Every way to split n into so many parts."""
-    ways = math.comb(n + parts - 1, parts - 1)
-    bars = itertools.chain.from_iterable(itertools.combinations(range(n + parts - 1), parts - 1))
-    places = np.fromiter(bars if parts > 1 else (), np.int64).reshape(ways, parts - 1)
-    return np.asarray(np.diff(places, axis=1, prepend=-1, append=n + parts - 1) - 1)
 
 
 class FiniteModel(CountModel):
@@ -114,42 +104,28 @@ class FiniteModel(CountModel):
             floor[inside] = self._loss_now(np.where(inside, self._log_prior, -np.inf))
         return floor
 
-    def _log_posteriors(self, states: Ints) -> Floats:
-        counts = np.ascontiguousarray(states, dtype=np.float64)
+    def _log_posteriors(self, merged: Floats | Ints) -> Floats:
+        counts = np.ascontiguousarray(merged, dtype=np.float64)
         return _core.log_posteriors(self._log_prior, self._log_likelihood, counts)[0]
 
-    def _over_posteriors(self, reduce: Callable[[Floats], Any], states: Ints) -> Any:
+    def _over_posteriors(self, reduce: Callable[[Floats], Any], states: Floats) -> Any:
         """Apply `reduce` to the posterior weights, a batch of states at a time."""
         step = max(WEIGHTS_AT_ONCE // max(len(self._log_prior), self._table.shape[1]), 1)
-        batches = (states[i : i + step] for i in range(0, len(states), step))
+        batches = (self.merge(states[i : i + step]) for i in range(0, max(len(states), 1), step))
         return np.concatenate([reduce(np.exp(self._log_posteriors(part))) for part in batches])
 
     def source(self, root: Ints, least_cost: float = 0.0) -> _core.CountSource:
         return self._source(self._log_posteriors(root[None])[0], self._floor, least_cost)
 
-    def merge(self, counts: Ints) -> Ints:
+    def merge(self, counts: Any) -> Any:
         return counts @ self._members
+
+    def unmerge(self, merged: Floats) -> Floats:
+        firsts = self._members * (self._members.cumsum(axis=0) == 1)
+        return np.asarray(merged @ firsts.T)
 
     def classes(self) -> Ints:
         return np.asarray(self._members.argmax(axis=1), np.int64)
-
-    def possible_counts(self, n: int, max_memory: float) -> Ints:
-        supports = np.unique(self.belief.likelihood[self.belief.allowed] > 0, axis=0)
-        widest = [row for row in supports if (supports >= row).all(axis=1).sum() == 1]
-        sizes = [math.comb(n + int(row.sum()) - 1, int(row.sum()) - 1) for row in widest]
-        size, outcomes = float(min(sum(sizes), 10**200)), supports.shape[1]
-        memory = size * (200 + 64 * outcomes)
-        limits.require_memory(f"a list of {size:.3g} acts", memory, max_memory)
-        blocks = [np.zeros((ways, outcomes), dtype=np.int64) for ways in sizes]
-        for block, row in zip(blocks, widest, strict=True):
-            block[:, row] = splits(n, int(row.sum()))
-        return blocks[0] if len(blocks) == 1 else np.unique(np.concatenate(blocks), axis=0)
-
-    def true_chances(self, truth: Any) -> Floats:
-        chances = self.belief.likelihood[self.belief.state_index(truth)]
-        if not (self.belief.likelihood[self.belief.allowed][:, chances > 0] > 0).all(axis=1).any():
-            raise ValueError(f"state {brief(truth)} can give counts that the prior rules out")
-        return np.asarray(chances @ self._members)
 
     def simulate(self, root: Ints, n: int, size: int, rng: "np.random.Generator") -> Ints:
         weights = np.exp(self._log_posteriors(root[None])[0])
@@ -192,15 +168,15 @@ class MatrixModel(FiniteModel):
             self._pairs = cost, risks
         return risks
 
-    def act_values(self, states: Ints) -> Floats:
+    def act_values(self, states: Floats) -> Floats:
         return np.asarray(self._over_posteriors(lambda weights: weights @ self._payoffs.T, states))
 
-    def _ties(self, states: Ints) -> Flags:
+    def _ties(self, states: Floats) -> Flags:
         regrets = self._over_posteriors(lambda weights: weights @ self._table, states)
         least = regrets.min(axis=1) + self.rounding(states.sum(axis=1))
         return np.asarray(regrets <= least[:, None])
 
-    def best_acts(self, states: Ints) -> Flags:
+    def best_acts(self, states: Floats) -> Flags:
         return self._ties(states)
 
 
@@ -208,16 +184,16 @@ class CandidateModel(MatrixModel):
     """Any number is an act, and one of these rising `estimates` is always among the best."""
 
     listed_acts = False
-    best_acts = CountModel.best_acts
+    best_acts = Model.best_acts
 
     def __init__(self, belief: Finite, estimates: Floats, payoffs: Floats) -> None:
         super().__init__(belief, ("estimate",), payoffs)
         self._estimates = estimates
 
-    def act_values(self, states: Ints) -> Floats:
+    def act_values(self, states: Floats) -> Floats:
         return np.asarray(super().act_values(states).max(axis=1, keepdims=True))
 
-    def decisions(self, states: Ints) -> list[Hashable]:
+    def decisions(self, states: Floats) -> list[Hashable]:
         return list(self._estimates[self._ties(states).argmax(axis=1)].tolist())
 
 
@@ -248,13 +224,13 @@ class VarianceModel(FiniteModel):
         # With @, the last digit would depend on the batch.
         return np.asarray((weights * self._table.T).sum(axis=1, keepdims=True))
 
-    def act_values(self, states: Ints) -> Floats:
+    def act_values(self, states: Floats) -> Floats:
         def variances(weights: Floats) -> Any:
             return (weights * (self._table.T - self._means(weights)) ** 2).sum(1, keepdims=True)
 
         return np.asarray(-self._factor * self._over_posteriors(variances, states))
 
-    def decisions(self, states: Ints) -> list[Hashable]:
+    def decisions(self, states: Floats) -> list[Hashable]:
         return list((self._origin + self._over_posteriors(self._means, states)[:, 0]).tolist())
 
 
@@ -269,12 +245,12 @@ class EntropyModel(FiniteModel):
     def value_now(self) -> float:
         return 0.0
 
-    def act_values(self, states: Ints) -> Floats:
-        logs = np.maximum(self._log_posteriors(states), _LOG_ZERO)
+    def act_values(self, states: Floats) -> Floats:
+        logs = np.maximum(self._log_posteriors(self.merge(states)), _LOG_ZERO)
         divergence = (np.exp(logs) * (logs - self._log_prior)).sum(axis=1, keepdims=True)
         return np.asarray(self._factor * np.maximum(divergence, 0))
 
-    def decisions(self, states: Ints) -> list[Hashable]:
+    def decisions(self, states: Floats) -> list[Hashable]:
         logs = np.full((len(states), len(self.belief.prior)), -np.inf)
-        logs[:, self.belief.allowed] = self._log_posteriors(states)
+        logs[:, self.belief.allowed] = self._log_posteriors(self.merge(states))
         return [self.belief.reweighted(row) for row in logs]

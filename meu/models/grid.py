@@ -10,7 +10,6 @@ import numpy as np
 from meu import _core
 from meu._support.arrays import EPSILON, Flags, Floats
 from meu._support.limits import WEIGHTS_AT_ONCE
-from meu._support.tolerances import MAX_DRIFT_ROWS
 from meu.beliefs import Grid, RateBelief
 from meu.models.binary import BinaryModel
 
@@ -61,50 +60,35 @@ class GridModel(BinaryModel):
         self._table: Floats = np.zeros((len(support.log_weights), 0))
         self._window = 0.0
         self._cutoff = 45.0
+        self._set_scale(scale * self._reach(float(np.ptp(self._rates.rate))))
 
-    @property
-    def scale(self) -> float:
-        return self._factor
+    def _reach(self, spread: float) -> float:
+        """The size of the unscaled loss, where the rates have this spread."""
+        return 1.0
 
-    @property
-    def noise(self) -> float:
-        return 32 * EPSILON * self.scale
+    def _set_scale(self, scale: float) -> None:
+        # Log weights grow with n, and so does their rounding.
+        self.scale, self.noise, self.drift = scale, 32 * EPSILON * scale, 2 * EPSILON * scale
 
-    @property
-    def _drift(self) -> float:
-        """Log weights grow with n, and so does their rounding."""
-        return 2 * EPSILON * self.scale
-
-    def rounding(self, n: int) -> float:
-        return self.noise + self._drift * min(n, MAX_DRIFT_ROWS)
-
-    def _log_posteriors(self, successes: Any, failures: Any) -> Floats:
-        counts = np.column_stack((successes, failures)).astype(np.float64)
+    def _log_posteriors(self, states: Floats) -> Floats:
+        counts = np.ascontiguousarray(states)
         return _core.log_posteriors(self._log_weights, self._log_likelihood, counts)[0]
 
-    def _over_posteriors(
-        self, reduce: Callable[[Floats], Floats], successes: Floats, failures: Floats
-    ) -> Floats:
+    def _over_posteriors(self, reduce: Callable[[Floats], Floats], states: Floats) -> Floats:
         """Apply `reduce` to the posterior weights, states x rates, a batch at a time."""
         step = max(WEIGHTS_AT_ONCE // len(self._log_weights), 1)
-        return np.concatenate(
-            [
-                reduce(
-                    np.exp(self._log_posteriors(successes[i : i + step], failures[i : i + step]))
-                )
-                for i in range(0, len(successes), step)
-            ]
-        )
+        batches = (states[i : i + step] for i in range(0, max(len(states), 1), step))
+        return np.concatenate([reduce(np.exp(self._log_posteriors(part))) for part in batches])
 
     def _estimates(self, weights: Floats) -> Floats:
         """For each row of weights, the best act and its utility before scaling."""
         raise NotImplementedError
 
-    def act_values(self, successes: Floats, failures: Floats) -> Floats:
-        return self._factor * self._over_posteriors(self._estimates, successes, failures)[:, 1:]
+    def act_values(self, states: Floats) -> Floats:
+        return self._factor * self._over_posteriors(self._estimates, states)[:, 1:]
 
-    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
-        return list(self._over_posteriors(self._estimates, successes, failures)[:, 0].tolist())
+    def decisions(self, states: Floats) -> list[Hashable]:
+        return list(self._over_posteriors(self._estimates, states)[:, 0].tolist())
 
     @cached_property
     def _kernel_rates(self) -> Floats:
@@ -113,7 +97,9 @@ class GridModel(BinaryModel):
     def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.BinaryLattice:
         log_weights = self._log_weights
         if successes or failures:
-            log_weights = np.maximum(self._log_posteriors([successes], [failures])[0], _LOG_ZERO)
+            log_weights = np.maximum(
+                self._log_posteriors(np.array([[successes, failures]], float))[0], _LOG_ZERO
+            )
         return _core.GridLattice(
             self.loss,
             depth,
@@ -124,7 +110,7 @@ class GridModel(BinaryModel):
             self._window,
             self._cutoff,
             self.rounding(successes + failures),
-            self._drift,
+            self.drift,
         )
 
     def memory(self, depth: int) -> float:
@@ -151,9 +137,8 @@ class GridModel(BinaryModel):
 class VarianceModel(GridModel):
     loss = "variance"
 
-    @property
-    def scale(self) -> float:
-        return self._factor * float(np.ptp(self._rates.rate)) / 4
+    def _reach(self, spread: float) -> float:
+        return spread / 4
 
     def _estimates(self, weights: Floats) -> Floats:
         mean = (weights * self._rates.rate).sum(1)  # with @, the last digit depends on the batch
@@ -164,9 +149,8 @@ class DeviationModel(GridModel):
     loss = "deviation"
     steps_back = False
 
-    @property
-    def scale(self) -> float:
-        return self._factor * float(np.ptp(self._rates.rate))
+    def _reach(self, spread: float) -> float:
+        return spread
 
     def _estimates(self, weights: Floats) -> Floats:
         rates = self._rates.rate
@@ -208,8 +192,8 @@ class EntropyModel(GridModel):
         divergence = np.maximum((weights * surprise).sum(1), 0)
         return np.column_stack((np.full_like(divergence, math.nan), divergence))
 
-    def decisions(self, successes: Floats, failures: Floats) -> list[Hashable]:
-        return list(map(self.belief.update, successes.tolist(), failures.tolist()))
+    def decisions(self, states: Floats) -> list[Hashable]:
+        return [self.belief.update(*state) for state in states.tolist()]
 
 
 class MatrixModel(GridModel):
@@ -236,30 +220,22 @@ class MatrixModel(GridModel):
         best = payoffs.max(axis=0)
         self._table = np.ascontiguousarray((best - payoffs).T)
         # No posterior's regret exceeds the minimax regret, whatever the worst acts risk.
-        self._minimax = float(self._table[typical].max(axis=0).min())
+        self._set_scale(float(self._table[typical].max(axis=0).min()))
         inherited = 8 * EPSILON * (abs(offset) + float(np.abs(best[typical]).max()))
-        self._noise = 32 * EPSILON * self._minimax + min(inherited, 1e-11 * self._minimax)
-        if self._minimax:
-            self._cutoff += math.log(float(self._table.max())) - math.log(self._minimax)
+        self.noise += min(inherited, 1e-11 * self.scale)
+        if self.scale:
+            self._cutoff += math.log(float(self._table.max())) - math.log(self.scale)
 
-    @property
-    def scale(self) -> float:
-        return self._minimax
+    def _regrets(self, states: Floats) -> Floats:
+        return self._over_posteriors(lambda weights: weights @ self._table, states)
 
-    @property
-    def noise(self) -> float:
-        return self._noise
-
-    def _regrets(self, successes: Floats, failures: Floats) -> Floats:
-        return self._over_posteriors(lambda weights: weights @ self._table, successes, failures)
-
-    def act_values(self, successes: Floats, failures: Floats) -> Floats:
-        means = self._over_posteriors(lambda w: w @ self._payoffs.T, successes, failures)
+    def act_values(self, states: Floats) -> Floats:
+        means = self._over_posteriors(lambda w: w @ self._payoffs.T, states)
         return self._offset + means
 
-    def best_acts(self, successes: Floats, failures: Floats) -> Flags:
-        regrets = self._regrets(successes, failures)
-        tie = self.noise + self._drift * np.minimum(successes + failures, MAX_DRIFT_ROWS)
+    def best_acts(self, states: Floats) -> Flags:
+        regrets = self._regrets(states)
+        tie = self.rounding(states.sum(axis=1))
         return np.asarray(regrets <= (regrets.min(axis=1) + tie)[:, None])
 
     @cached_property

@@ -1,20 +1,21 @@
-"""Closed forms for a normal belief. Sample sizes may be arrays.
+"""Closed forms for a normal belief. A state is `(n, mean)`, and sample sizes may be arrays.
 
 Before n draws, the posterior mean is normal with variance sd**2 * learned(n). Each model's EVSI is
 convex in n up to `inflection`, and concave from there on.
 """
 
 import math
+from abc import abstractmethod
 from collections.abc import Hashable
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from meu import _core
-from meu._support import checks
-from meu._support.arrays import EPSILON, Floats
+from meu._support import checks, limits
+from meu._support.arrays import EPSILON, Flags, Floats
 from meu.beliefs import Normal
+from meu.beliefs.normal_source import NormalSource
 from meu.models.base import Model
 
 _FAR = 1e3  # standard deviations at which every tail has long underflowed
@@ -30,11 +31,11 @@ def density(z: Any) -> Floats:
     return np.asarray(np.exp(-0.5 * np.minimum(np.abs(z), _FAR) ** 2) / math.sqrt(2 * math.pi))
 
 
-def option_value(lead: float, sd: Any) -> Floats:
+def option_value(lead: Any, sd: Any) -> Floats:
     """E[max(X, 0)] - max(lead, 0), for X normal with mean `lead`."""
     with np.errstate(over="ignore"):
-        z = np.ascontiguousarray(abs(lead) / np.maximum(sd, 1e-300))
-    return np.asarray(sd * _core.normal_tails(z, True).reshape(np.shape(sd)))
+        z = abs(lead) / np.maximum(sd, 1e-300)
+    return np.asarray(sd * _core.normal_tails(np.ravel(z), True).reshape(z.shape))
 
 
 def chance_between(low: Any, width: Any) -> Floats:
@@ -55,34 +56,44 @@ class Estimator(NamedTuple):
 
 
 class NormalModel(Model):
-    family = "normal estimate"
+    """Unless a subclass says otherwise, the act is an estimate, whose value depends on n alone."""
+
+    belief: Normal
+    sources: tuple[NormalSource]
     acts: tuple[Hashable, ...] = ("estimate",)
     inflection = 0.0
-    value_now: float
-    evpi: float
 
     def __init__(self, belief: Normal, scale: float) -> None:
-        self.belief = belief
-        self.scale = scale
-        self.value_now = float(self.stop_value(0, belief.mean))
-        self.evpi = -self.value_now
+        self.belief, self.scale, self.noise = belief, scale, 32 * EPSILON * scale
+        self.sources = (belief.source().changed(offset=self.offset),)
+
+    @property
+    def evpi(self) -> float:
+        return float(self.information(np.zeros((1, 2)), 0.0)[0])
 
     def evsi(self, n: Any) -> Any:
         return self.gain(0, n)
 
+    @abstractmethod
     def gain(self, n: Any, more: Any = 1) -> Any:
         """evsi(n + more) - evsi(n), without the cancellation."""
-        raise NotImplementedError
 
-    def stop_value(self, n: int, centre: Any) -> Any:
-        """The value of the best act after n draws, at a posterior mean."""
-        raise NotImplementedError
+    def gains(self, states: Floats, arm: int, size: int) -> Floats:
+        return np.asarray(self.gain(states[:, 0], size))
 
-    def act_values(self, n: int, mean: float) -> list[float]:
-        return [float(self.stop_value(n, self.belief.update(n, mean).mean))]
+    def most_gain(self, n: int) -> float:
+        """Of the draw after the n-th, at any mean. It falls with n."""
+        return float(self.gain(n))
 
-    def decision(self, n: int, mean: float) -> Any:
-        return self.belief.update(n, mean).mean
+    def useful_draws(self, least_cost: float) -> float:
+        n = limits.largest(lambda n: self.most_gain(n - 1) > least_cost, checks.MAX_COUNT)
+        return n if least_cost and n < checks.MAX_COUNT else math.inf
+
+    def information(self, states: Floats, least_cost: float) -> Floats:
+        return -self.act_values(states)[:, 0]
+
+    def decisions(self, states: Floats) -> list[Hashable]:
+        return list(self.sources[0].centres(states).tolist())
 
     def rule(self, n: int) -> Any:
         """The act for any mean of n > 0 payoffs."""
@@ -94,31 +105,32 @@ class NormalModel(Model):
 
 
 class QuadraticModel(NormalModel):
-    @cached_property
-    def _prior_loss(self) -> float:
-        return checks.squared_loss(self.scale, self.belief.sd)
+    def __init__(self, belief: Normal, scale: float) -> None:
+        super().__init__(belief, checks.squared_loss(scale, belief.sd))
 
     def gain(self, n: Any, more: Any = 1) -> Any:
-        return self._prior_loss * self._removed(n, more)
+        return self.scale * self._removed(n, more)
 
-    def stop_value(self, n: int, centre: Any) -> Any:
-        return -self._prior_loss * self.belief.left(n)
+    def act_values(self, states: Floats) -> Floats:
+        return np.asarray(-self.scale * self.belief.left(states[:, :1]))
 
 
 class AbsoluteModel(NormalModel):
+    def __init__(self, belief: Normal, scale: float) -> None:
+        super().__init__(belief, scale * belief.sd * math.sqrt(2 / math.pi))
+
     def gain(self, n: Any, more: Any = 1) -> Any:
         sds = np.sqrt(self.belief.left(n)) + np.sqrt(self.belief.left(n + more))
-        return -self.value_now * (self._removed(n, more) / sds)
+        return self.scale * (self._removed(n, more) / sds)
 
-    def stop_value(self, n: int, centre: Any) -> Any:
-        return -self.scale * self.belief.sd * math.sqrt(2 / math.pi * self.belief.left(n))
+    def act_values(self, states: Floats) -> Floats:
+        return np.asarray(-self.scale * np.sqrt(self.belief.left(states[:, :1])))
 
 
 class WindowModel(NormalModel):
     def __init__(self, belief: Normal, scale: float, radius: float) -> None:
-        self._radius = min(radius / belief.sd, _FAR)
         super().__init__(belief, scale)
-        self.evpi = 2 * scale * float(tail(self._radius))
+        self._radius = min(radius / belief.sd, _FAR)
 
     def gain(self, n: Any, more: Any = 1) -> Any:
         left = self.belief.left
@@ -126,40 +138,49 @@ class WindowModel(NormalModel):
         growth = more / self.belief.prior_draws / (before + after)
         return 2 * self.scale * chance_between(self._radius * before, self._radius * growth)
 
-    def stop_value(self, n: int, centre: Any) -> Any:
-        return self.scale * math.erf(self._radius / math.sqrt(2 * self.belief.left(n)))
+    def act_values(self, states: Floats) -> Floats:
+        reaches = self._radius / np.sqrt(2 * self.belief.left(states[:, 0]))
+        return self.scale * np.array([math.erf(x) for x in reaches.tolist()])[:, None]
+
+    def information(self, states: Floats, least_cost: float) -> Floats:
+        return 2 * self.scale * tail(self._radius / np.sqrt(self.belief.left(states[:, 0])))
 
 
 class InformationModel(NormalModel):
     acts = ("report",)
 
-    def __init__(self, belief: Normal, scale: float) -> None:
-        super().__init__(belief, scale)
-        self.evpi = math.inf
-
     def gain(self, n: Any, more: Any = 1) -> Any:
         return self.scale / 2 * np.log1p(more / (self.belief.prior_draws + n))
 
-    def stop_value(self, n: int, centre: Any) -> Any:
-        shift = (centre - self.belief.mean) / self.belief.sd
-        return self.evsi(n) + self.scale / 2 * (shift * shift - self.belief.learned(n))
+    def act_values(self, states: Floats) -> Floats:
+        n, learned = states[:, :1], self.belief.learned(states[:, :1])
+        shifts = learned * (states[:, 1:] - self.belief.mean) / self.belief.sd
+        return np.asarray(self.evsi(n) + self.scale / 2 * (shifts * shifts - learned))
 
-    def decision(self, n: int, mean: float) -> Any:
-        return self.belief.update(n, mean)
+    def information(self, states: Floats, least_cost: float) -> Floats:
+        if not least_cost:
+            return np.full(len(states), math.inf)
+        n = states[:, 0]
+        more = (self.scale / (2 * least_cost) - self.belief.prior_draws - n).clip(1)
+        return np.asarray(self.gain(n, more) - (more - 1) * least_cost)
+
+    def decisions(self, states: Floats) -> list[Hashable]:
+        return [self.belief.update(int(n), mean) for n, mean in states.tolist()]
 
 
 class PayoffModel(NormalModel):
     """A state's `lead` is its posterior mean less `outside`, in units of the prior's sd."""
 
-    family = "normal payoff"
     acts = ("leave", "take")
+    listed_acts = True
+    has_payoffs = True
+    decisions = Model.decisions
 
     def __init__(self, belief: Normal, outside: float) -> None:
-        self.outside = outside
+        self.outside, self.offset = outside, max(belief.mean, outside)
         super().__init__(belief, belief.sd)
         self.prior_lead = (belief.mean - outside) / belief.sd
         self._distance = min(abs(self.prior_lead), _FAR)
-        self.evpi = self.scale * float(option_value(self._distance, 1.0))
         # In t = n / prior_draws, the second derivative has the sign of z + (z - 1) t - 4 t**2.
         z = self._distance**2
         self.inflection = belief.prior_draws * 2 * z / (1 - z + math.hypot(1 - z, 4 * z**0.5))
@@ -175,25 +196,41 @@ class PayoffModel(NormalModel):
         simpson = self.scale * width * (first + 4 * middle + last) / 6
         return np.where(narrow, simpson, self.evsi(n + more) - self.evsi(n))
 
-    def stop_value(self, n: int, centre: Any) -> Any:
-        return np.maximum(centre, self.outside)
+    def most_gain(self, n: int) -> float:
+        return self.scale * float(self.belief.step(n)) / math.sqrt(2 * math.pi)
 
-    def lead(self, n: int, mean: float) -> float:
+    def act_values(self, states: Floats) -> Floats:
+        values = np.full((len(states), 2), self.outside - self.offset)
+        values[:, 1] = self.sources[0].means(states)
+        return values
+
+    def best_acts(self, states: Floats) -> Flags:
+        leads = self.lead(*states.T)
+        return np.column_stack((leads <= 0, leads >= 0))
+
+    def gains(self, states: Floats, arm: int, size: int) -> Floats:
+        return self.sources[0].gains(states, size, np.array(self.outside - self.offset))
+
+    def information(self, states: Floats, least_cost: float) -> Floats:
+        """A walk with steps of s, watched continuously, would go on to a lead of s**2 / (4 c)."""
+        n, leads = states[:, 0], np.abs(self.lead(*states.T))
+        most, cost = option_value(leads, np.sqrt(self.belief.left(n))), least_cost / self.scale
+        if 1e-100 < cost < 1e100:
+            steps = self.belief.step(n)
+            watched = cost * (1 + ((steps * steps / (4 * cost) - leads).clip(0) / steps) ** 2)
+            most = np.minimum(most, watched)
+        return np.asarray(self.scale * most)
+
+    def lead(self, n: Any, mean: Any) -> Any:
         """It is 0 where the acts tie up to rounding."""
         prior = self.belief.left(n) * self.prior_lead
-        seen = self.belief.learned(n) * (mean - self.outside) / self.scale if n else 0.0
-        return 0.0 if abs(prior + seen) <= 8 * EPSILON * abs(prior) else float(prior + seen)
+        lead = prior + self.belief.learned(n) * (mean - self.outside) / self.scale
+        return lead * (abs(lead) > 8 * EPSILON * abs(prior))
 
     def mean_at(self, n: Any, lead: Any) -> Any:
         """The mean of n > 0 payoffs that gives this lead."""
         seen = lead - self.belief.left(n) * self.prior_lead
         return self.outside + self.scale * seen / self.belief.learned(n)
-
-    def act_values(self, n: int, mean: float) -> list[float]:
-        return [self.outside, self.belief.update(n, mean).mean]
-
-    def decision(self, n: int, mean: float) -> Any:
-        return self.acts[self.lead(n, mean) > 0]
 
     def rule(self, n: int) -> Any:
         cut = float(self.mean_at(n, 0.0))

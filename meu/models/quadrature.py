@@ -6,9 +6,8 @@ wherever a payoff jumps or bends.
 """
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -16,8 +15,8 @@ from meu import _core
 from meu._support.arrays import Flags, Floats
 from meu._support.limits import require_memory
 from meu.approximation import Approximation
-from meu.beliefs import Beta, RateBelief
-from meu.models.binary import ROOT, BinaryModel
+from meu.beliefs import Beta
+from meu.models.binary import BinaryModel
 from meu.models.breakpoints import Breakpoints, best_act_changes
 from meu.models.grid import MatrixModel, Rates, Support
 
@@ -25,14 +24,6 @@ _ORDER = 12
 _FIRST_DEPTH = 256
 _FAR_DEPTH = 2**16  # a lone state beyond this gets nodes of its own
 _NEGLIGIBLE_NATS = 45.0
-
-
-class ListedActs(Protocol):
-    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
-        """Acts x rates."""
-
-    def smooth_between(self) -> Breakpoints:
-        """The rates between which every act's payoff is smooth."""
 
 
 def _log_density(a: float, b: float, log_odds: Floats | float) -> Floats:
@@ -91,17 +82,23 @@ class QuadratureModel(BinaryModel):
     belief: Beta
     listed_acts = True
 
-    def __init__(self, belief: Beta, acts: tuple[Hashable, ...], utility: ListedActs) -> None:
-        self.belief = belief
-        self.acts = acts
-        self._utility = utility
+    def __init__(
+        self,
+        belief: Beta,
+        acts: tuple[Hashable, ...],
+        payoffs: Callable[[Beta, Rates], Floats],
+        breakpoints: Callable[[], Breakpoints],
+    ) -> None:
+        """`payoffs` gives acts x rates, which are smooth between the `breakpoints`."""
+        self.belief, self.acts = belief, acts
+        self._payoffs, self._own_breakpoints = payoffs, breakpoints
         self._grids: dict[int, MatrixModel] = {}
 
     @cached_property
     def _breakpoints(self) -> Breakpoints:
-        own = self._utility.smooth_between()
+        own = self._own_breakpoints()
         changes = best_act_changes(
-            lambda rates: self._utility.payoffs(self.belief, Rates.of(rates)), own.rates
+            lambda rates: self._payoffs(self.belief, Rates.of(rates)), own.rates
         )
         rates = np.union1d(own.rates, changes)
         return Breakpoints(rates[(rates > 0) & (rates < 1)], own.error)
@@ -112,7 +109,7 @@ class QuadratureModel(BinaryModel):
         require_memory(f"{len(self.acts):,} acts at {size:,} rates", 32.0 * size * len(self.acts))
         rates = support.rates
         typical = (rates.rate * rates.miss > 1e-3) | (support.log_weights > -14)
-        return MatrixModel(support, self.acts, self._utility.payoffs(self.belief, rates), typical)
+        return MatrixModel(support, self.acts, self._payoffs(self.belief, rates), typical)
 
     def _grid(self, depth: int) -> MatrixModel:
         rounded = _FIRST_DEPTH
@@ -122,22 +119,23 @@ class QuadratureModel(BinaryModel):
             self._grids[rounded] = self._build(self.belief, rounded)
         return self._grids[rounded]
 
-    def _at(self, successes: Floats, failures: Floats) -> tuple[MatrixModel, Floats, Floats]:
-        depth = int((successes + failures).max())
-        if depth > _FAR_DEPTH and len(successes) == 1:
-            return self._build(self.belief.update(successes[0], failures[0]), 0), ROOT, ROOT
-        return self._grid(depth), successes, failures
+    def _at(self, states: Floats) -> tuple[MatrixModel, Floats]:
+        depth = int(states.sum(axis=1).max(initial=0))
+        if depth > _FAR_DEPTH and len(states) == 1:
+            return self._build(self.belief.update(*states[0]), 0), 0 * states
+        return self._grid(depth), states
 
-    @property
-    def scale(self) -> float:
+    @cached_property
+    def scale(self) -> float:  # type: ignore[override]
         return self._grid(0).scale
 
-    @property
-    def noise(self) -> float:
+    @cached_property
+    def noise(self) -> float:  # type: ignore[override]
         return self._grid(0).noise
 
-    def rounding(self, n: int) -> float:
-        return self._grid(0).rounding(n)
+    @cached_property
+    def drift(self) -> float:  # type: ignore[override]
+        return self._grid(0).drift
 
     @cached_property
     def approximation(self) -> Approximation:
@@ -146,19 +144,19 @@ class QuadratureModel(BinaryModel):
             return Approximation(f"quadrature over the rate, {caveat}", math.inf)
         coarse, fine = (self._grid(depth) for depth in (_FIRST_DEPTH, 4 * _FIRST_DEPTH))
         successes = np.linspace(0, _FIRST_DEPTH, 9)
-        states = np.append(0, successes), np.append(0, _FIRST_DEPTH - successes)
-        change = np.abs(coarse.act_values(*states) - fine.act_values(*states)).max()
+        states = np.column_stack((np.append(0, successes), np.append(0, _FIRST_DEPTH - successes)))
+        change = np.abs(coarse.act_values(states) - fine.act_values(states)).max()
         return Approximation(
             "quadrature over the rate", max(float(change), self._breakpoints.error, self.noise)
         )
 
-    def act_values(self, successes: Floats, failures: Floats) -> Floats:
-        grid, *state = self._at(successes, failures)
-        return grid.act_values(*state)
+    def act_values(self, states: Floats) -> Floats:
+        grid, states = self._at(states)
+        return grid.act_values(states)
 
-    def best_acts(self, successes: Floats, failures: Floats) -> Flags:
-        grid, *state = self._at(successes, failures)
-        return grid.best_acts(*state)
+    def best_acts(self, states: Floats) -> Flags:
+        grid, states = self._at(states)
+        return grid.best_acts(states)
 
     def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.BinaryLattice:
         if successes + failures > _FAR_DEPTH:

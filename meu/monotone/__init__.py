@@ -11,28 +11,20 @@ from typing import Any
 from meu._support import checks
 from meu._support.frozen import brief
 from meu._support.limits import default_memory
-from meu.monotone import normal, one_option, stopping
-from meu.monotone.findings import Findings, Witness
+from meu.graphs.calls import PayoffOverflow
+from meu.monotone import check, ranges
+from meu.monotone.findings import Witness
 from meu.monotone.report import MonotoneReport
 from meu.monotone.rival import Rival
 from meu.policy import Policy
 from meu.problems import SamplingProblem
+from meu.problems.stages import ProcessStage, first_stage
 
 __all__ = ["MonotoneReport", "Witness", "check_monotone"]
 
-# Each is called with (problem, horizon, rival, max_memory).
-_CHECKS: dict[str, Callable[..., Findings]] = {
-    "binary": one_option.check_binary,
-    "counts": one_option.check_counts,
-    "normal estimate": normal.check,
-    "normal payoff": normal.check,
-    "two payoffs": one_option.check_counts,
-    "stopping": stopping.check,
-}
-
 
 def can_check(problem: object) -> bool:
-    return isinstance(problem, SamplingProblem) and problem.family in _CHECKS
+    return first_stage(problem, default_memory()) is not None
 
 
 def check_monotone(
@@ -44,20 +36,44 @@ def check_monotone(
 ) -> MonotoneReport:
     """Whether the sets A_0 to A_horizon are nested, and whether the one-step rule is optimal.
 
-    `horizon` limits the check and is no cap on the draws. `rival` is another rule whose tail term
-    is wanted: a policy, or a function of (n, state) that is true where it stops.
+    Parameters
+    ----------
+    problem : Problem, Choice or StoppingProblem
+    horizon : int, default 200
+        The last stage checked. It is no cap on the draws.
+    rival : Policy or callable, optional
+        Another rule whose tail term is wanted. A function of (n, state) is true where it stops.
+    max_memory : float, optional
+        In bytes; by default half the machine's.
 
+    Returns
+    -------
+    MonotoneReport
+
+    Examples
+    --------
     >>> from meu import Beta, Problem, TakeOrLeave
     >>> report = check_monotone(Problem(Beta(1, 1), TakeOrLeave(1, -1), cost=1e-3))
     >>> report.is_monotone, report.witness.state, report.myopic_is_optimal
     (False, (0, 1), False)
     """
-    if not can_check(problem):
-        raise TypeError(
-            f"problem must be a meu.Problem or a meu.StoppingProblem, got {brief(problem)}"
-        )
     horizon = checks.count("horizon", horizon)
     memory = default_memory() if max_memory is None else max_memory
     memory = min(checks.number("max_memory", memory, above=0), 2.0**62)
-    other = None if rival is None else Rival(rival, problem)
-    return MonotoneReport(problem, _CHECKS[problem.family](problem, horizon, other, memory))
+    first = first_stage(problem, memory)
+    if first is None:
+        raise TypeError(
+            "problem must be a meu.Problem or meu.Choice with no unseen payoffs, or a "
+            f"meu.StoppingProblem, got {brief(problem)}"
+        )
+    other = None if rival is None else Rival(rival, first)
+    try:
+        horizon = first.within(horizon)
+        if isinstance(first, ProcessStage) and first.method and len(first.labels) == 1:
+            return MonotoneReport(problem, ranges.findings(problem, first, horizon, memory))
+        return MonotoneReport(problem, check.findings(problem, first, horizon, other, memory))
+    except (OverflowError, PayoffOverflow) as error:
+        raise ValueError(
+            f"horizon must be small enough for the rewards to fit in a float, got {horizon} "
+            f"({error})"
+        ) from error

@@ -1,6 +1,6 @@
 """The proof for a chain whose rewards are the same at every stage."""
 
-from collections import deque
+from typing import Any
 
 import numpy as np
 
@@ -8,38 +8,36 @@ from meu._support.arrays import Flags
 from meu.graphs.base import pack, unpack
 from meu.graphs.chain import ChainGraph
 from meu.monotone.findings import Values, Verdict
-from meu.monotone.stages import Stages
-from meu.policies.stopping.tables import empty_row
+from meu.problems.stages import Stage
+from meu.processes.process import NO_ARM
 
 _PROOF_WORK = 1e9
 _AGREEMENT = 1e-5  # the share of the rewards' spread to which a slow chain's values are known
 
 
-def _closure(graph: ChainGraph, starts: Flags, through: Flags) -> Flags:
+def _closure(matrix: Any, starts: Flags, through: Flags) -> Flags:
     """The states that can be reached by drawing only at some."""
     from scipy import sparse
     from scipy.sparse import csgraph
 
-    paths = sparse.diags(through.astype(np.float64)) @ graph.matrix()
+    paths = sparse.diags(through.astype(np.float64)) @ matrix
     paths.eliminate_zeros()
     steps = csgraph.dijkstra(paths, indices=np.flatnonzero(starts), unweighted=True, min_only=True)
     return np.asarray(np.isfinite(steps))
 
 
-def judge(stages: Stages, graph: ChainGraph, values: Values) -> Verdict:
-    from meu.policies.stopping.stationary import can_stop
-
-    first, moves = graph.min_samples, graph.step
-    rewards = graph.rewards(first)
-    _, starts, _ = deque(stages.reach(first), maxlen=1).pop()
-    draws = stages.draws(first, starts)
-    visited = _closure(graph, starts, draws)
-    if not can_stop(graph, pack(draws))[visited].all():
+def judge(stage: Stage, graph: ChainGraph, values: Values) -> Verdict:
+    while stage.n < graph.min_samples:
+        stage = stage.step(stage.possible)[1]
+    moves, matrix, everywhere = graph.step, graph.matrix(), np.ones(graph.size, bool)
+    rewards, draws = graph.rewards(stage.n), stage.arms != NO_ARM
+    visited = _closure(matrix, stage.reached, draws)
+    if draws.all() or not _closure(matrix.T, ~draws, everywhere)[visited].all():
         return Verdict(
             None, "Not proved either way: the intuitive rule may never stop, so no theorem applies."
         )
     exits = visited & ~draws
-    beyond = _closure(graph, exits, np.ones(graph.size, bool))
+    beyond = _closure(matrix, exits, everywhere)
     # Gains small enough to pass for ties can add up over very many draws.
     gains = moves.follow(rewards, rewards, pack(beyond & ~draws & ~graph.is_terminal)) > rewards
     agree = values.optimal[1] - values.myopic[0] <= values.rounding + _AGREEMENT * np.ptp(rewards)
@@ -50,7 +48,7 @@ def judge(stages: Stages, graph: ChainGraph, values: Values) -> Verdict:
                 "Proved: the states are finite and the rewards bounded and the same at every "
                 "stage, and where the intuitive rule stops, the chain stays in the sets for good.",
             )
-        upper, sweeps, row = graph.ceilings(first), 16, empty_row(graph.size)
+        upper, sweeps, row = graph.ceilings(stage.n), 16, pack(everywhere)
         while True:
             upper = moves.choose(moves.repeat(upper, rewards, sweeps), rewards, row)
             if not unpack(row, graph.size)[exits].any():
@@ -62,8 +60,4 @@ def judge(stages: Stages, graph: ChainGraph, values: Values) -> Verdict:
             sweeps *= 2
             if sweeps * (graph.size + len(moves.chances) + 500) > _PROOF_WORK:
                 break
-    return Verdict(
-        None,
-        "Not proved either way: no rule was found that beats the intuitive one beyond rounding, "
-        "and the bounds do not show that stopping is optimal wherever it stops.",
-    )
+    return values.doubt("the bounds do not show that stopping is optimal wherever it stops")

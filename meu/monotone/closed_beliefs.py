@@ -9,7 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from meu._support.arrays import EPSILON, Floats
-from meu.monotone.lattices import Lattice
+from meu._support.tolerances import COST_TIE
+from meu.beliefs import Finite, Grid
+from meu.processes.process import Process
+from meu.processes.terms import PLAIN
 
 _MOST_BELIEFS = 5000
 
@@ -25,24 +28,31 @@ class Node(NamedTuple):
 Beliefs = dict[int, Node]  # by the bits of the states still possible; a subset comes first
 
 
-def closed_beliefs(lattice: Lattice) -> Beliefs | None:
+def _likelihood(belief: object) -> Floats | None:
+    """Hidden states x outcomes, if they are finite."""
+    if isinstance(belief, Grid):
+        rates = belief.rates[belief.log_weights > -np.inf]
+        return np.column_stack((rates, 1 - rates))
+    return belief.likelihood[belief.allowed] if isinstance(belief, Finite) else None
+
+
+def closed_beliefs(process: Process) -> Beliefs | None:
     """Every belief that can arise, the prior last; None if they are endless or very many."""
-    likelihood = lattice.likelihood
-    if likelihood is None:
+    if len(process.sources) != 1 or process.terms != PLAIN:
+        return None
+    if (likelihood := _likelihood(process.sources[0].belief)) is None:
         return None
     if ((likelihood > 0) & (likelihood < likelihood.max(axis=0) * (1 - 8 * EPSILON))).any():
         return None
-    steps = np.eye(lattice.outcomes, dtype=np.int64)
-    columns: Floats = lattice.shown(steps) @ likelihood.T
-    showing = [sum(1 << int(i) for i in np.flatnonzero(column)) for column in columns]
-    waiting = {(1 << len(likelihood)) - 1: lattice.root}
+    steps = np.eye(len(process.root))
+    showing = [sum(1 << int(i) for i in np.flatnonzero(column)) for column in likelihood.T]
+    waiting = {(1 << len(likelihood)) - 1: process.roots}
     nodes: Beliefs = {}
     while waiting:
         if len(nodes) > _MOST_BELIEFS:
             return None
         support, state = waiting.popitem()
-        n = int(state.sum())
-        chances, gains = lattice.gains(n, state)
+        chances = process.outlook(state, 0, 1).chances
         changes = []
         for outcome, shown_by in enumerate(showing):
             rest = support & shown_by
@@ -50,8 +60,9 @@ def closed_beliefs(lattice: Lattice) -> Beliefs | None:
                 changes.append((float(chances[0, outcome]), rest))
                 if rest not in nodes:
                     waiting.setdefault(rest, state + steps[outcome])
-        gain = float(gains[0]) if changes else 0.0
-        nodes[support] = Node(gain, lattice.tie(n, abs(gain)), changes)
+        gain = float(process.gains(state, 0, 1)[0]) if changes else 0.0
+        tie = float(process.model.rounding(int(state.sum()))) + COST_TIE * abs(gain)
+        nodes[support] = Node(gain, tie, changes)
     return dict(sorted(nodes.items()))
 
 

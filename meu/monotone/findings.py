@@ -1,13 +1,16 @@
-"""What the check of any family of problems hands to the report."""
+"""What a check hands to the report."""
 
+import math
 from collections.abc import Hashable
 from typing import Any, NamedTuple, Protocol
 
 from meu._support.arrays import Floats
+from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
 from meu.graphs.calls import show
+from meu.policy import Policy
 from meu.problems import SamplingProblem
-from meu.solvers.sequential import MyopicSolver, SequentialSolver
+from meu.solvers.sequential import RuleSolver
 
 Bounds = tuple[float, float]
 
@@ -54,6 +57,15 @@ class Values(NamedTuple):
             f"intuitive rule earns at most {most:.6g}, which is {earned - most:.3g} less.",
         )
 
+    def doubt(self, why: str) -> Verdict:
+        gap = max(self.optimal[1] - self.myopic[0], self.rounding)
+        closeness = f" No rule gains more than {gap:.2g} on it." if gap < math.inf else ""
+        return Verdict(
+            None,
+            "Not proved either way: no rule was found that beats the intuitive one beyond "
+            f"rounding, and {why}.{closeness}",
+        )
+
 
 class Findings(NamedTuple):
     horizon: int
@@ -69,11 +81,10 @@ class Findings(NamedTuple):
     approximation: Approximation | None = None
 
 
-def solved_bounds(
-    solver: MyopicSolver | SequentialSolver, problem: SamplingProblem
-) -> Bounds | None:
-    """None if the solver refuses. The check has its own, wider bounds to fall back on."""
+def solved(solver: RuleSolver, problem: SamplingProblem) -> Policy | None:
+    """None if it is too large or has no end. The check has wider bounds to fall back on."""
+    refusal = ValueError if solver.horizon is None else ProblemTooLarge
     try:
-        return solver.solve(problem).bounds
-    except ValueError:
+        return solver.solve(problem)
+    except refusal:
         return None

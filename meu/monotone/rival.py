@@ -1,24 +1,34 @@
 """A rule that the user brings."""
 
-from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
-from meu._support.arrays import Flags
+from meu._support.arrays import Ints
 from meu._support.frozen import brief
-from meu._support.limits import ProblemTooLarge
+from meu._support.limits import ProblemTooLarge, default_memory
 from meu.graphs.calls import show
 from meu.policy import Policy
-from meu.problems import SamplingProblem
+from meu.problems.stages import ProcessStage, Stage, first_stage
+from meu.processes.process import NO_ARM
 
 _MOST_CALLS = 30_000_000
 
 
+def _form(first: Stage | None) -> object:
+    """What the first stages of two problems share, if they name their states alike."""
+    root = first.states.shape if isinstance(first, ProcessStage) else None
+    return first and (root, first.labels, first.method)
+
+
 class Rival:
-    def __init__(self, rule: Any, problem: SamplingProblem) -> None:
+    def __init__(self, rule: Any, first: Stage) -> None:
+        if first.method is not None:
+            raise ValueError(
+                "rival must be None with a Normal belief, whose states cannot be listed"
+            )
         if isinstance(rule, Policy):
-            if rule.problem.family != problem.family:
+            if _form(first_stage(rule.problem, default_memory())) != _form(first):
                 raise ValueError(
                     "rival must be a policy for a problem with the same states, "
                     f"got one for {brief(rule.problem)}"
@@ -27,25 +37,34 @@ class Rival:
             raise TypeError(
                 f"rival must be a function of (n, state) or a meu.Policy, got {brief(rule)}"
             )
-        self._rule = rule
-        self._states_include_n = problem.family != "stopping"
-        self._calls = 0
+        elif len(first.labels) > 1:
+            raise TypeError("rival must be a meu.Policy here, to say which option it draws from")
+        self._rule, self._calls = rule, 0
 
-    def stops(self, n: int, states: Sequence[Hashable], stages_left: int) -> Flags:
-        self._calls += len(states)
-        if self._calls + len(states) * stages_left > _MOST_CALLS:
+    def arms(self, stage: Stage, stages_left: int) -> Ints:
+        asked = np.flatnonzero(stage.possible.any(axis=1) & stage.may_stop)
+        self._calls += len(asked)
+        if self._calls + len(asked) * stages_left > _MOST_CALLS:
             raise ProblemTooLarge(
-                f"the rival reaches {len(states):,} states at n={n:,}, and at that width would be "
-                f"asked about more than {_MOST_CALLS:,}; lower the horizon"
+                f"the rival reaches {len(asked):,} states at n={stage.n:,}, and at that width "
+                f"would be asked about more than {_MOST_CALLS:,}; lower the horizon"
             )
-        return np.array([self._ask(n, state) for state in states], dtype=bool)
+        arms, states = np.where(stage.may_stop, NO_ARM, 0), stage.named(asked)
+        arms[asked] = [
+            self._ask(stage, state, last)
+            for state, last in zip(states, stage.last[asked].tolist(), strict=True)
+        ]
+        return arms
 
-    def _ask(self, n: int, state: Any) -> bool:
+    def _ask(self, stage: Stage, state: Any, last: int) -> int:
         if isinstance(self._rule, Policy):
-            return self._rule.should_stop(*(state if self._states_include_n else (n, state)))
-        answer = self._rule(n, state)
+            named = {} if last == NO_ARM else {"last": stage.labels[last]}
+            option = self._rule.next_option(*stage.arguments(state), **named)
+            return NO_ARM if option is None else stage.labels.index(option)
+        answer = self._rule(stage.n, state)
         if not (isinstance(answer, int | np.bool_ | np.integer) and answer in (0, 1)):
             raise TypeError(
-                f"rival({n}, {show(state)}) must be True, to stop, or False, got {brief(answer)}"
+                f"rival({stage.n}, {show(state)}) must be True, to stop, or False, "
+                f"got {brief(answer)}"
             )
-        return bool(answer)
+        return NO_ARM if answer else 0

@@ -1,18 +1,82 @@
-"""Forward passes over a one-option lattice."""
+"""Forward passes over the stages: the sets, the first way out of them, and a rule's course."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from meu._support import limits
 from meu._support.arrays import Flags, Floats
 from meu.monotone.findings import Witness
-from meu.monotone.lattices import Lattice, as_tuples, expand
 from meu.monotone.rival import Rival
+from meu.policy.walk import NEGLIGIBLE
+from meu.problems.stages import STAGE_WORK, Stage
+from meu.processes.process import NO_ARM
 
-STAGE_WORK = 1e5  # what a stage takes however few its states
-_FORESEE_AFTER = 1e8  # steps; most problems that have a witness show it sooner
+_FORESEE_AFTER = 2e8  # steps; most problems that have a witness show it sooner
+
+
+def require(job: str, memory: float, work: float, max_memory: float) -> None:
+    if not limits.fits(memory, work, max_memory):
+        raise limits.too_large(job, memory, work, max_memory, "lower the horizon")
+
+
+def require_stages(horizon: int, max_memory: float) -> None:
+    require(f"checking {horizon:,} stages", 40.0 * horizon, STAGE_WORK * horizon, max_memory)
+
+
+def _listed(stage: Stage, flags: Flags) -> list[Any]:
+    """Where a switch costs something, each state ends with the option last drawn."""
+    places = np.flatnonzero(flags & stage.reached)
+    pairs = zip(stage.named(places), stage.last[places].tolist(), strict=True)
+    return [state if last == NO_ARM else (*state, stage.labels[last]) for state, last in pairs]
+
+
+def _advance(stage: Stage, earlier: Stage, depth: int, work: float, max_memory: float) -> float:
+    """Refuse a walk through all the states that will not fit. Returns its work so far."""
+    last, total = stage.foresee(earlier, depth) if work > _FORESEE_AFTER else (1, 1)
+    job = f"checking the sets up to n={depth:,}"
+    require(job, last * stage.memory, max(work, total * (stage.work - STAGE_WORK)), max_memory)
+    return work + stage.work
+
+
+class StageSets:
+    """The sets are found when asked for, going on from the stage last asked for."""
+
+    def __init__(self, first: Stage, max_memory: float) -> None:
+        self._first, self._latest, self._max_memory = first, first, max_memory
+
+    def split(self, n: int) -> tuple[list[Any], list[Any]]:
+        stage, work = self._latest, 0.0
+        stage = stage if stage.n <= n else self._first
+        while stage.n < n:
+            if not stage.possible.any():
+                return [], []
+            earlier, stage = stage, stage.step(stage.possible)[1]
+            work = _advance(stage, earlier, n, work, self._max_memory)
+        self._latest = stage
+        return _listed(stage, stage.arms == NO_ARM), _listed(stage, stage.arms != NO_ARM)
+
+
+def find_witness(stage: Stage, depth: int, max_memory: float) -> Witness | None:
+    """The first exit from the sets A_0 to A_depth, among all states that can be reached."""
+    work = 0.0
+    while stage.n < depth and (possible := stage.possible).any():
+        moves, later = stage.step(possible, pools=True)
+        work = _advance(later, stage, depth, work, max_memory)
+        inside, outside = stage.reached & (stage.arms == NO_ARM), later.arms != NO_ARM
+        for arm, own in enumerate(moves):
+            if own.advance(inside.astype(np.float64))[1][outside].any():
+                move = (np.repeat(inside, np.diff(own.starts)) & outside[own.targets]).argmax()
+                parent = np.arange(len(inside)) == np.searchsorted(own.starts, move, "right") - 1
+                (child,) = _listed(later, np.arange(len(outside)) == own.targets[move])
+                # Its chance is that of the state itself, and not of all that are pooled with it.
+                alone, children = stage.step(stage.drawing(np.where(parent, arm, NO_ARM)))
+                chances = alone[arm].advance(parent.astype(np.float64))[1][children.reached]
+                chance = chances[_listed(children, children.reached).index(child)]
+                return Witness(stage.n, _listed(stage, parent)[0], child, float(chance))
+        stage = later
+    return None
 
 
 class Course(NamedTuple):
@@ -20,74 +84,44 @@ class Course(NamedTuple):
 
     tail: Floats
     value: float  # with a stop forced there
-    headroom: float  # the most that going on can add
+    size: float  # of what was summed for it
+    headroom: float | None  # the most that going on can add; None if the rule has ended
 
 
-def _require(lattice: Lattice, job: str, width: float, work: float) -> None:
-    memory = lattice.memory(width)
-    if not limits.fits(memory, work, lattice.max_memory):
-        raise limits.too_large(job, memory, work, lattice.max_memory, "lower the horizon")
-
-
-def find_witness(lattice: Lattice, depth: int) -> Witness | None:
-    """The first exit from the sets A_0 to A_depth, among all states that can be reached."""
-    job = f"checking the sets up to n={depth:,}"
-    states, work = lattice.root, 0.0
-    outlook = lattice.outlook(0, states)
-    for n in range(depth):
-        _require(lattice, job, len(states), work)
-        moves, children = expand(states, outlook.chances)
-        later = lattice.outlook(n + 1, children)
-        leaving = np.repeat(~outlook.draws, np.diff(moves.starts)) & later.draws[moves.targets]
-        if leaving.any():
-            move = int(leaving.argmax())
-            parent = np.searchsorted(moves.starts, move, side="right") - 1
-            pair = lattice.shown(np.array([states[parent], children[moves.targets[move]]]))
-            chances = lattice.shown_chances(n, pair[:1])[0]
-            state, child = as_tuples(pair)
-            return Witness(n, state, child, float(chances @ (pair[1] - pair[0])))
-        work += STAGE_WORK + lattice.state_work * len(children)
-        if work > _FORESEE_AFTER:
-            # Stage n is taken to hold states in proportion to C(n + power, power).
-            power = min(max((n + 1) * (len(children) / len(states) - 1), 0), lattice.outcomes - 1)
-            growth = _log_width(depth, power) - _log_width(n + 1, power)
-            width = len(children) * math.exp(min(growth, 600))
-            _require(lattice, job, width, lattice.state_work * width * (depth / (power + 1) + 1))
-        states, outlook = children, later
-    return None
-
-
-def _log_width(n: int, power: float) -> float:
-    return math.lgamma(n + power + 1) - math.lgamma(n + 1)
-
-
-def follow(lattice: Lattice, horizon: int, rival: Rival | None = None) -> Course:
+def follow(stage: Stage, horizon: int, max_memory: float, rival: Rival | None = None) -> Course:
     """The intuitive rule's course and E[Y+; s > n], or a rival's and E[Y-; t > n].
 
-    A rival may tell apart outcomes that the lattice pools, so it moves on the user's counts.
+    Y_n is taken given the state: where paths to it paid different costs, their mean.
     """
-    states = lattice.root if rival is None else lattice.shown(lattice.root)
-    masses, tail = np.ones(1), np.zeros(horizon + 1)
-    totals = lattice.schedule.totals(horizon)
-    value = work = 0.0
-    for n in range(horizon + 1):
-        work += STAGE_WORK + lattice.state_work * len(states)
-        _require(lattice, f"following the rule to n={n:,}", len(states), work)
-        pooled = states if rival is None else lattice.pooled(states)
-        rewards = lattice.stop_values(pooled) - totals[n]
-        draws: Flags
-        if rival is None or n == lattice.cap:
-            outlook = lattice.outlook(n, pooled)
-            chances, draws = outlook.chances, outlook.draws
-        else:
-            chances = lattice.shown_chances(n, states)
-            draws = ~rival.stops(n, as_tuples(states), horizon - n)
-        draws &= masses > 0
-        tail[n] = masses[draws] @ (rewards if rival is None else -rewards)[draws].clip(0)
-        if n == horizon or not draws.any():
+    tail, sign = np.zeros(horizon + 1), 1 if rival is None else -1
+    masses = stage.reached.astype(np.float64)
+    paid = np.zeros(len(masses))  # each state's chance times the costs on the way to it
+    value = size = work = 0.0
+    while True:
+        n, weights, work = stage.n, stage.discount**stage.n * masses, work + stage.work
+        require(f"following the rule to n={n:,}", stage.memory, work, max_memory)
+        arms = stage.arms if rival is None else rival.arms(stage, horizon - n)
+        going = (arms != NO_ARM) & (masses > (NEGLIGIBLE if stage.method else 0))
+        worths = weights * stage.stop - paid
+        tail[n] = (sign * (worths + masses * stage.offset))[going].clip(0).sum()
+        if not stage.may_stop[stage.reached].all():
+            tail[n] = math.nan
+        is_last = n == horizon or not going.any()
+        ending = ~going | is_last
+        value += float(worths[ending].sum())
+        size += float((abs(weights * stage.stop) + abs(paid))[ending].sum())
+        if is_last:
             break
-        value += masses[~draws] @ rewards[~draws]
-        moves, states = expand(states[draws], chances[draws])
-        masses = moves.advance(masses[draws])[1]
-    headroom = masses[draws] @ lattice.headroom(n, pooled[draws]) if draws.any() else 0.0
-    return Course(tail, float(value + masses @ rewards), float(headroom))
+        wanted = stage.drawing(arms) & going[:, None]
+        paid += weights * np.where(wanted, stage.costs, 0.0).sum(axis=1)
+        # A rival may tell apart states that the intuitive rule cannot.
+        moves, stage = stage.step(wanted, pools=rival is None)
+        masses, paid = (
+            np.sum([own.advance(x * wanted[:, arm])[1] for arm, own in enumerate(moves)], axis=0)
+            for x in (masses, paid)
+        )
+    headroom = None
+    if going.any():
+        most = stage.ceilings[going].max(axis=1).clip(0)
+        headroom = math.inf if np.isinf(most).any() else float(weights[going] @ most)
+    return Course(tail, stage.offset + value, size, headroom)

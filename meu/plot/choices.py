@@ -6,14 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from meu._support import checks, text
-from meu._support.arrays import Ints
-from meu._support.labels import keyed
-from meu.models.choice import NO_OPTION
-from meu.plot import canvas
-from meu.plot.regions import BLANK, Cells
-from meu.policies.choice.base import ChoicePolicy
-from meu.policies.normal.pair import NormalPairPolicy
+from meu._support import checks, labels, text
+from meu.beliefs import Normal
+from meu.plot import canvas, regions
+from meu.plot.regions import Cells
 from meu.policy import Policy
 
 _MOST_COUNTS = 101
@@ -24,9 +20,9 @@ _CHOOSE, _DRAW = ("#BFE1F6", "#F7DCA1"), (canvas.BLUE, canvas.RED)
 
 
 def can_slice(policy: object) -> bool:
-    if isinstance(policy, ChoicePolicy):
-        return len(policy._model.arms) == 2
-    return isinstance(policy, NormalPairPolicy)
+    beliefs = regions.beliefs(policy.problem) if isinstance(policy, Policy) else []
+    fit = (isinstance(x, Normal) or regions.has_two_outcomes(x) for x in beliefs)
+    return len(beliefs) == 2 and all(fit)
 
 
 def choice_slice(
@@ -38,75 +34,59 @@ def choice_slice(
 ) -> Axes:
     """The action after so many `draws` from each of two options, by what they showed.
 
-    `draws` is five from each by default, if the horizon allows. `last` is the option last drawn.
+    Parameters
+    ----------
+    policy : Policy
+    ax : matplotlib axes, optional
+    draws : (int, int), optional
+        By default five from each, or as many as the first look needs, if the horizon allows.
+    last : optional
+        The option last drawn.
+
+    Returns
+    -------
+    matplotlib axes
     """
     if not can_slice(policy):
         wanted = "a rule for a Choice with two uncertain options, normal or of two payoffs each"
         raise canvas.wrong_kind("policy", wanted, policy)
+    options, names = policy.problem.options, policy.problem.labels
+    places = [i for i, option in enumerate(options) if option.belief is not None]
     if draws is None:
-        each = _USUAL_DRAWS if policy.horizon is None else max(policy.horizon - 1, 0) // 2
-        draws = (min(each, _USUAL_DRAWS),) * 2
-    if keyed("draws", draws) is not None:
-        by_place = policy.problem._by_option("draws", draws)
-        draws = tuple(by_place[i] for i in policy.problem._uncertain)
+        usual = _USUAL_DRAWS if policy.looks in (None, 1, "best") else int(np.min(policy.looks))
+        room = usual if policy.horizon is None else max(policy.horizon - 1, 0) // 2
+        draws = (min(usual, room),) * 2
+    if labels.keyed("draws", draws) is not None:
+        by_place = labels.by_option("draws", draws, names, places)
+        draws = tuple(by_place[i] for i in places)
     given = checks.counts("draws", draws)
     if given.shape != (2,):
         raise ValueError(f"draws must be one count for each of two options, got {given.tolist()}")
-    sizes = given.tolist()
-    if isinstance(policy, ChoicePolicy):
-        places, shown = [arm.option for arm in policy._model.arms], "successes"
-        x, y, codes = _by_successes(policy, sizes, last)
-    else:
-        assert isinstance(policy, NormalPairPolicy)
-        places, shown = [0, 1], "mean"
-        x, y, codes = _by_means(policy, sizes, last)
-    labels = policy.problem.labels
-    choosing = [
-        _CHOOSE[places.index(i)] if i in places else canvas.PALE for i in range(len(labels))
-    ]
-    names = [x if isinstance(x, str) else f"option {text.cell(x)}" for x in labels]
-    xlabel, ylabel = (
-        f"{shown} in {n} draws from {names[i]}" for n, i in zip(sizes, places, strict=True)
+    (x, across, xlabel), (y, up, ylabel) = (
+        _side(options[i].belief, n, names[i]) for n, i in zip(given.tolist(), places, strict=True)
     )
+    states = [(first, second) for second in up for first in across]
+    policy.decision(*states[0], last=last)  # which refuses a wrong `last` by its name
+    place = names.index(last) if last in names else last
+    drawn, chosen = policy.batch_next_options(states, place), policy.batch_decisions(states, place)
+    codes = [
+        names.index(act) if option is None else len(names) + places.index(names.index(option))
+        for option, act in zip(drawn, chosen, strict=True)
+    ]
+    choosing = [_CHOOSE[places.index(i)] if i in places else canvas.PALE for i in range(len(names))]
+    cells = Cells(x, y, np.reshape(codes, (len(y), -1)), policy.actions, [*choosing, *_DRAW])
     ax = canvas.axes(ax, xlabel, ylabel)
-    entries = Cells(x, y, codes, policy.actions, [*choosing, *_DRAW]).paint(ax)
-    canvas.legend(ax, entries, "upper left")
+    canvas.legend(ax, cells.paint(ax), "upper left")
     return ax
 
 
-def _by_successes(policy: ChoicePolicy, sizes: list[int], last: Any) -> tuple[Any, Any, Ints]:
-    x, y = (
-        np.array(
-            [k for k in canvas.spaced(0, n, _MOST_COUNTS).tolist() if arm.belief.allows(k, n - k)]
-        )
-        for n, arm in zip(sizes, policy._model.arms, strict=True)
-    )
-    states = [[(i, sizes[0] - i), (j, sizes[1] - j)] for j in y.tolist() for i in x.tolist()]
-    arm, counts = policy._reader.one(tuple(states[0]), last)[1], np.array(states, np.int64)
-    drawn = np.full(len(counts), NO_OPTION)
-    if sum(sizes) != policy.horizon:  # all the states share one sweep
-        drawn = policy._first_draws(
-            policy._advantages(counts), sum(sizes), np.full_like(drawn, arm)
-        )
-    codes = np.where(drawn == NO_OPTION, BLANK, policy._model.size + drawn)
-    for i in np.flatnonzero(drawn == NO_OPTION):
-        codes[i] = policy._best_options(counts[i], arm)[0]
-    return x, y, codes.reshape(len(y), len(x))
-
-
-def _by_means(policy: NormalPairPolicy, sizes: list[int], last: Any) -> tuple[Any, Any, Ints]:
-    labels = policy.problem.labels
-    x, y = (
-        belief.mean
-        + np.hypot(belief.sd, belief.noise_sd / max(n, 1) ** 0.5) * np.linspace(-2.5, 2.5, _MEANS)
-        for n, belief in zip(sizes, policy._tables.beliefs, strict=True)
-    )
-
-    def code(first: float, second: float) -> int:
-        state = (sizes[0], first), (sizes[1], second)
-        option = policy.next_option(*state, last=last)
-        if option is None:
-            return labels.index(policy.decision(*state, last=last))
-        return len(labels) + labels.index(option)
-
-    return x, y, np.array([[code(i, j) for i in x.tolist()] for j in y.tolist()])
+def _side(belief: Any, n: int, name: Hashable) -> tuple[Any, list[tuple[float, float]], str]:
+    """One option's axis: its places, their states and its label."""
+    draws = f"in {n} draws from {name if isinstance(name, str) else f'option {text.cell(name)}'}"
+    if isinstance(belief, Normal):
+        spread = np.hypot(belief.sd, belief.noise_sd / max(n, 1) ** 0.5)
+        x = belief.mean + spread * np.linspace(-2.5, 2.5, _MEANS)
+        return x, [(n, mean) for mean in x.tolist()], f"mean {draws}"
+    x = canvas.spaced(0, n, _MOST_COUNTS)
+    x = x[regions.are_possible(belief, x, n - x)]
+    return x, [(k, n - k) for k in x.tolist()], f"{regions.count_label(belief)} {draws}"

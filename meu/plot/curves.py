@@ -18,8 +18,18 @@ _MOST_SIZES = 250
 def value_curve(design: Design, ax: Axes | None = None, *, up_to: int | None = None) -> Axes:
     """EVSI, cost and their difference against the sample size, with the optimum marked.
 
-    The curves reach `up_to`, by default twice the optimum. A choice's draws are shared among the
-    options in the proportions of its best design.
+    A choice's draws are shared among the options in the proportions of its best design.
+
+    Parameters
+    ----------
+    design : Design
+    ax : matplotlib axes, optional
+    up_to : int, optional
+        The last size; by default twice the optimum.
+
+    Returns
+    -------
+    matplotlib axes
     """
     if not isinstance(design, Design):
         raise canvas.wrong_kind("design", "a result of FixedSampleSolver.solve", design)

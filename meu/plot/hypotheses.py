@@ -10,7 +10,7 @@ from meu._support import checks
 from meu._support.frozen import brief
 from meu.plot import canvas, regions
 from meu.plot.policies import follow, last_stage
-from meu.policies.ratio_tests.base import RatioTest
+from meu.policy import Policy
 
 _WANTED = "a result of SPRTSolver.solve or wald_sprt"
 _MEASURES = {"accept_h0": "chance of accepting H0", "expected_samples": "mean number of draws"}
@@ -18,19 +18,23 @@ _STEPS = np.arange(-4, 21) / 16  # from H0 at 0 to H1 at 1, and a little past ea
 _MOST_STAGES = 1000
 
 
+def _require_test(test: object) -> None:
+    if not (isinstance(test, Policy) and "hypotheses" in test.details):
+        raise canvas.wrong_kind("test", _WANTED, test)
+
+
 def cut_offs(
-    test: RatioTest,
+    test: Policy,
     ax: Axes | None = None,
     *,
     path: Iterable[float] | None = None,
     up_to: int | None = None,
 ) -> Axes:
     """The cut-offs on P(H0) against the number of draws. `path` lists observations."""
-    if not isinstance(test, RatioTest):
-        raise canvas.wrong_kind("test", _WANTED, test)
+    _require_test(test)
     states = follow(test, path)
     last = last_stage(test, up_to, len(states) - 1)
-    n, rows = canvas.spaced(0, last, _MOST_STAGES), test.boundaries()
+    n, rows = canvas.spaced(0, last, _MOST_STAGES), test.boundaries(last)
     lower, upper = rows[np.minimum(n, len(rows) - 1)].T
     ax, x = canvas.axes(ax, "draws", "P(H0)"), canvas.edges(n)
     bands = (
@@ -51,7 +55,7 @@ def cut_offs(
 
 
 def operating_characteristic(
-    test: RatioTest,
+    test: Policy,
     ax: Axes | None = None,
     *,
     truths: Mapping[float, Any] | None = None,
@@ -62,8 +66,7 @@ def operating_characteristic(
     `truths` maps places on the x axis to SciPy distributions. By default their parameters run
     from H0's to H1's. Hypotheses of two families have nothing between them, and show as two points.
     """
-    if not isinstance(test, RatioTest):
-        raise canvas.wrong_kind("test", _WANTED, test)
+    _require_test(test)
     if measure not in tuple(_MEASURES):
         raise ValueError(f"measure must be {' or '.join(_MEASURES)}, got {brief(measure)}")
     if truths is not None and not (isinstance(truths, Mapping) and truths):
@@ -74,7 +77,7 @@ def operating_characteristic(
     points = {}
     for x in sorted(between):
         try:
-            points[x] = getattr(test.operating_characteristic(between[x]), measure)
+            points[x] = getattr(test.details["operating_characteristic"](between[x]), measure)
         except ValueError:  # a parameter out of range, or draws that neither hypothesis allows
             if truths is not None:
                 raise
@@ -82,10 +85,12 @@ def operating_characteristic(
     if len(points) > 2 or truths is not None:
         ax.plot(list(points), list(points.values()), color=canvas.BLUE, marker=".", label=measure)
     if truths is None:
-        heights = 1 - test.type1_error, test.type2_error
+        heights = 1 - test.details["type1_error"], test.details["type2_error"]
         if measure == "expected_samples":
-            heights = test.expected_samples_h0, test.expected_samples_h1
-        marks = zip(ends, heights, test.hypotheses, "os", (canvas.ORANGE, "black"), strict=True)
+            heights = test.details["expected_samples_h0"], test.details["expected_samples_h1"]
+        marks = zip(
+            ends, heights, test.details["hypotheses"], "os", (canvas.ORANGE, "black"), strict=True
+        )
         entries = [
             canvas.line(ax, [x], [y], f"H{i}: {h}", marker=marker, color=colour, linestyle="none")
             for i, (x, y, h, marker, colour) in enumerate(marks)
@@ -97,9 +102,9 @@ def operating_characteristic(
     return ax
 
 
-def _between(test: RatioTest) -> tuple[str, tuple[float, float], dict[float, Any]]:
+def _between(test: Policy) -> tuple[str, tuple[float, float], dict[float, Any]]:
     """The x axis's label, the hypotheses' places on it, and the truths along it."""
-    h0, h1 = test.hypotheses
+    h0, h1 = test.details["hypotheses"]
     if h0.name != h1.name or "values" in h0.parameters or h0 == h1:
         return "truth", (0, 1), {}
     defaults = {"loc": 0} if h0.discrete else {"loc": 0, "scale": 1}

@@ -1,5 +1,6 @@
 """States coloured by what is done there."""
 
+import contextlib
 import numbers
 import sys
 from collections.abc import Hashable, Iterable, Sequence
@@ -12,8 +13,8 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
 from meu._support import text
-from meu._support.arrays import Floats, Ints
-from meu.beliefs import Dirichlet, Finite
+from meu._support.arrays import Flags, Floats, Ints
+from meu.beliefs import Dirichlet, Finite, RateBelief
 from meu.plot import canvas
 from meu.plot.canvas import Entry
 
@@ -30,7 +31,7 @@ class Cells(NamedTuple):
     x: Any
     y: Any
     codes: Ints
-    names: Sequence[str]
+    names: Sequence[Hashable]
     colours: Sequence[str] = (DRAW_COLOUR, *STOP_COLOURS)
 
     def paint(self, ax: Axes) -> list[Entry]:
@@ -48,7 +49,7 @@ class Cells(NamedTuple):
             *(axis for axis, x in ((ax.xaxis, self.x), (ax.yaxis, self.y)) if x.dtype.kind == "i")
         )
         shown = np.unique(self.codes[self.codes != BLANK]).tolist()
-        return [(Patch(color=self.colours[i]), self.names[i]) for i in shown]
+        return [(Patch(color=self.colours[i]), str(self.names[i])) for i in shown]
 
 
 class Points:
@@ -92,8 +93,26 @@ def is_number(state: object) -> bool:
     return isinstance(state, numbers.Real) and abs(state) <= sys.float_info.max  # type: ignore[operator]
 
 
-def outcome_count(belief: Any) -> int:
-    return len(belief.outcome_names) if isinstance(belief, Finite | Dirichlet) else 2
+def beliefs(problem: Any) -> list[Any]:
+    """Of all that can be drawn from."""
+    owners = getattr(problem, "options", [problem])
+    return [x.belief for x in owners if getattr(x, "belief", None) is not None]
+
+
+def has_two_outcomes(belief: object) -> bool:
+    if isinstance(belief, Finite | Dirichlet):
+        return len(belief.outcome_names) == 2 and not getattr(belief, "unseen", 0)
+    return isinstance(belief, RateBelief)
+
+
+def are_possible(belief: Any, firsts: Ints, seconds: Ints) -> Flags:
+    """Of two counts. It turns only on which of them are positive."""
+    allowed = np.zeros((2, 2), bool)
+    for counts in np.ndindex(2, 2):
+        with contextlib.suppress(ValueError):
+            belief.update(*counts)
+            allowed[counts] = True
+    return np.asarray(allowed[firsts.clip(0, 1), seconds.clip(0, 1)] & (seconds >= 0))
 
 
 def count_label(belief: Any) -> str:
@@ -104,12 +123,12 @@ def count_label(belief: Any) -> str:
     return "successes"
 
 
-def mean_heights(problem: Any, ranges: Floats, last: int, others: Any) -> Floats:
+def mean_heights(belief: Any, ranges: Floats, last: int, others: Any) -> Floats:
     """Means that cover a normal belief and the rows of (n, low, high) in which it draws.
 
     The first draws' ranges can dwarf all the others, so they may run off the picture.
     """
-    belief, ends = problem.belief, ranges[ranges[:, 0] >= last // 10, 1:].ravel()
+    ends = ranges[ranges[:, 0] >= last // 10, 1:].ravel()
     shown = np.concatenate((ends, [belief.mean - belief.sd, belief.mean + belief.sd], others))
     low, high = shown[np.isfinite(shown)].min(), shown[np.isfinite(shown)].max()
     return np.linspace(low - (high - low) / 8, high + (high - low) / 4, 500)

@@ -22,31 +22,44 @@ def stopping_sets(
 ) -> Axes:
     """The sets A_n against n, with an arrow for the witness, if there is one.
 
-    The picture reaches `up_to`: by default the report's horizon, or some way past the witness.
     Where the states do not lie on a line, it shows the share of them that is in A_n.
+
+    Parameters
+    ----------
+    report : MonotoneReport
+    ax : matplotlib axes, optional
+    up_to : int, optional
+        The last n: by default some way past the witness, or else the report's horizon (20 with
+        several options).
+
+    Returns
+    -------
+    matplotlib axes
     """
     if not isinstance(report, MonotoneReport):
         raise canvas.wrong_kind("report", "a result of check_monotone", report)
-    witness, belief = report.witness, getattr(report.problem, "belief", None)
-    last = report.horizon if witness is None else max(20, 2 * witness.n + 2)
+    witness, beliefs = report.witness, regions.beliefs(report.problem)
+    belief = beliefs[0] if len(beliefs) == 1 else None
+    is_counted = regions.has_two_outcomes(getattr(report.problem, "belief", None))
+    is_wide = bool(beliefs) and not (is_counted or isinstance(belief, Normal))
+    last = max(20, 2 * witness.n + 2) if witness else 20 if len(beliefs) > 1 else report.horizon
     last = min(last if up_to is None else checks.count("up_to", up_to), report.horizon)
     if witness is not None and witness.n >= last:
         witness = None
-    is_wide = regions.outcome_count(belief) > 2
     x = canvas.spaced(0, last, 21 if is_wide else _MOST_STAGES)
     ends: list[Any] = []
     if witness is not None:
         x, ends = np.union1d(x, [witness.n, witness.n + 1]), [witness.state, witness.next_state]
-    sets = [report._sets.split(n) for n in x.tolist()]
+    sets = [(report.stopping_set(n), report.continuation_set(n)) for n in x.tolist()]
 
     heights: Any
     place = "upper right" if isinstance(belief, Normal) else "upper left"
     if isinstance(belief, Normal):
         heights = [mean for _, mean in ends]
-        cells = _mean_cells(report, x, sets, heights)
+        cells = _mean_cells(belief, x, sets, heights)
         ax = canvas.axes(ax, "draws n", "mean of the payoffs seen")
         entries = cells.paint(ax)
-    elif belief is not None and not is_wide:
+    elif is_counted:
         heights = [state[0] for state in ends]
         ax = canvas.axes(ax, "draws n", regions.count_label(belief))
         entries = _count_cells(x, sets).paint(ax)
@@ -81,10 +94,10 @@ def _count_cells(x: Ints, sets: _Sets) -> Cells:
     return Cells(x, x, codes, _NAMES)
 
 
-def _mean_cells(report: MonotoneReport, x: Ints, sets: _Sets, means: list[float]) -> Cells:
+def _mean_cells(belief: Normal, x: Ints, sets: _Sets, means: list[float]) -> Cells:
     rows = [(n, *ends) for n, (_, outside) in zip(x, sets, strict=True) for ends in outside]
     ranges = np.array(rows, np.float64).reshape(-1, 3)
-    y = regions.mean_heights(report.problem, ranges, int(x[-1]), means)
+    y = regions.mean_heights(belief, ranges, int(x[-1]), means)
     codes = np.full((len(y), len(x)), STOPS)
     regions.mark_ranges(codes, x, y, ranges)
     return Cells(x, y, codes, _NAMES)

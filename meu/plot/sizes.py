@@ -9,7 +9,6 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu.design import Design
 from meu.plot import canvas
-from meu.policies.ratio_tests.base import RatioTest
 from meu.policy import Policy
 
 _MOST_BINS = 100
@@ -28,18 +27,31 @@ def sample_sizes(
 ) -> Axes:
     """The distribution of the number of draws of a policy, a test, a log or its scores.
 
-    `fixed` adds a design's size, and `observed` a log or a list of sizes. `truth` is passed to
-    `sample_size_distribution`. Scores bring their own benchmarks: the best fixed size, and the
-    optimal rule's mean size, of each problem.
+    Parameters
+    ----------
+    result : Policy, Log or Scores
+        Scores bring their own benchmarks: each problem's best fixed size and optimal mean size.
+    ax : matplotlib axes, optional
+    fixed : Design, optional
+        Its size is marked.
+    observed : Log or list of int, optional
+    truth : optional
+        As for `Policy.sample_size_distribution`.
+    up_to : int, optional
+        The last number of draws.
+
+    Returns
+    -------
+    matplotlib axes
     """
     if fixed is not None and not isinstance(fixed, Design):
         raise canvas.wrong_kind("fixed", "a result of FixedSampleSolver.solve", fixed)
     marks: dict[str, Any] = {}
     spreads: dict[str, tuple[Ints, Floats]] = {}  # sorted sizes, and their shares
-    if isinstance(result, Policy | RatioTest):
-        chances = result.sample_size_distribution(*(() if truth is None else (truth,)))
-        steps = getattr(result, "lookahead", None)
-        spreads[f"{steps}-step rule" if steps else "sequential"] = np.arange(len(chances)), chances
+    if isinstance(result, Policy):
+        chances, ahead = result.sample_size_distribution(truth), result.lookahead
+        name = f"{ahead}-step rule" if ahead else "sequential"
+        spreads["best-batch rule" if result.batch else name] = np.arange(len(chances)), chances
     elif not _has_trials(result):
         raise canvas.wrong_kind("result", "a policy, a test, a log or its scores", result)
     elif observed is not None or truth is not None:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
-from meu.designs.choice_surface import ChoiceSurface
-from meu.designs.surface import DesignSurface
+from meu.design.choice_surface import ChoiceSurface
+from meu.design.surface import DesignSurface
 from meu.plot import canvas
 
 _LABELS = {"cost": "cost of a draw", "a": "a of the prior Be(a, b)", "b": "b of the prior Be(a, b)"}
@@ -42,7 +42,17 @@ def sample_size_map(
 ) -> Axes:
     """The best n as a line over one quantity, or as a map over two.
 
-    For a result of `solve_grid`, pass the same `a` and `b`. A choice shows its total draws.
+    Parameters
+    ----------
+    surface : DesignSurface or ChoiceSurface
+        A choice shows its total draws.
+    ax : matplotlib axes, optional
+    a, b : array, optional
+        Those that `solve_grid` was given.
+
+    Returns
+    -------
+    matplotlib axes
     """
     if not isinstance(surface, DesignSurface | ChoiceSurface):
         wanted = "a result of solve_grid, solve_costs or solve_choice_costs"

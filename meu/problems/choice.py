@@ -7,15 +7,18 @@ from typing import Any
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import Frozen, brief
-from meu._support.labels import by_option, is_table, keyed, option_columns
-from meu.beliefs import Belief, Beta, Dirichlet, Normal, RateBelief, as_belief
-from meu.costs import Cost, Schedule
-from meu.models.choice import Arm, ChoiceModel
-from meu.models.normal_choice import NormalChoiceModel
-from meu.models.urns import UrnModel
-from meu.problems.base import SamplingProblem
+from meu._support.labels import keyed
+from meu.beliefs import Belief, Dirichlet, Finite, Normal, RateBelief, as_belief
+from meu.beliefs.source import Source
+from meu.costs import Cost, CostByDraw, Schedule
+from meu.models.choice import ChoiceModel
+from meu.models.rate_choice import RateChoiceModel
+from meu.problems.base import Study
 from meu.problems.choice_costs import read_costs
-from meu.risk import Risk, check_risk, refuse_with_normal, utilities
+from meu.processes.choice import ChoiceProcess
+from meu.processes.terms import PLAIN, Terms
+from meu.risk import Risk, Valuer, check_risk, utilities
+from meu.settings import Settings
 
 
 class Option(Frozen):
@@ -23,11 +26,10 @@ class Option(Frozen):
 
     Parameters
     ----------
-    belief : Beta, Grid, Normal or Dirichlet
+    belief : Belief
         What is believed about the option before any draw.
     success, failure : float, optional
-        1 and 0 by default. With a `Normal` or a `Dirichlet` belief the draws are the payoffs, so
-        give neither.
+        What outcomes of 1 and of 0 pay. Without them, the outcomes are the payoffs.
     name : str, optional
         Without one, the option is known by its place in the list.
     cost : float, optional
@@ -52,23 +54,27 @@ class Option(Frozen):
     ) -> None:
         belief = as_belief(belief)
         self._set(cost=None if cost is None else checks.number("an option's cost", cost, 0))
-        if isinstance(belief, Normal | Dirichlet):
-            if success is not None or failure is not None:
-                raise TypeError(
-                    f"success and failure must not be given with a {type(belief).__name__} belief, "
-                    f"which has its own payoffs, got {brief(success)} and {brief(failure)}"
-                )
-            self._set(belief=belief, success=None, failure=None, name=_name(name))
-            return
-        if not isinstance(belief, RateBelief):
+        is_given = success is not None or failure is not None
+        if is_given and isinstance(belief, Normal | Dirichlet | Finite):
             raise TypeError(
-                f"an option's belief must be a Beta, Grid, Normal or Dirichlet, got {brief(belief)}"
+                f"success and failure must not be given with a {type(belief).__name__} belief, "
+                f"which has its own payoffs, got {brief(success)} and {brief(failure)}"
             )
-        self._set(
-            belief=belief,
-            success=checks.number("success", 1.0 if success is None else success),
-            failure=checks.number("failure", 0.0 if failure is None else failure),
-            name=_name(name),
+        if is_given or isinstance(belief, RateBelief):
+            success = checks.number("success", 1.0 if success is None else success)
+            failure = checks.number("failure", 0.0 if failure is None else failure)
+        self._set(belief=belief, success=success, failure=failure, name=_name(name))
+
+    def _source(self, risk: Risk | None) -> Source:
+        assert self.belief is not None
+        pays = None if self.success is None else (self.success, self.failure)
+        return self.belief.source(None if risk is None and pays is None else Valuer(risk, pays))
+
+    def _payoffs(self) -> Iterable[float]:
+        return (
+            getattr(self.belief, "payoffs", ())
+            if self.success is None
+            else (self.success, self.failure)
         )
 
     @classmethod
@@ -92,7 +98,7 @@ def _name(name: Any) -> str | None:
     return name
 
 
-class Choice(SamplingProblem):
+class Choice(Study):
     """Draw from the options in any order, then choose one and get its next payoff.
 
     Parameters
@@ -107,9 +113,11 @@ class Choice(SamplingProblem):
         Paid too when a draw is from another option than the draw before it.
     risk : callable, optional
         A utility of money, for the payoffs but not the costs.
+    setup_cost, look_cost, population, draws_pay, discount
+        As for `Problem`.
     """
 
-    _fields = ("options", "cost", "switch_cost", "risk")
+    _fields = ("options", "cost", "switch_cost", "risk", *Terms._fields)
     options: tuple[Option, ...]
     cost: Cost | None
     switch_cost: float
@@ -117,8 +125,7 @@ class Choice(SamplingProblem):
     schedule: Schedule  # of the cheapest option
     surcharges: Floats  # for each of the model's arms, what its draws cost beyond the schedule
     risk: Risk | None
-    valued: tuple[Option, ...]  # for a ChoiceModel: the options, with utilities for payoffs
-    model: Any  # a ChoiceModel, unless the options' beliefs need another
+    model: ChoiceModel
 
     def __init__(
         self,
@@ -126,7 +133,13 @@ class Choice(SamplingProblem):
         cost: Cost | None = None,
         switch_cost: float = 0.0,
         risk: Risk | None = None,
+        setup_cost: float = PLAIN.setup_cost,
+        look_cost: float = PLAIN.look_cost,
+        population: float | None = None,
+        draws_pay: bool = True,
+        discount: float = PLAIN.discount,
     ) -> None:
+        self._set_terms(setup_cost, look_cost, population, draws_pay, discount)
         listed = _listed(options)
         if not listed or not all(isinstance(option, Option) for option in listed):
             raise TypeError(f"options must be a list of meu.Option, got {brief(options)}")
@@ -139,15 +152,16 @@ class Choice(SamplingProblem):
         own = {key: x.cost for key, x in zip(labels, listed, strict=True) if x.belief is not None}
         cost, schedule, surcharges = read_costs(cost, own, len(listed))
         risk = check_risk(risk)
-        valued: tuple[Option, ...] = ()
-        model: Any
-        if any(isinstance(x.belief, Normal) for x in listed):
-            model = _normal_model(listed, risk)
-        elif any(map(_has_many_payoffs, listed)):
-            model = _urn_model(listed, risk, surcharges)
-        else:
-            valued = _valued(listed, risk)
-            model = _binary_model(valued, surcharges)
+        sure = {i: x.success for i, x in enumerate(listed) if x.belief is None}
+        sources = {i: x._source(risk) for i, x in enumerate(listed) if i not in sure}
+        is_rates = all(isinstance(source.belief, RateBelief) for source in sources.values())
+        worths = dict(zip(sure, utilities(risk, list(sure.values())).tolist(), strict=True))
+        model = (RateChoiceModel if is_rates else ChoiceModel)(
+            labels, sources, worths, surcharges.tolist()
+        )
+        if risk is not None:  # it must not fall from one option's payoffs to another's
+            lists = (x._payoffs() for x in listed)
+            utilities(risk, [payoff for payoffs in lists for payoff in payoffs])
         self._set(
             options=listed,
             cost=cost,
@@ -156,33 +170,16 @@ class Choice(SamplingProblem):
             schedule=schedule,
             surcharges=surcharges,
             risk=risk,
-            valued=valued,
             model=model,
         )
 
-    @property
-    def family(self) -> str:
-        return str(self.model.family)
+    def process(self, settings: Settings) -> ChoiceProcess:
+        return ChoiceProcess(self.model, self.schedule, settings, self.terms, self.switch_cost)
 
-    @property
-    def _uncertain(self) -> list[int]:
-        return [i for i, option in enumerate(self.options) if option.belief is not None]
-
-    def _by_option(self, name: str, given: Any) -> Any:
-        """Entries labelled by option, as a list. Those of sure options may be left out."""
-        return by_option(name, given, self.labels, self._uncertain)
-
-    def _state_by_option(self, state: Any) -> Any:
-        """The same for a policy's arguments, which may be one mapping."""
-        return (
-            self._by_option("a state", state[0])
-            if len(state) == 1 and is_table(state[0])
-            else state
-        )
-
-    def _option_columns(self, name: str, given: Any) -> Any:
-        """The same for numbers with the options along the last axis."""
-        return option_columns(name, given, self.labels, self._uncertain)
+    def with_changes(self, **arguments: object) -> "Choice":
+        # A list that was once taken to be by draw stays so.
+        cost = {"cost": self.schedule} if isinstance(self.schedule, CostByDraw) else {}
+        return super().with_changes(**cost | arguments)
 
 
 def _listed(options: Any) -> tuple[Any, ...]:
@@ -201,66 +198,3 @@ def _named(option: Option, name: str) -> Option:
     named = copy.copy(option)
     named._set(name=name)
     return named
-
-
-def _has_many_payoffs(option: Option) -> bool:
-    belief = option.belief
-    return isinstance(belief, Dirichlet) and (len(belief.payoffs) > 2 or belief.unseen > 0)
-
-
-def _valued(options: tuple[Option, ...], risk: Risk | None) -> tuple[Option, ...]:
-    """With utilities for payoffs. Of a Dirichlet's two payoffs, the first is the success."""
-    options = tuple(
-        Option(Beta(*x.belief.counts), *x.belief.payoffs, name=x.name, cost=x.cost)
-        if isinstance(x.belief, Dirichlet)
-        else x
-        for x in options
-    )
-    if risk is None:
-        return options
-    worths = utilities(risk, [x for option in options for x in (option.success, option.failure)])
-    return tuple(
-        Option.sure(pair[0], name=x.name)
-        if x.belief is None
-        else Option(x.belief, *pair, name=x.name, cost=x.cost)
-        for x, pair in zip(options, worths.reshape(-1, 2), strict=True)
-    )
-
-
-def _sure(options: tuple[Option, ...]) -> dict[int, float]:
-    return {i: x.success for i, x in enumerate(options) if x.belief is None}
-
-
-def _binary_model(options: tuple[Option, ...], surcharges: Floats) -> ChoiceModel:
-    arms = [
-        Arm(i, x.belief, x.success, x.failure)
-        for i, x in enumerate(options)
-        if isinstance(x.belief, RateBelief)
-    ]
-    arms = [arm._replace(surcharge=x) for arm, x in zip(arms, surcharges.tolist(), strict=True)]
-    return ChoiceModel(arms, _sure(options))
-
-
-def _normal_model(options: tuple[Option, ...], risk: Risk | None) -> NormalChoiceModel:
-    refuse_with_normal(risk)
-    beliefs = {i: x.belief for i, x in enumerate(options) if isinstance(x.belief, Normal)}
-    if len(beliefs) + len(_sure(options)) < len(options):
-        raise TypeError(
-            f"options must not mix Normal beliefs with other kinds, got {brief(options)}"
-        )
-    return NormalChoiceModel(beliefs, _sure(options))
-
-
-def _urn_model(options: tuple[Option, ...], risk: Risk | None, surcharges: Floats) -> UrnModel:
-    beliefs = {}
-    for i, x in enumerate(options):
-        if isinstance(x.belief, Dirichlet):
-            beliefs[i] = x.belief
-        elif isinstance(x.belief, Beta) and x.success != x.failure:
-            beliefs[i] = Dirichlet([x.success, x.failure], [x.belief.a, x.belief.b])
-        elif x.belief is not None:
-            raise TypeError(
-                "beside an option with more than two payoffs, each must be sure, a Dirichlet, or "
-                f"a Beta with two different payoffs, got {brief(x)}"
-            )
-    return UrnModel(beliefs, _sure(options), risk, surcharges)

@@ -3,42 +3,21 @@
 from typing import Any
 
 from meu._support import checks
-from meu.problems.base import SamplingProblem
+from meu._support.frozen import brief
+from meu.costs import Cost, LinearCost, Schedule, as_schedule
+from meu.problems.base import Study
+from meu.processes.ratio import RatioProcess
+from meu.processes.terms import PLAIN
 from meu.ratios.hypothesis import Hypothesis, pair
+from meu.ratios.model import RatioModel
+from meu.settings import Settings
 
 
-class HypothesisTest(SamplingProblem):
-    """Two `scipy.stats` distributions, both discrete or both continuous.
+class TwoHypotheses(Study):
+    """Its `_fields` begin with "h0" and "h1", which compare and print as `hypotheses` do."""
 
-    `prior` is P(H0). Accepting H1 when H0 holds loses `type1_loss`, accepting H0 when H1 holds
-    loses `type2_loss`, and every draw costs `cost`.
-    """
-
-    _fields = ("hypotheses", "prior", "type1_loss", "type2_loss", "cost")
     hypotheses: tuple[Hypothesis, Hypothesis]
     prior: float
-    type1_loss: float
-    type2_loss: float
-    cost: float
-
-    def __init__(
-        self,
-        h0: Any,
-        h1: Any,
-        prior: float = 0.5,
-        *,
-        type1_loss: float,
-        type2_loss: float,
-        cost: float,
-    ) -> None:
-        hypotheses = pair(h0, h1)
-        self._set(
-            hypotheses=hypotheses,
-            prior=checks.number("prior", prior, 0, 1),
-            type1_loss=checks.number("type1_loss", type1_loss, above=0),
-            type2_loss=checks.number("type2_loss", type2_loss, above=0),
-            cost=checks.number("cost", cost, above=0),
-        )
 
     @property
     def h0(self) -> Any:
@@ -48,11 +27,82 @@ class HypothesisTest(SamplingProblem):
     def h1(self) -> Any:
         return self.hypotheses[1].distribution
 
-    @property
-    def family(self) -> str:
-        return "hypothesis-test"
+    def _key(self) -> tuple[object, ...]:
+        return *self.hypotheses, *super()._key()[2:]
 
     def __repr__(self) -> str:
-        numbers = (f"{name}={getattr(self, name):.15g}" for name in self._fields[1:])
+        rest = (f"{x}={brief(getattr(self, x))}" for x in self._fields[2:] if self._is_given(x))
         h0, h1 = self.hypotheses
-        return f"HypothesisTest(h0={h0}, h1={h1}, {', '.join(numbers)})"
+        return f"{type(self).__name__}(h0={h0}, h1={h1}, {', '.join(rest)})"
+
+
+class HypothesisTest(TwoHypotheses):
+    """Draws from one of two distributions, and then the choice between them.
+
+    Parameters
+    ----------
+    h0, h1
+        SciPy distributions, both discrete or both continuous.
+    prior : float, default 0.5
+        P(H0).
+    type1_loss, type2_loss : float
+        Of accepting H1 when H0 holds, and of accepting H0 when H1 holds.
+    cost, setup_cost, look_cost
+        As for `Problem`. One cost for every draw must be above 0, unless looks cost something.
+    """
+
+    _fields = ("h0", "h1", "prior", "type1_loss", "type2_loss", "cost", "setup_cost", "look_cost")
+    type1_loss: float
+    type2_loss: float
+    cost: Cost
+    schedule: Schedule
+
+    def __init__(
+        self,
+        h0: Any,
+        h1: Any,
+        prior: float = 0.5,
+        *,
+        type1_loss: float,
+        type2_loss: float,
+        cost: Cost,
+        setup_cost: float = PLAIN.setup_cost,
+        look_cost: float = PLAIN.look_cost,
+    ) -> None:
+        self._set_terms(setup_cost, look_cost, *PLAIN[2:])
+        cost, schedule = as_schedule(cost)
+        if schedule.constant is not None and not self.look_cost:
+            checks.number("cost", schedule.constant, above=0)
+        self._set(
+            hypotheses=pair(h0, h1),
+            prior=checks.number("prior", prior, 0, 1),
+            type1_loss=checks.number("type1_loss", type1_loss, above=0),
+            type2_loss=checks.number("type2_loss", type2_loss, above=0),
+            cost=cost,
+            schedule=schedule,
+        )
+
+    def process(self, settings: Settings) -> RatioProcess:
+        model = RatioModel(self.hypotheses, self.prior, (self.type1_loss, self.type2_loss))
+        return RatioProcess(model, self.schedule, settings, self.terms)
+
+
+class ErrorRates(TwoHypotheses):
+    """What `wald_sprt` was asked for: error rates, in place of losses and a cost."""
+
+    _fields = ("h0", "h1", "alpha", "beta", "prior")
+    alpha: float
+    beta: float
+
+    def __init__(self, h0: Any, h1: Any, alpha: float, beta: float, prior: float = 0.5) -> None:
+        alpha = checks.number("alpha", alpha, high=1, above=0)
+        beta = checks.number("beta", beta, high=1, above=0)
+        if alpha + beta >= 1 - 1e-6:
+            raise ValueError(f"alpha + beta must be below 1, got {alpha:g} + {beta:g}")
+        prior = checks.number("prior", prior, 0, 1)
+        if prior in (0, 1):
+            raise ValueError(f"prior must be above 0 and below 1, got {prior:g}")
+        self._set(hypotheses=pair(h0, h1), alpha=alpha, beta=beta, prior=prior)
+
+    def process(self, settings: Settings) -> RatioProcess:
+        return RatioProcess(RatioModel(self.hypotheses, self.prior), LinearCost(1), settings)

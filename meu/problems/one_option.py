@@ -6,26 +6,56 @@ from meu._support.frozen import brief
 from meu.beliefs import Belief, as_belief
 from meu.costs import Cost, Schedule, as_schedule
 from meu.models.base import Model
-from meu.problems.base import SamplingProblem
+from meu.problems.base import Study
+from meu.processes.process import Process
+from meu.processes.terms import PLAIN, Terms
+from meu.settings import Settings
 from meu.utilities import Utility
 
 
-class Problem(SamplingProblem):
+class Problem(Study):
     """A belief, the utility of the final act, and what draws cost.
 
-    `cost` is a number for every draw, a sequence whose length caps the draws, or a function
-    that gives the cost of the n-th draw, from n = 1. A function needs a horizon unless it is a
-    `LinearCost` or a `RisingCost`.
+    Parameters
+    ----------
+    belief : Belief
+    utility : Utility
+    cost : float, sequence or callable
+        A number for every draw, a sequence whose length caps the draws, or a function that gives
+        the cost of the n-th draw, from n = 1. A function needs a horizon unless it is a
+        `LinearCost` or a `RisingCost`.
+    setup_cost : float, default 0
+        Paid once, with the first draw.
+    look_cost : float, default 0
+        Paid at the start of each batch of draws.
+    population : int or math.inf, optional
+        The units in all. A draw uses up one, and the act applies to each that is left.
+    draws_pay : bool, default True
+        With a population: whether a drawn unit earns its own payoff.
+    discount : float, default 1
+        Unit t, from 0, has the weight `discount**t`, as has its cost. With no population, so has
+        an act after t draws.
     """
 
-    _fields = ("belief", "utility", "cost")
+    _fields = ("belief", "utility", "cost", *Terms._fields)
     belief: Belief
     utility: Utility
     cost: Cost
     schedule: Schedule
     model: Model
 
-    def __init__(self, belief: Belief | Any, utility: Utility, cost: Cost) -> None:
+    def __init__(
+        self,
+        belief: Belief | Any,
+        utility: Utility,
+        cost: Cost,
+        setup_cost: float = PLAIN.setup_cost,
+        look_cost: float = PLAIN.look_cost,
+        population: float | None = None,
+        draws_pay: bool = True,
+        discount: float = PLAIN.discount,
+    ) -> None:
+        self._set_terms(setup_cost, look_cost, population, draws_pay, discount)
         belief = as_belief(belief)
         if not isinstance(utility, Utility):
             raise TypeError(
@@ -39,7 +69,11 @@ class Problem(SamplingProblem):
             schedule=schedule,
             model=utility.model(belief),
         )
+        if self.terms.pays and not self.model.has_payoffs:
+            raise ValueError(
+                f"with {type(utility).__name__} a draw has no payoff of its own, so a population "
+                "needs draws_pay=False"
+            )
 
-    @property
-    def family(self) -> str:
-        return self.model.family
+    def process(self, settings: Settings) -> Process:
+        return Process(self.model, self.schedule, settings, self.terms)

@@ -14,6 +14,8 @@ from meu.graphs.calls import Calls, Payoff, Transitions, check_hashable
 from meu.graphs.chain import ChainGraph, chain_moves, read_matrix
 from meu.graphs.explored import ExploredGraph
 from meu.problems.base import SamplingProblem
+from meu.processes.stopping import StoppingProcess
+from meu.settings import Settings
 
 
 class StoppingProblem(SamplingProblem):
@@ -84,9 +86,9 @@ class StoppingProblem(SamplingProblem):
         """
         return ChainProblem(transitions, rewards, costs, discount, start, min_samples, states)
 
-    @property
-    def family(self) -> str:
-        return "stopping"
+    def process(self, settings: Settings) -> StoppingProcess:
+        settings = settings._replace(horizon=self.within(settings.horizon))
+        return StoppingProcess(self.graph(settings.max_memory), settings)
 
     def within(self, horizon: int | None) -> int | None:
         """The cap on the draws under a solver's horizon."""

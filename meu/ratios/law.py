@@ -18,6 +18,7 @@ from meu._support.distributions import SAME_POINT
 from meu.ratios.hypothesis import Hypothesis
 
 Steps = tuple[Floats, Floats, Floats, Floats, Floats, float]
+Tails = tuple[Floats, Floats, Floats]  # values in order, the masses below each, and the rest
 
 _TAIL = np.array([0, 1e-15, 1e-9, 1e-6, 1e-4, 2e-3, 0.02, 0.1, 0.27])
 _QUANTILES = np.concatenate((_TAIL, [0.5], 1 - _TAIL[::-1]))
@@ -69,6 +70,11 @@ class Law:
         return _scale(self.values, self.masses)
 
     @cached_property
+    def tails(self) -> Tails:
+        order = np.argsort(self.values)
+        return tails_of(self.values[order], self.masses[:, order])
+
+    @cached_property
     def lumpy(self) -> bool:
         """Whether much mass moves by atoms, which makes answers step functions of the cut-offs."""
         moving = np.isfinite(self.atoms) & (self.atoms != 0)
@@ -89,6 +95,13 @@ class Law:
     def countable(self) -> bool:
         """Whether the number of draws and one more count fix the walk's position."""
         return self.gap is not None
+
+
+def tails_of(values: Floats, masses: Floats) -> Tails:
+    """Each tail is summed from its own end, so that a small one keeps its digits."""
+    none = np.zeros((len(masses), 1))
+    below, above = (np.hstack((none, x)).cumsum(axis=1) for x in (masses, masses[:, ::-1]))
+    return values, below, above[:, ::-1]
 
 
 def law_of(h0: Hypothesis, h1: Hypothesis, tol: float, truth: Hypothesis | None = None) -> Law:

@@ -43,6 +43,10 @@ def probability(log_odds: float) -> float:
     return 1 / (1 + odds) if log_odds >= 0 else odds / (1 + odds)
 
 
+def probabilities(log_odds: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+
+
 def log_odds(chance: float) -> float:
     if 0 < chance < 1:
         return math.log(chance) - math.log1p(-chance)
@@ -101,11 +105,8 @@ def polished(walk: Walk, stakes: Stakes, cut: CutOffs, tol: float) -> CutOffs:
 
 def _one_step_gain(law: Law, stakes: Stakes, x: Floats, h0: Floats, h1: Floats) -> Floats:
     """What one draw takes off the expected loss, at log odds `x` from the indifference."""
-    order = np.argsort(law.values)
-    masses = law.masses[:, order]
-    below = np.cumsum(np.pad(masses, ((0, 0), (1, 0))), axis=1)
-    above = np.cumsum(np.pad(masses, ((0, 0), (0, 1)))[:, ::-1], axis=1)[:, ::-1]
-    split = np.searchsorted(law.values[order], -x)
+    values, below, above = law.tails
+    split = np.searchsorted(values, -x)
     wrong1, wrong0 = h0 * stakes.type1_loss, h1 * stakes.type2_loss
     gain: Floats = np.where(
         x <= 0,
@@ -122,7 +123,7 @@ def by_stage(law: Law, stakes: Stakes, uncapped: CutOffs, horizon: int, nodes: i
     first = math.floor((uncapped.lower[0] - middle) / spacing) - 2
     size = nodes + 6
     x = (first + np.arange(size)) * spacing
-    h0, h1 = np.exp(-np.logaddexp(0, -middle - x)), np.exp(-np.logaddexp(0, middle + x))
+    h0, h1 = probabilities(middle + x), probabilities(-middle - x)
     one_step = _one_step_gain(law, stakes, x, h0, h1) - stakes.cost
 
     length = 1 << (2 * size).bit_length()

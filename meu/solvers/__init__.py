@@ -1,4 +1,4 @@
-"""Solvers hold settings, and hand each problem to the methods of its family."""
+"""Solvers hold settings, and hand each problem to the engine that suits it."""
 
 from meu.solvers.fixed import FixedSampleSolver
 from meu.solvers.sequential import MyopicSolver, SequentialSolver

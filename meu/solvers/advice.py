@@ -146,10 +146,9 @@ class Adviser:
             return None
         # Hardly a draw is made at a cost as large as the payoffs' spread.
         scale = getattr(getattr(problem, "model", None), "scale", 0) or max(1, 1e6 * refused)
-        fields = {name: getattr(problem, name) for name in problem._fields}
 
         def attempt(cost: float, watch: Report) -> None:
-            self._solve(type(problem)(**fields | {"cost": cost}), self._settings, watch)
+            self._solve(problem.with_changes(cost=cost), self._settings, watch)
 
         costs = _round_numbers(math.ceil(math.log10(scale)), -1)
         return _last_solved(itertools.takewhile(lambda cost: cost > refused, costs), attempt)

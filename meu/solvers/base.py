@@ -9,9 +9,9 @@ from meu._support.limits import ProblemTooLarge, default_memory
 from meu._support.progress import Progress, ProgressSetting, check_setting
 from meu._support.threads import default_threads
 from meu.problems import SamplingProblem
+from meu.processes.looks import LooksSetting
 from meu.settings import Settings
 from meu.solvers.advice import Adviser
-from meu.solvers.families import method_for
 
 
 class Solver(Frozen):
@@ -23,6 +23,7 @@ class Solver(Frozen):
     lookahead: int | None = None
     threads: int | None = None
     cover: int | None = None
+    looks: LooksSetting = None
 
     def __init__(
         self,
@@ -44,10 +45,15 @@ class Solver(Frozen):
 
     def _settings(self) -> Settings:
         memory, threads = self.max_memory or default_memory(), self.threads or default_threads()
-        return Settings(self.horizon, self.tol, memory, self.lookahead, threads, cover=self.cover)
-
-    def _solve(self, problem: SamplingProblem) -> Any:
-        return self._run(method_for(problem, self._method), problem)
+        return Settings(
+            self.horizon,
+            self.tol,
+            memory,
+            self.lookahead,
+            threads,
+            cover=self.cover,
+            looks=self.looks,
+        )
 
     def _run(self, solve: Callable[..., Any], problem: SamplingProblem | None) -> Any:
         """`problem` is None where `solve` holds its own, at many costs."""

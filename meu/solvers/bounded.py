@@ -11,7 +11,6 @@ from meu._support.display import Display, Displayed, Table
 from meu._support.frozen import Frozen
 from meu.policy import Policy
 from meu.problems import SamplingProblem
-from meu.problems.stopping import StoppingProblem
 from meu.solvers.sequential import SequentialSolver
 
 _RUN = 3  # the last horizons that must agree for a sequence to look settled
@@ -57,9 +56,7 @@ class BoundedValues(Displayed, Frozen):
 
 
 def _first_decision(policy: Policy) -> str:
-    if isinstance(policy.problem, StoppingProblem):
-        return "stop" if policy.should_stop(0, policy.problem.start) else "draw"
-    return "draw" if policy.expected_samples > 0 else "stop"
+    return "stop" if policy.start().should_stop() else "draw"
 
 
 def bounded_values(

@@ -1,30 +1,67 @@
 """Rules that decide after each draw whether to draw again."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from meu._support import checks
 from meu._support.frozen import brief
-from meu._support.progress import ProgressSetting
+from meu._support.progress import ProgressSetting, Report
 from meu.policy import Policy
 from meu.problems import SamplingProblem
+from meu.processes.looks import check_looks
 from meu.settings import Settings
+from meu.solvers import engines
 from meu.solvers.base import Solver
-from meu.solvers.families import has_method, method_for
 
 
-class SequentialSolver(Solver):
+def _solve(problem: SamplingProblem, settings: Settings, report: Report | None) -> Policy:
+    process = engines.process_of(problem, settings)
+    engine, simple = engines.choose(problem, settings, "rule")
+    return Policy(problem, engine.rule(simple, process, settings, report))
+
+
+class RuleSolver(Solver):
+    def solve(self, problem: SamplingProblem) -> Policy:
+        """The rule for a problem.
+
+        Parameters
+        ----------
+        problem : Problem, Choice, StoppingProblem or HypothesisTest
+
+        Returns
+        -------
+        Policy
+        """
+        policy: Policy = self._run(_solve, problem)
+        return policy
+
+
+class SequentialSolver(RuleSolver):
     """The optimal stopping rule, by backward induction.
 
-    `horizon` caps the draws. With None, the solver goes as deep as it takes for proved bounds on
-    the value to meet within `tol`, relative to the spread of the payoffs. A problem that needs
-    more than `max_memory` bytes, by default half the machine's, raises `ProblemTooLarge`. Long
-    solves show a bar on a terminal; `progress` may also be True, False, or a function to call
-    with the share done. Large solves use up to `threads` threads, by default the cores at hand,
-    and give the same result for any number. With `cover`, the policy holds its decisions and action
-    values at every state of up to that many draws, so that none of them waits for a later solve.
+    Parameters
+    ----------
+    horizon : int, optional
+        The cap on the draws. With None, the solver goes as deep as it takes for proved bounds on
+        the value to meet.
+    tol : float, default 1e-9
+        How closely they must meet, relative to the spread of the payoffs.
+    max_memory : float, optional
+        In bytes; by default half the machine's. A problem that needs more raises `ProblemTooLarge`.
+    looks : int, list of int or "best", optional
+        The rule may stop only after every so many draws, only after the numbers listed, or after
+        batches whose sizes it chooses. In a `Choice` they count the draws from each option.
+    progress : bool or callable, optional
+        By default long solves show a bar on a terminal. A function is called with the share done.
+    threads : int, optional
+        By default the cores at hand. The result is the same for any number.
+    cover : int, optional
+        Work out every state of up to so many draws now, so that none waits for a later solve.
 
+    Examples
+    --------
     >>> from meu import Beta, Problem, TakeOrLeave
     >>> policy = SequentialSolver().solve(Problem(Beta(1, 1), TakeOrLeave(4, 0, 3), cost=0.01))
     >>> round(policy.value, 5), policy.should_stop(3, 1)
@@ -32,7 +69,7 @@ class SequentialSolver(Solver):
     """
 
     _method = "sequential"
-    _fields = ("horizon", "tol", "max_memory", "cover")
+    _fields = ("horizon", "tol", "max_memory", "looks", "cover")
 
     def __init__(
         self,
@@ -40,29 +77,47 @@ class SequentialSolver(Solver):
         tol: float = 1e-9,
         max_memory: float | None = None,
         *,
+        looks: int | Iterable[int] | str | None = None,
         progress: ProgressSetting = None,
         threads: int | None = None,
         cover: int | None = None,
     ) -> None:
         super().__init__(horizon, tol, max_memory, progress, threads)
-        self._set(cover=None if cover is None else checks.count("cover", cover))
-
-    def solve(self, problem: SamplingProblem) -> Policy:
-        policy: Policy = self._solve(problem)
-        return policy
+        self._set(
+            looks=check_looks(looks), cover=None if cover is None else checks.count("cover", cover)
+        )
 
 
-class MyopicSolver(Solver):
+class MyopicSolver(RuleSolver):
     """The rule that draws again if that would be optimal were only `lookahead` draws left.
 
-    It looks ahead afresh after every draw, and its `value` is what it really earns. With `batch`,
-    for a `Choice`, it draws from the option whose best batch of any size nets most. Where a rule
-    for a `Choice` has too many paths to follow exactly, its value is the mean of `runs` simulated
-    runs; `rng` is a seed or a NumPy generator. The other arguments are those of `SequentialSolver`.
+    It looks ahead afresh after every draw, and its `value` is what it really earns.
+
+    Parameters
+    ----------
+    lookahead : int, default 1
+        With `looks`, it counts batches.
+    horizon, tol, max_memory, looks, progress, cover
+        As for `SequentialSolver`.
+    batch : bool, default False
+        Look ahead by the best batch of any size from one option, and take one draw of it.
+    runs : int, default 20,000
+        Where the rule has too many paths to follow exactly, so many are simulated.
+    rng : int or numpy.random.Generator, default 0
     """
 
     _method = "myopic"
-    _fields = ("lookahead", "horizon", "tol", "max_memory", "batch", "runs", "seed", "cover")
+    _fields = (
+        "lookahead",
+        "horizon",
+        "tol",
+        "max_memory",
+        "batch",
+        "runs",
+        "seed",
+        "looks",
+        "cover",
+    )
     batch: bool
     runs: int
     seed: int
@@ -74,6 +129,7 @@ class MyopicSolver(Solver):
         tol: float = 1e-9,
         max_memory: float | None = None,
         *,
+        looks: int | Iterable[int] | str | None = None,
         batch: bool = False,
         runs: int = 20_000,
         rng: Any = 0,
@@ -87,7 +143,8 @@ class MyopicSolver(Solver):
             lookahead=checks.count("lookahead", lookahead, 1),
             batch=bool(batch),
             runs=checks.count("runs", runs, 2),
-            seed=_seed(rng),
+            seed=checks.seed(rng),
+            looks=check_looks(looks),
             cover=None if cover is None else checks.count("cover", cover),
         )
         if batch and lookahead != 1:
@@ -95,24 +152,3 @@ class MyopicSolver(Solver):
 
     def _settings(self) -> Settings:
         return super()._settings()._replace(batch=self.batch, runs=self.runs, seed=self.seed)
-
-    def solve(self, problem: SamplingProblem) -> Policy:
-        solve = method_for(problem, self._method)
-        if self.batch:
-            if not has_method(problem, "batch"):
-                raise TypeError(
-                    "batch=True needs a Choice among options with two payoffs (for one option, add "
-                    f"meu.Option.sure(x) as the outside), got {brief(problem)}"
-                )
-            solve = method_for(problem, "batch")
-        policy: Policy = self._run(solve, problem)
-        return policy
-
-
-def _seed(rng: Any) -> int:
-    """A result keeps a seed, so that asking it twice gives one answer."""
-    if isinstance(rng, int | np.integer) and rng >= 0:
-        return int(rng)
-    if rng is None or isinstance(rng, np.random.Generator):
-        return int(np.random.default_rng(rng).integers(2**63))
-    raise TypeError(f"rng must be a seed of 0 or more, a Generator or None, got {brief(rng)}")

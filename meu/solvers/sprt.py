@@ -4,14 +4,14 @@ from typing import Any
 
 from meu._support.frozen import brief
 from meu._support.progress import ProgressSetting
-from meu.policies.ratio_tests.bayes import BayesTest
-from meu.policies.ratio_tests.wald import WaldTest
-from meu.problems import HypothesisTest
+from meu.policy import Policy
+from meu.problems import HypothesisTest, SamplingProblem
+from meu.problems.hypothesis_test import ErrorRates
 from meu.ratios.walk import DEFAULT_TOL
-from meu.solvers.base import Solver
+from meu.solvers.sequential import RuleSolver, SequentialSolver
 
 
-class SPRTSolver(Solver):
+class SPRTSolver(RuleSolver):
     """The cut-offs with the least Bayes risk. With a `horizon` they narrow stage by stage.
 
     For continuous draws the grid is refined until it settles within `tol`, which is taken as at
@@ -37,11 +37,10 @@ class SPRTSolver(Solver):
     ) -> None:
         super().__init__(horizon, tol, max_memory, progress)
 
-    def solve(self, problem: HypothesisTest) -> BayesTest:
+    def solve(self, problem: SamplingProblem) -> Policy:
         if not isinstance(problem, HypothesisTest):
             raise TypeError(f"problem must be a meu.HypothesisTest, got {brief(problem)}")
-        test: BayesTest = self._solve(problem)
-        return test
+        return super().solve(problem)
 
 
 def wald_sprt(
@@ -53,7 +52,7 @@ def wald_sprt(
     horizon: int | None = None,
     prior: float = 0.5,
     tol: float = DEFAULT_TOL,
-) -> WaldTest:
+) -> Policy:
     """Wald's test for the error rates `alpha` and `beta`, with those that it really has.
 
     It accepts H1 when P(draws | H0) / P(draws | H1) is at most alpha / (1 - beta), and H0 when
@@ -77,8 +76,8 @@ def wald_sprt(
 
     Returns
     -------
-    WaldTest
-        The cut-offs, the realised error rates and `power`, and the mean draws.
+    Policy
+        The cut-offs, the realised error rates and `power`, and the mean draws. It has no `value`.
 
     Examples
     --------
@@ -89,4 +88,6 @@ def wald_sprt(
     >>> capped.type1_error <= 0.04
     True
     """
-    return WaldTest(h0, h1, alpha, beta, horizon, prior, tol)
+    return SequentialSolver(horizon, tol, progress=False).solve(
+        ErrorRates(h0, h1, alpha, beta, prior)
+    )

@@ -1,29 +1,109 @@
 """How a utility meets a belief."""
 
+import math
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu._support.frozen import Frozen, brief
-from meu.beliefs import Belief, Beta, Grid, RateBelief
+from meu._support.frozen import Extensible, brief
+from meu.beliefs import Belief, Beta, Finite, Grid
+from meu.models import finite
 from meu.models.base import DRAW, Model
-from meu.models.breakpoints import Breakpoints
+from meu.models.breakpoints import HIGHEST_RATE, LOWEST_RATE, Breakpoints, find_breakpoints
 from meu.models.grid import MatrixModel, Rates, Support
+from meu.models.nodes import ListedModel
 from meu.models.quadrature import QuadratureModel
 
 
-class Utility(Frozen):
-    """A utility has a method `on_<kind>` for each kind of belief that it works with."""
+class Utility(Extensible):
+    """The base of all utilities. For one of your own, give `acts` and `payoff`.
+
+    It then works with every belief that `CustomUtility` does, and in a saved policy.
+
+    Attributes
+    ----------
+    acts : list
+        The acts to choose from.
+
+    Examples
+    --------
+    >>> class Stock(Utility):
+    ...     acts = (0.25, 0.5, 0.75)
+    ...
+    ...     def payoff(self, act, value):
+    ...         return 3 * min(act, value) - act
+    >>> import meu
+    >>> meu.FixedSampleSolver().solve(meu.Problem(meu.Grid([0.2, 0.8]), Stock(), cost=0.01)).n
+    5
+    """
+
+    acts: Any
+
+    def payoff(self, act: Any, value: Any) -> float:
+        """The utility of an act, where the unknown has this value."""
+        raise TypeError(f"{type(self).__name__} must define payoff(act, value)")
+
+    def table(self, belief: Belief, values: Any) -> Floats:
+        """Acts x these values of the unknown."""
+        values = values.tolist() if isinstance(values, np.ndarray) else list(values)
+        return np.array([self._row(act, values) for act in self.acts])
+
+    def _row(self, act: Hashable, values: list[Any]) -> Floats:
+        payoffs = [self.payoff(act, value) for value in values]
+        try:
+            return checks.array("the utilities", payoffs)
+        except (TypeError, ValueError):
+            for value, payoff in zip(values, payoffs, strict=True):
+                checks.number(f"{self._call}({act!r}, {value!r})", payoff)
+            raise
+
+    _call = "payoff"  # as errors name it
 
     def model(self, belief: Belief) -> Model:
+        """From the method `on_<kind>` for this kind of belief, or else from `payoff`."""
         build = getattr(self, f"on_{belief.kind}", None)
+        if build is None and type(self).payoff is not Utility.payoff:
+            build = getattr(self, f"_listed_on_{belief.kind}", None)
         if build is None:
             raise TypeError(self._mismatch(belief))
         model: Model = build(belief)
         return model
+
+    def on_any(self, belief: Belief) -> Model:
+        return ListedModel(belief, act_names(self.acts), partial(self.table, belief))
+
+    def _listed_on_grid(self, belief: Grid) -> Model:
+        support = Support.of(belief)
+        return MatrixModel(support, act_names(self.acts), self.table(belief, support.rates.rate))
+
+    def _listed_on_finite(self, belief: Finite) -> Model:
+        states = [belief.state_names[i] for i in belief.allowed]
+        return finite.MatrixModel(belief, act_names(self.acts), self.table(belief, states))
+
+    def _listed_on_beta(self, belief: Beta) -> Model:
+        return QuadratureModel(belief, act_names(self.acts), self._at_rates, self._smooth_between)
+
+    def _at_rates(self, prior: Beta, rates: Rates) -> Floats:
+        return self.table(prior, rates.rate.clip(LOWEST_RATE, HIGHEST_RATE))
+
+    def _smooth_between(self) -> Breakpoints:
+        """An attribute `breakpoints` may list the ends of narrow features."""
+        known = getattr(self, "breakpoints", None)
+        found = [
+            find_breakpoints(
+                lambda rates, act=act: self._row(act, rates.tolist()),  # type: ignore[misc]
+                f"{self._call}({act!r}, rate)",
+                known or (),
+            )
+            for act in self.acts
+        ]
+        # No search can rule out a feature between the rates that it tried.
+        error = math.inf if known is None else max(x.error for x in found)
+        return Breakpoints(np.concatenate([x.rates for x in found]), error)
 
     def _mismatch(self, belief: Belief) -> str:
         return f"{type(self).__name__} does not work with a {type(belief).__name__} belief"
@@ -34,11 +114,15 @@ class RateUtility(Utility):
 
     acts: tuple[Any, ...] | None
 
-    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
+    def payoffs(self, prior: Belief, rates: Rates) -> Floats:
         """The utility of each listed act at each rate, acts x rates."""
-        raise NotImplementedError
+        raise TypeError(f"{type(self).__name__} must define payoffs(prior, rates)")
 
-    def smooth_between(self) -> Breakpoints:
+    def table(self, belief: Belief, values: Any) -> Floats:
+        rates = checks.array("the values of the unknown, which are rates,", values, 1, 0, 1)
+        return self.payoffs(belief, Rates.of(rates))
+
+    def breakpoints(self) -> Breakpoints:
         """The rates between which every act's payoff is smooth."""
         return Breakpoints(np.zeros(0))
 
@@ -48,7 +132,7 @@ class RateUtility(Utility):
 
     def on_beta(self, belief: Beta) -> Model:
         assert self.acts is not None
-        return QuadratureModel(belief, self.acts, self)
+        return QuadratureModel(belief, self.acts, self.payoffs, self.breakpoints)
 
     def on_grid(self, belief: Grid) -> Model:
         assert self.acts is not None

@@ -1,7 +1,7 @@
 """Utilities of a point estimate. Any number is an act, unless `acts` lists them."""
 
 import numbers
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
-from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal, RateBelief
-from meu.models import beta, dirichlet, finite, grid, normal
+from meu.beliefs import Belief, Beta, Dirichlet, Finite, Grid, Normal
+from meu.models import beta, dirichlet, finite, grid, nodes, normal
 from meu.models.base import Model
 from meu.models.breakpoints import Breakpoints
 from meu.models.grid import Rates, Support
@@ -29,7 +29,7 @@ class _Estimation(RateUtility):
             acts=None if acts is None else act_names(checks.array("acts", acts)),
         )
 
-    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
+    def payoffs(self, prior: Belief, rates: Rates) -> Floats:
         return self.scale * self._of_error(np.abs(np.array(self.acts)[:, None] - rates.rate))
 
     def _of_error(self, error: Floats) -> Floats:
@@ -45,6 +45,9 @@ class _Estimation(RateUtility):
         if not self.acts:
             return self._any_estimate(belief, values)
         return finite.MatrixModel(belief, self.acts, self._at_values(np.array(self.acts), values))
+
+    def table(self, belief: Belief, values: Any) -> Floats:
+        return self._at_values(np.array(self.acts), np.asarray(values))
 
     def _at_values(self, estimates: Floats, values: Floats) -> Floats:
         return self.scale * self._of_error(np.abs(estimates[:, None] - values))
@@ -67,6 +70,9 @@ class QuadraticLoss(_Estimation):
             return super().on_grid(belief)
         return grid.VarianceModel(Support.of(belief), self.scale)
 
+    def on_any(self, belief: Belief) -> Model:
+        return super().on_any(belief) if self.acts else nodes.QuadraticModel(belief, self.scale)
+
     def on_normal(self, belief: Normal) -> Model:
         self._refuse_listed_acts()
         return normal.QuadraticModel(belief, self.scale)
@@ -77,7 +83,7 @@ class QuadraticLoss(_Estimation):
             raise TypeError(f"with a Dirichlet belief, acts must be None, got {brief(self.acts)}")
         model = dirichlet.EstimateModel(belief, self.scale)
         if model.outcomes == 2:
-            model.solve_as_beta(QuadraticLoss(model.scale))
+            model.beta_utility = QuadraticLoss(model.scale)
         return model
 
     def _any_estimate(self, belief: Finite, values: Floats) -> Model:
@@ -90,7 +96,7 @@ class AbsoluteLoss(_Estimation):
     def _of_error(self, error: Floats) -> Floats:
         return -error
 
-    def smooth_between(self) -> Breakpoints:
+    def breakpoints(self) -> Breakpoints:
         return Breakpoints(np.array(self.acts))
 
     def on_beta(self, belief: Beta) -> Model:
@@ -102,6 +108,9 @@ class AbsoluteLoss(_Estimation):
         if self.acts:
             return super().on_grid(belief)
         return grid.DeviationModel(Support.of(belief), self.scale)
+
+    def on_any(self, belief: Belief) -> Model:
+        return super().on_any(belief) if self.acts else nodes.AbsoluteModel(belief, self.scale)
 
     def on_normal(self, belief: Normal) -> Model:
         self._refuse_listed_acts()
@@ -128,7 +137,7 @@ class Window(_Estimation):
     def _of_error(self, error: Floats) -> Floats:
         return (error <= self.radius + grid.WINDOW_SLACK).astype(np.float64)
 
-    def smooth_between(self) -> Breakpoints:
+    def breakpoints(self) -> Breakpoints:
         reach = self.radius + grid.WINDOW_SLACK
         return Breakpoints(np.add.outer(np.array(self.acts), [-reach, reach]).ravel())
 
@@ -143,6 +152,13 @@ class Window(_Estimation):
         if self.acts:
             return super().on_grid(belief)
         return grid.MissModel(Support.of(belief), self.scale, self.radius)
+
+    def on_any(self, belief: Belief) -> Model:
+        return (
+            super().on_any(belief)
+            if self.acts
+            else nodes.WindowModel(belief, self.scale, self.radius)
+        )
 
     def on_normal(self, belief: Normal) -> Model:
         self._refuse_listed_acts()

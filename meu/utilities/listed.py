@@ -1,8 +1,6 @@
 """The user's own utilities over a list of acts."""
 
-import math
 from collections.abc import Callable, Hashable, Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +10,11 @@ from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu._support.labels import Axis
-from meu.beliefs import Belief, Beta, Finite, Grid, RateBelief
+from meu.beliefs import Belief, Finite, Grid
 from meu.models import finite
 from meu.models.base import Model
-from meu.models.breakpoints import HIGHEST_RATE, LOWEST_RATE, Breakpoints, find_breakpoints
-from meu.models.grid import MatrixModel, Rates, Support
-from meu.utilities.base import RateUtility, Utility, act_names
+from meu.models.grid import MatrixModel, Support
+from meu.utilities.base import Utility, act_names
 
 
 class UtilityMatrix(Utility):
@@ -68,6 +65,18 @@ class UtilityMatrix(Utility):
         payoffs = self.in_order_of(belief)[:, belief.allowed]
         return finite.MatrixModel(belief, self.acts, payoffs)
 
+    def table(self, belief: Belief, values: Any) -> Floats:
+        """The columns go with the values that the belief lists before any draw."""
+        source = belief.source()
+        listed = source.nodes(np.array([source.root], np.float64)).values[0].tolist()
+        u = Axis("values of the belief's unknown", listed).take("u", self.u, self.states, 1)
+        if u.shape[1] != len(listed) or not set(values.tolist()) <= set(listed):
+            raise ValueError(
+                f"u must be acts x states, with a column for each of the belief's {len(listed)} "
+                f"values, and these the same at every state, got shape {self.u.shape}"
+            )
+        return u[:, [listed.index(value) for value in values.tolist()]]
+
     def _mismatch(self, belief: Belief) -> str:
         return (
             f"UtilityMatrix needs finitely many states, which a {type(belief).__name__} belief "
@@ -75,10 +84,10 @@ class UtilityMatrix(Utility):
         )
 
 
-class CustomUtility(RateUtility):
+class CustomUtility(Utility):
     """`function(act, state)` is the utility of each of `acts`. It is called with one pair a time.
 
-    The state is the rate or, with a Finite belief, the state's name or index.
+    The state is the value of the unknown, such as a rate or a `Finite` belief's state.
 
     Parameters
     ----------
@@ -91,6 +100,7 @@ class CustomUtility(RateUtility):
     """
 
     _fields = ("function", "acts", "breakpoints")
+    _call = "function"
     function: Callable[[Any, Any], float]
     acts: tuple[Hashable, ...]
     breakpoints: tuple[float, ...] | None
@@ -116,34 +126,5 @@ class CustomUtility(RateUtility):
             )
         return super().model(belief)
 
-    def _row(self, act: Hashable, states: Iterable[Any]) -> Floats:
-        states = states.tolist() if isinstance(states, np.ndarray) else list(states)
-        values = [self.function(act, state) for state in states]
-        try:
-            return checks.array("function", values)
-        except (TypeError, ValueError):
-            for state, value in zip(states, values, strict=True):
-                checks.number(f"function({act!r}, {state!r})", value)
-            raise
-
-    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
-        states = rates.rate
-        if isinstance(prior, Beta):
-            states = np.clip(states, LOWEST_RATE, HIGHEST_RATE)
-        return np.array([self._row(act, states) for act in self.acts])
-
-    def on_finite(self, belief: Finite) -> Model:
-        names = belief.state_names
-        states = [names[i] for i in belief.allowed]
-        payoffs = np.array([self._row(act, states) for act in self.acts])
-        return finite.MatrixModel(belief, self.acts, payoffs)
-
-    def smooth_between(self) -> Breakpoints:
-        known = self.breakpoints or ()
-        found = [
-            find_breakpoints(partial(self._row, act), f"function({act!r}, rate)", known)
-            for act in self.acts
-        ]
-        # No search can rule out a feature between the rates that it tried.
-        error = math.inf if self.breakpoints is None else max(x.error for x in found)
-        return Breakpoints(np.concatenate([x.rates for x in found]), error)
+    def payoff(self, act: Any, value: Any) -> float:
+        return self.function(act, value)

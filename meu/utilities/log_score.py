@@ -8,8 +8,8 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
-from meu.beliefs import Beta, Dirichlet, Finite, Grid, Normal, RateBelief, as_belief
-from meu.models import dirichlet, finite, normal
+from meu.beliefs import Belief, Beta, Dirichlet, Finite, Grid, Normal, as_belief
+from meu.models import dirichlet, finite, nodes, normal
 from meu.models.base import Model
 from meu.models.beta import InformationModel
 from meu.models.grid import EntropyModel, MatrixModel, Rates, Support
@@ -39,7 +39,7 @@ class LogScore(RateUtility):
             raise TypeError(f"with a Beta prior, acts must be Beta beliefs, got {self.acts}")
         return super().on_beta(belief)
 
-    def payoffs(self, prior: RateBelief, rates: Rates) -> Floats:
+    def payoffs(self, prior: Belief, rates: Rates) -> Floats:
         assert isinstance(prior, Beta) and self.acts
         a, b = np.array([(act.a, act.b) for act in self.acts]).T
         shape = np.outer(a - prior.a, rates.log_rate) + np.outer(b - prior.b, rates.log_miss)
@@ -68,6 +68,11 @@ class LogScore(RateUtility):
         reported = np.array([act.log_weights[support.index] for act in self.acts])
         return MatrixModel(support, self.acts, self.scale * (reported - support.log_weights))
 
+    def on_any(self, belief: Belief) -> Model:
+        if self.acts:
+            raise TypeError(f"with {belief}, acts must be None, got {self.acts}")
+        return nodes.ReportModel(belief, self.scale)
+
     def on_normal(self, belief: Normal) -> Model:
         self._refuse_listed_acts()
         return normal.InformationModel(belief, self.scale)
@@ -77,7 +82,7 @@ class LogScore(RateUtility):
             raise TypeError(f"with a Dirichlet belief, acts must be None, got {self.acts}")
         model = dirichlet.ReportModel(belief, self.scale)
         if model.outcomes == 2:
-            model.solve_as_beta(self)
+            model.beta_utility = self
         return model
 
     def on_finite(self, belief: Finite) -> Model:

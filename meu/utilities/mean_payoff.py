@@ -3,14 +3,13 @@
 import numpy as np
 
 from meu._support import checks
-from meu.beliefs import Dirichlet, Normal
+from meu.beliefs import Belief, Dirichlet, Normal
 from meu.models import dirichlet
 from meu.models.base import Model
 from meu.models.normal import PayoffModel
-from meu.models.urns import UnseenModel
-from meu.risk import Risk, check_risk, refuse_with_normal, utilities
+from meu.risk import Risk, check_risk, utilities
 from meu.utilities.base import Utility
-from meu.utilities.payoffs import TakeOrLeave
+from meu.utilities.payoffs import TakeOrLeave, take_or_leave
 
 
 class MeanPayoff(Utility):
@@ -27,15 +26,17 @@ class MeanPayoff(Utility):
     def __init__(self, outside: float = 0.0, risk: Risk | None = None) -> None:
         self._set(outside=checks.number("outside", outside), risk=check_risk(risk))
 
+    def on_any(self, belief: Belief) -> Model:
+        return take_or_leave(belief, self.outside, self.risk)
+
     def on_normal(self, belief: Normal) -> Model:
-        refuse_with_normal(self.risk)
-        return PayoffModel(belief, self.outside)
+        return PayoffModel(belief, self.outside) if self.risk is None else self.on_any(belief)
 
     def on_dirichlet(self, belief: Dirichlet) -> Model:
         if belief.unseen:
-            return UnseenModel(belief, self.outside, self.risk)
+            return self.on_any(belief)
         worths = utilities(self.risk, np.append(belief.payoffs, self.outside))
         model = dirichlet.TakeModel(belief, worths[:-1], float(worths[-1]))
         if len(belief.payoffs) == 2:
-            model.solve_as_beta(TakeOrLeave(*worths.tolist()))
+            model.beta_utility = TakeOrLeave(*worths.tolist())
         return model

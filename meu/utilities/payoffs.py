@@ -3,11 +3,12 @@
 import numpy as np
 
 from meu._support import checks
-from meu.beliefs import Beta, Grid
+from meu.beliefs import Belief, Beta, Grid
 from meu.models.base import Model
 from meu.models.beta import LinearModel
+from meu.models.choice import ChoiceModel
 from meu.models.grid import MatrixModel, Support
-from meu.risk import Risk, check_risk, utilities
+from meu.risk import Risk, Valuer, check_risk, utilities
 from meu.utilities.base import Utility
 
 
@@ -43,7 +44,20 @@ class TakeOrLeave(Utility):
         success, failure, outside = self._worths
         edge = (success - outside) * rate + (failure - outside) * miss
         payoffs = np.array([np.zeros_like(edge), edge])
-        return MatrixModel(support, self.acts, payoffs, offset=outside)
+        model = MatrixModel(support, self.acts, payoffs, offset=outside)
+        model.has_payoffs = True
+        return model
 
     def on_beta(self, belief: Beta) -> Model:
         return LinearModel(belief, *self._worths)
+
+    def on_any(self, belief: Belief) -> Model:
+        return take_or_leave(belief, self.outside, self.risk, (self.success, self.failure))
+
+
+def take_or_leave(
+    belief: Belief, outside: float, risk: Risk | None, pays: tuple[float, float] | None = None
+) -> Model:
+    """For any belief, it is a choice between a sure option and one that can be drawn from."""
+    source = belief.source(None if risk is None and pays is None else Valuer(risk, pays))
+    return ChoiceModel(LinearModel.acts, {1: source}, {0: float(utilities(risk, [outside])[0])})

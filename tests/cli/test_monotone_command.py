@@ -20,4 +20,4 @@ def test_files(run):
 
 @pytest.mark.parametrize("name", ["dominance.toml", "wald-friedman.toml"])
 def test_tables_and_tests_are_refused(run, name):
-    run("monotone", EXAMPLES / name).check_error("only a one-option or a stopping problem")
+    run("monotone", EXAMPLES / name).check_error("cannot be checked")

@@ -156,3 +156,30 @@ def test_names_stay_text(ax):
     assert labels(first)[1:] == [f"stop: {name}" for name in names]
     assert second.get_ylabel().endswith(names[1])
     assert [label.get_text() for label in third.get_yticklabels()] == names
+
+
+@pytest.mark.parametrize(
+    "solver",
+    [
+        meu.SequentialSolver(12, looks=3),
+        meu.SequentialSolver(looks=[2, 7, 12]),
+        meu.MyopicSolver(batch=True),
+    ],
+)
+@pytest.mark.parametrize(
+    "problem",
+    [
+        PROBLEM.with_changes(population=40),
+        meu.Problem(URNS, meu.UtilityMatrix(np.eye(2), ["x", "y"]), 0.01),
+    ],
+)
+def test_the_general_engines_rules(problem, solver, ax):
+    policy = solver.solve(problem)
+    shown = cells(plot.policy_map(policy, ax, up_to=12))
+    assert shown == {(n, k): action(policy, k, n - k) for n in range(13) for k in range(n + 1)}
+
+
+def test_sets_of_a_choice_are_shares(ax):
+    report = meu.check_monotone(meu.Choice([COIN, COIN], 0.05), 2)
+    shares = [len(report.stopping_set(n)) / size for n, size in enumerate([1, 4, 10])]
+    assert line(plot.stopping_sets(report, ax), "in A")[1].tolist() == shares

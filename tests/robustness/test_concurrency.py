@@ -13,7 +13,6 @@ from scipy import sparse
 import meu
 from meu import Beta, Choice, Option, Problem, _core, special
 from meu._support.threads import Crew
-from meu.solvers.families import _METHODS, has_method
 
 TAKE = meu.TakeOrLeave(4, 0, 3)
 RNG = np.random.default_rng(0)
@@ -60,7 +59,7 @@ def answers(name, threads):
         policy = meu.SequentialSolver(**settings, threads=threads).solve(problem)
     found = [policy.value, policy.sample_size_distribution()]
     found += policy.start().action_values.values()
-    if has_method(problem, "fixed") and "uncapped" not in name:
+    if "uncapped" not in name and "wald" not in name.lower():
         horizon = settings.get("horizon", 40)
         design = meu.FixedSampleSolver(horizon, threads=threads).solve(problem)
         found += [design.n, design.value]
@@ -69,10 +68,6 @@ def answers(name, threads):
 
 def bits(name, threads=1):
     return [np.asarray(x, float).tobytes() for x in answers(name, threads)]
-
-
-def test_every_family_is_covered():
-    assert {problem.family for problem, _ in PROBLEMS.values()} == set(_METHODS)
 
 
 @pytest.mark.parametrize("name", [*PROBLEMS, "surface", "pmf"])

@@ -10,8 +10,9 @@ from pytest import approx
 from scipy import stats
 
 import meu
-from meu.designs.counts import CountDesign
-from meu.policies.counts.policy import CountPolicy
+from meu.design import Design
+from meu.engines import counts as counts_engine
+from meu.processes.choice import ChoiceProcess
 from meu.settings import Settings
 
 SHAPES = st.sampled_from([0.05, 0.5, 1.0, 2.0, 7.3])
@@ -81,13 +82,15 @@ def test_two_payoffs_equal_beta_on_both_kernels(utility, binary):
     problem = meu.Problem(meu.Dirichlet([4, 0], [1.5, 1]), utility, 0.002)
     twin, uncapped = meu.Problem(meu.Beta(1.5, 1), binary, 0.002), Settings(None, 1e-12, 1e9)
     expected = meu.SequentialSolver().solve(twin)
-    for policy in CountPolicy(problem, uncapped, None), meu.SequentialSolver().solve(problem):
+    rule = counts_engine.rule(problem, problem.process(uncapped), uncapped, None)
+    for policy in meu.Policy(problem, rule), meu.SequentialSolver().solve(problem):
         assert policy.value == approx(expected.value, abs=1e-10)
         assert policy.expected_samples == approx(expected.expected_samples)
         assert policy.action_values({4: 3, 0: 1}) == approx(expected.action_values(3, 1))
         assert policy.posterior(3, 1) == meu.Dirichlet([4, 0], [4.5, 2])
     fixed = meu.FixedSampleSolver().solve(twin)
-    for design in CountDesign(problem, uncapped, None), meu.FixedSampleSolver().solve(problem):
+    curve = counts_engine.curve(problem, problem.process(uncapped), uncapped)
+    for design in Design(problem, curve, curve.best(None)), meu.FixedSampleSolver().solve(problem):
         assert (design.n, design.value, design.evpi) == approx((fixed.n, fixed.value, fixed.evpi))
         assert design.near_optimal() == fixed.near_optimal()
 
@@ -178,9 +181,6 @@ def test_no_payoff_need_be_known():
     assert policy.action_values([1.5, 4.5])["take"] == approx(2)
     assert policy.posterior(1.5, 1.5).counts.tolist() == [2]
     assert "approximate" in str(policy)
-    for solver in meu.SequentialSolver(), meu.FixedSampleSolver():
-        with pytest.raises(TypeError, match="MyopicSolver"):
-            solver.solve(problem)
 
 
 def test_too_large_a_choice_is_refused():
@@ -241,13 +241,13 @@ def test_two_payoffs_keep_their_kind_in_a_choice(other):
     ],
 )
 def test_a_refusal_comes_before_the_work(belief, solver, monkeypatch):
-    merge, sizes = meu._core.merge_children, []
+    after, sizes = ChoiceProcess.after, []
 
-    def counted(states, *rest):
-        sizes.append(states.size)
+    def counted(process, states, *rest):
+        sizes.append(len(states))
         assert sum(sizes) < 2e6
-        return merge(states, *rest)
+        return after(process, states, *rest)
 
-    monkeypatch.setattr(meu._core, "merge_children", counted)
+    monkeypatch.setattr(ChoiceProcess, "after", counted)
     with pytest.raises(meu.ProblemTooLarge):
         solver.solve(meu.Choice([meu.Option(belief)] * 2, 0.004))

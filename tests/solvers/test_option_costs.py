@@ -20,7 +20,7 @@ from meu import Beta, Choice, Dirichlet, Grid, Normal, Option
 from meu import FixedSampleSolver as Fixed
 from meu import MyopicSolver as Myopic
 from meu import SequentialSolver as Sequential
-from meu.policies.choice import sweeps
+from meu.engines.choice import sweeps
 
 FLAT = Beta(1, 1)
 URNS = Dirichlet([0, 1, 3], [1, 0.5, 1]), Dirichlet([0, 1.5, 2.5])

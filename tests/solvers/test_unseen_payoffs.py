@@ -13,8 +13,8 @@ from scipy import special, stats
 import meu
 from meu.beliefs import bins, unseen
 from meu.beliefs.unseen import as_points
-from meu.policies.urns import rule
-from meu.policies.urns.thinning import thin
+from meu.policy import rule
+from meu.policy.thinning import thin
 
 JACKPOT = [0] * 99_999 + [100_000]
 
@@ -27,7 +27,7 @@ def solve(payoffs, outside, cost, risk=None, **options):
 
 @pytest.fixture
 def always_simulated(monkeypatch):
-    monkeypatch.setattr(rule, "_UNSEEN_WORK", 0)
+    monkeypatch.setattr(rule, "_OPEN_WORK", 0)
     monkeypatch.setattr(rule, "_EXACT_WORK", 0)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-KEPT = Path(__file__).parent.parent / "saving" / "format1"
+KEPT = Path(__file__).parent.parent / "storage" / "format1"
 ODD = [None, True, -1, 0, 1, 2, 3, 2**31, 2**62, 10**30, 0.5, -1e300, 1e300, "x", [], {}, [[]]]
 ODD += [{"float": "nan"}, {"float": "inf"}, {"array": "missing"}, "pair", "beta", "int32"]
 

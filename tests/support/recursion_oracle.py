@@ -33,7 +33,7 @@ class Study:
     cost: float | Callable = 0  # or a function of the draw's number, from 1, and the option
     horizon: float = math.inf
     switch_cost: float = 0
-    looks: int | list | str | None = None  # with looks, the options are drawn from in turn
+    looks: int | list | str | None = None  # with looks, the options take their shares in turn
     setup_cost: float = 0
     look_cost: float = 0
     population: float | None = None
@@ -70,19 +70,25 @@ class Study:
         ends = [end for end in self.stops if end > node.n]
         if self.looks is None:
             return [(option,) for option in self.options] if ends else []
-        return [
-            tuple(self.options[n % len(self.options)] for n in range(node.n, end))
-            for end in (ends if self.looks == "best" else ends[:1])
+        count = len(self.options)
+        if self.looks == "best":
+            return [tuple(self.options[n % count] for n in range(node.n, end)) for end in ends]
+        start = max(stop for stop in self.stops if stop <= node.n)
+        whole = [
+            [x for x in self.options for _ in range((end - start) // count)] for end in ends[:1]
         ]
+        return [tuple(plan[node.n - start :]) for plan in whole]
 
     def opening_cost(self, node):
-        """What starting a batch costs. Between looks it has been paid."""
-        return self.setup_cost * (node.n == 0) + self.look_cost * (node.n in self.stops)
+        """What starting a batch costs, with its switches. Between looks it has been paid."""
+        switches = (len(self.options) - (node.n == 0)) * (len(self.options) > 1) * bool(self.looks)
+        fee = self.look_cost + switches * self.switch_cost
+        return self.setup_cost * (node.n == 0) + fee * (node.n in self.stops)
 
     def income(self, node, option):
         """What one draw earns, less what it costs."""
         cost = self.cost(node.n + 1, option) if callable(self.cost) else self.cost
-        cost += self.switch_cost * (node.last not in (None, option))
+        cost += self.switch_cost * (not self.looks and node.last not in (None, option))
         pays = self.population is not None and self.draws_pay
         return (self.sources[option].mean(node.states[option]) if pays else 0) - cost
 

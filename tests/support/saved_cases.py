@@ -171,7 +171,7 @@ def answers(policy, states):
     for name in ("value", "bounds", "lookahead", "type1_error", "lower"):
         found[name] = getattr(policy, name, None)
     for name in ("should_stop", "decision", "best_actions", "action_values"):
-        if isinstance(policy, meu.Policy) or name in ("should_stop", "decision"):
+        if found["value"] is not None or name in ("should_stop", "decision"):
             found[name] = [getattr(policy, name)(*state) for state in states]
     found["expected_samples"] = policy.expected_samples
     found["act_probabilities"] = policy.act_probabilities()

@@ -54,8 +54,8 @@ def monotone(files: tuple[str, ...], plot: str | None, as_json: bool, **flags: s
         with spec.within(job.file):
             if not can_check(job.problem):
                 raise ValueError(
-                    "only a one-option or a stopping problem can be checked; "
-                    "for a decision table or a hypothesis test, use 'meu solve'"
+                    "a decision table, a hypothesis test or a belief with unseen payoffs cannot "
+                    "be checked; use 'meu solve'"
                 )
             given = {k: v for k, v in job.settings.items() if k in ("horizon", "max_memory")}
             job.note_unused(job.settings.keys() - given.keys(), "the check has no such setting")

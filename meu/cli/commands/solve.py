@@ -10,7 +10,6 @@ from meu.cli.hypotheses import OPTIMAL, WALD
 from meu.cli.reports import comparison, comparison_table, decision, sprt
 from meu.cli.reports.comparison import Report
 from meu.cli.rule_files import RuleFiles
-from meu.solvers.families import method_for
 
 # For each kind of problem: how to make its report from a job and the rules, and how to print it.
 _Reporter = tuple[Callable[[jobs.Job, list[str]], Report], Callable[[Report], str]]
@@ -89,8 +88,6 @@ def _check_only(job: jobs.Job, rules: list[str], flags: spec.Spec) -> None:
         if set(rules) != {"sequential"}:
             raise ValueError("a hypothesis test has only the sequential rule")
         return
-    for rule in rules:
-        method_for(job.problem, rule)  # refuses a rule that the problem lacks
     if "myopic" not in rules:
         unused, reason = job.settings.keys() & {"lookahead", "runs"}, "--only skips the myopic rule"
         if flagged := unused & flags.keys():

@@ -1,6 +1,5 @@
 """One problem under each rule for sampling."""
 
-import math
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 import meu
 from meu.cli.jobs import Job
 from meu.result import Result
-from meu.solvers.families import has_method
 
 Report = dict[str, Any]
 
@@ -25,20 +23,17 @@ def compare(job: Job, rules: Collection[str]) -> Report:
     """What is too large to solve is None, with the reason under "refused"."""
     solvers = {rule: job.solver(make) for rule, make in RULES.items()}
     now, act = _deciding_now(job.problem)
-    if any(has_method(job.problem, rule) for rule in rules):
-        rules = [rule for rule in rules if has_method(job.problem, rule)]
     report: Report = {
         "title": job.title,
         "file": job.file,
         "problem": str(job.problem),
         "horizon": solvers["sequential"].horizon,
-        "evpi": getattr(now, "evpi", math.nan),
+        "evpi": now.evpi,
         "now": {
             "value": now.value,
-            **({"n": now.n} if np.any(getattr(now, "n", 0)) else {}),
+            **({"n": now.n} if np.any(now.n) else {}),
             "act": act if isinstance(act, str | int | float) else str(act),
-            # With unseen payoffs a rule is simulated, but making no draw leaves nothing to chance.
-            "approximation": _approximation(now) if isinstance(now, meu.Design) else None,
+            "approximation": _approximation(now),
         },
     }
     refused: dict[str, str] = {}
@@ -56,12 +51,8 @@ def compare(job: Job, rules: Collection[str]) -> Report:
     return report | {"refused": refused}
 
 
-def _deciding_now(problem: Any) -> tuple[Any, Any]:
+def _deciding_now(problem: Any) -> tuple[meu.Design, Any]:
     """The result of drawing as little as is allowed, and its act."""
-    if not has_method(problem, "fixed"):
-        policy = meu.MyopicSolver(horizon=0).solve(problem)
-        chances = policy.act_probabilities()
-        return policy, max(chances, key=chances.__getitem__)
     design = meu.FixedSampleSolver(horizon=getattr(problem, "min_samples", 0)).solve(problem)
     acts = design.best_acts()
     (act,) = acts.values() if isinstance(acts, Mapping) else acts
@@ -93,7 +84,8 @@ def _policy(policy: meu.Policy, value_now: float) -> Report:
         "enbs": policy.value - value_now,
         "expected_samples": policy.expected_samples,
         "lookahead": policy.lookahead,
-        **_present(policy, "expected_switches", "batch"),
+        "expected_switches": policy.expected_switches,
+        "batch": policy.batch,
         "approximation": _approximation(policy),
     }
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import meu
 from meu._support import text
-from meu.cli.hypotheses import OPTIMAL, WALD, WaldRequest
+from meu.cli.hypotheses import OPTIMAL, WALD
 from meu.cli.jobs import Job
-from meu.policies.ratio_tests.base import RatioTest
+from meu.problems.hypothesis_test import ErrorRates
 
 Report = dict[str, Any]
 
@@ -29,15 +29,20 @@ _LABELS = {
 
 def report(job: Job) -> Report:
     problem = job.problem
-    test: RatioTest
     own: Report
-    if isinstance(problem, WaldRequest):
-        test = wald = meu.wald_sprt(**problem.arguments, **job.settings)
-        own = {"kind": WALD, "problem": wald._title(), "alpha": wald.alpha, "beta": wald.beta}
-        own |= {"power": wald.power, "final_ratio": wald.final_ratio, "notes": wald._shortfalls()}
+    if isinstance(problem, ErrorRates):
+        asked = problem.h0, problem.h1, problem.alpha, problem.beta
+        test = meu.wald_sprt(*asked, prior=problem.prior, **job.settings)
+        own = {"kind": WALD, "problem": test._title(), "notes": test._rule.notes()}
+        own |= {key: test.details[key] for key in ("alpha", "beta", "power", "final_ratio")}
     elif isinstance(problem, meu.HypothesisTest):
-        test = best = job.solver(meu.SPRTSolver).solve(problem)
-        own = {"kind": OPTIMAL, "problem": str(problem), "risk": best.risk, "value": best.value}
+        test = job.solver(meu.SPRTSolver).solve(problem)
+        own = {
+            "kind": OPTIMAL,
+            "problem": str(problem),
+            "risk": test.details["risk"],
+            "value": test.value,
+        }
     else:
         raise ValueError("not a hypothesis test; use 'meu solve'")
     job.solved["sequential"] = test
@@ -45,11 +50,15 @@ def report(job: Job) -> Report:
         "title": job.title,
         "file": job.file,
         **own,
-        "prior": test.prior,
+        "prior": test.details["prior"],
         "horizon": test.horizon,
-        **{key: getattr(test, key) for key in _LABELS if key not in own and hasattr(test, key)},
+        **{
+            key: getattr(test, key)
+            for key in _LABELS
+            if key not in ("risk", "power", "final_ratio")
+        },
         "boundaries": test.boundaries().tolist() if own["kind"] == OPTIMAL else None,
-        "errors": test.errors,
+        "errors": test.details["errors"],
         "approximation": None if test.approximation is None else asdict(test.approximation),
         "refused": {},
     }

@@ -1,0 +1,3 @@
+"""The release, which files record."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,248 @@
+"""The draws from one belief, over arrays of states.
+
+A state is a row of floats that sums up the draws so far. Users write it in another form, which
+`read` takes and `observe` extends.
+"""
+
+import copy
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from meu import _core
+from meu._support.arrays import Floats, Ints
+
+State = tuple[float, ...]
+Worth = Callable[[Floats], Floats]  # from outcomes to their utilities
+S = TypeVar("S", bound="Source")
+
+
+class Outlook(NamedTuple):
+    """States x outcomes. One row of `outcomes` may stand for all, and chances of 0 pad a row."""
+
+    outcomes: Floats  # as the source's `after` takes them
+    chances: Floats
+
+
+class Nodes(NamedTuple):
+    """Values of the unknown, and their weights. Along any first axis lie the states."""
+
+    values: Floats
+    weights: Floats
+
+
+class Doubts(NamedTuple):
+    """For each state, upper bounds on two standard deviations."""
+
+    total: Floats  # of the true mean payoff
+    step: Floats | float = math.inf  # of any later draw's move of the posterior mean payoff
+
+
+class Source(ABC):
+    """What a process asks of a belief. A subclass is all that the general engine needs."""
+
+    root: State = (0, 0)
+    start: tuple[Any, ...] = (0, 0)  # the same, as users write it
+    counted: tuple[int, ...] = (0,)  # the columns that sum to the number of draws
+    names: tuple[str, ...] = ()  # of the columns
+    truth_name = "truth"  # another name for the argument `truth`
+    takes_batches = False  # whether a `size` may be above 1
+    is_exchangeable = True  # whether draws are alike given the unknown, which all bounds assume
+    is_open = False  # whether `covering` may give another source
+    most_draws: int | None = None
+    axis: int | None = None  # the column that, with the number of draws, is the whole state
+    drift = 0.0  # the rounding that each draw adds to a chance
+    method: str | None = None  # how an outlook stands for a continuum, if it does
+    error = 0.0  # what that may change in a value, beyond what a finer outlook would show
+    fineness = 0
+    offset = 0.0  # taken from every payoff, so that a large common part costs no accuracy
+
+    def __init__(self, belief: Any, worth: Worth | None = None) -> None:
+        self.belief, self.worth = belief, worth
+
+    @abstractmethod
+    def read(self, *state: Any, **named: Any) -> State:
+        """The row for a user's state. A malformed or impossible one is refused."""
+
+    def show(self, state: State) -> tuple[Any, ...]:
+        """The inverse of `read`."""
+        return tuple(map(int, state))
+
+    def cells(self, state: State) -> tuple[Any, ...]:
+        """Its entries under `names`, in an export."""
+        return self.show(state)
+
+    @abstractmethod
+    def observe(self, state: tuple[Any, ...], outcome: Any, draw: int) -> tuple[Any, ...]:
+        """A user's state after one more outcome, which is that of draw number `draw`."""
+
+    def posterior(self, state: State) -> Any:
+        return self.belief.update(*self.show(state))
+
+    @abstractmethod
+    def read_truth(self, truth: Any) -> Any:
+        """A user's true parameters, in the form that `outlook` takes."""
+
+    @abstractmethod
+    def outlook(self, states: Floats, size: int = 1, truth: Any = None) -> Outlook:
+        """What the next `size` draws may show, under the belief or under a truth."""
+
+    @abstractmethod
+    def after(self, states: Floats, outcomes: Floats, size: int = 1) -> Floats:
+        """Each state, after its one outcome."""
+
+    @abstractmethod
+    def states_at(self, n: int) -> Floats:
+        """The states that n draws can give, in order; of endlessly many, the likely ones."""
+
+    def nodes(self, states: Floats) -> Nodes:
+        """The posteriors. One row of `values` may stand for all."""
+        raise TypeError(f"{self.belief} does not list the values of its unknown")
+
+    def next_payoffs(self, states: Floats) -> Outlook:
+        """The worths of the next draw's outcomes, less `offset`."""
+        outcomes, chances = self.outlook(states)
+        return Outlook(self.worth_of(outcomes), chances)
+
+    def worth_of(self, payoffs: Floats) -> Floats:
+        worths = payoffs if self.worth is None else self.worth(payoffs.ravel())
+        return worths.reshape(payoffs.shape) - self.offset
+
+    def payoff_range(self) -> tuple[float, float]:
+        """Between these lies the mean payoff, whatever is seen."""
+        return -math.inf, math.inf
+
+    def spread(self) -> float:
+        """The size of the differences between payoffs."""
+        root = np.array([self.root], np.float64)
+        worths, chances = self.next_payoffs(root)
+        return 2 * float(root_mean_square(worths - self.means(root), chances)[0])
+
+    def means(self, states: Floats) -> Floats:
+        """The mean payoff of the next draw."""
+        worths, chances = self.next_payoffs(states)
+        return np.asarray((worths * chances).sum(axis=1))
+
+    def later_means(self, states: Floats, size: int = 1) -> Outlook:
+        """The mean payoff that each outcome of `outlook` would leave."""
+        outcomes, chances = self.outlook(states, size)
+        parents, columns = np.nonzero(chances)
+        drawn = np.broadcast_to(outcomes, chances.shape)[parents, columns]
+        means = np.zeros(chances.shape)
+        means[parents, columns] = self.means(self.after(states[parents], drawn, size))
+        return Outlook(means, chances)
+
+    def gains(self, states: Floats, size: int, rivals: Floats) -> Floats:
+        """What `size` draws add to the greater of the mean payoff and each state's rival."""
+        means, chances = self.later_means(states, size)
+        # Only outcomes that change the choice gain, and summing those alone cancels nothing.
+        behind = np.where(self.means(states) > rivals, -1.0, 1.0)[:, None]
+        return np.asarray((chances * np.maximum(behind * (means - rivals[:, None]), 0)).sum(axis=1))
+
+    def doubts(self, states: Floats) -> Doubts:
+        """The variance of the true mean payoff is the covariance of two payoffs."""
+        worths, chances = self.next_payoffs(states)
+        means = self.means(states)[:, None]
+        now, later = np.abs(worths - means), np.abs(self.later_means(states).outcomes - means)
+        return Doubts(root_mean_square(np.sqrt(now) * np.sqrt(later), chances))
+
+    def changed(self: S, **settings: object) -> S:
+        """A copy with other settings, such as `offset` or `fineness`."""
+        twin = copy.copy(self)
+        for name in list(vars(twin)):
+            if isinstance(getattr(type(twin), name, None), cached_property):
+                delattr(twin, name)
+        vars(twin).update(settings)
+        return twin
+
+    def within(self, horizon: int | None) -> "Source":
+        """For a solve with this cap on the draws."""
+        return self
+
+    def covering(self, entry: Any, is_truth: bool) -> "Source":
+        """One whose rows can hold this state or this truth, as a user gives it."""
+        return self
+
+    def reader(self) -> _core.Outcomes | _core.OpenOutcomes | None:
+        """For a compiled episode, if there is one for such states."""
+        return None
+
+
+class CountSource(Source):
+    """A state is how often each of a few outcomes was drawn, and an outcome is its column."""
+
+    outcomes: tuple[Hashable, ...]
+    payoffs: Floats  # of each column
+
+    def _set_outcomes(self, outcomes: tuple[Hashable, ...]) -> None:
+        self.outcomes, self.root = outcomes, (0,) * len(outcomes)
+        self.start, self.counted = self.root, tuple(range(len(outcomes)))
+        self.names = tuple(f"count_{j}" for j in self.counted)
+
+    @abstractmethod
+    def predictive(self, states: Floats) -> Floats:
+        """States x columns: the chances of the next draw."""
+
+    @abstractmethod
+    def reader(self) -> _core.Outcomes | _core.OpenOutcomes: ...
+
+    def observe(self, state: tuple[Any, ...], outcome: Any, draw: int) -> tuple[Any, ...]:
+        later = self.reader().added(state, outcome, draw)
+        if not self.is_open:
+            self.read(later)  # refuses what the prior rules out
+        return later
+
+    def outlook(self, states: Floats, size: int = 1, truth: Any = None) -> Outlook:
+        columns = np.arange(float(len(self.root)))[None]
+        if truth is None:
+            return Outlook(columns, self.predictive(states))
+        return Outlook(columns, np.broadcast_to(truth, states.shape))
+
+    def after(self, states: Floats, outcomes: Floats, size: int = 1) -> Floats:
+        later = np.array(states)
+        later[np.arange(len(later)), outcomes.astype(np.intp)] += 1
+        return later
+
+    @cached_property
+    def worths(self) -> Floats:
+        return self.worth_of(self.payoffs)
+
+    def next_payoffs(self, states: Floats) -> Outlook:
+        return Outlook(self.worths[None], self.predictive(states))
+
+    def payoff_range(self) -> tuple[float, float]:
+        return float(self.worths.min()), float(self.worths.max())
+
+    def spread(self) -> float:
+        return float(np.ptp(self.worths))
+
+    def states_at(self, n: int) -> Floats:
+        return splits(n, len(self.root)).astype(np.float64)
+
+
+def splits(n: int, parts: int) -> Ints:
+    """Every way to split n into so many parts, in lexicographic order."""
+    if not parts:
+        return np.zeros((int(n == 0), 0), np.int64)
+    ways = math.comb(n + parts - 1, parts - 1)
+    bars = itertools.chain.from_iterable(itertools.combinations(range(n + parts - 1), parts - 1))
+    places = np.fromiter(bars if parts > 1 else (), np.int64).reshape(ways, parts - 1)
+    return np.asarray(np.diff(places, axis=1, prepend=-1, append=n + parts - 1) - 1)
+
+
+def distinct(states: Floats) -> tuple[Floats, Ints]:
+    """The distinct rows, and the place of each row among them."""
+    index = _core.RowIndex(states.shape[1])
+    places = index.add(states)
+    return index.rows, places
+
+
+def root_mean_square(values: Floats, weights: Floats) -> Floats:
+    """Of each row, with no overflow or underflow in the squares."""
+    unit = float(np.abs(values).max(initial=0)) or 1.0
+    return np.asarray(unit * np.sqrt((weights * (values / unit) ** 2).sum(axis=1)))

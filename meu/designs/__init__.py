@@ -1,1 +1,0 @@
-"""The fixed-sample design of each family of problems."""

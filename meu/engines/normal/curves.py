@@ -1,0 +1,169 @@
+"""The value of each fixed size for normal beliefs, whose posterior means are normal too."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from meu._support.arrays import Floats, Ints
+from meu.approximation import Approximation
+from meu.design.acts import Acts
+from meu.design.concave import ConcaveCurve
+from meu.design.curve import InformationCurve
+from meu.design.means import first_means
+from meu.design.search import Appraiser, Line
+from meu.models.choice import ChoiceModel
+from meu.models.normal import Estimator, NormalModel, option_value, tail
+from meu.problems import Problem
+from meu.problems.choice import Choice
+from meu.processes.process import Process
+from meu.settings import Settings
+
+_CUTS = np.array([-8.5, -5.5, -3, -1, 1, 3, 5.5, 8.5])  # standard deviations, between panels
+_ORDER = 12  # of the quadrature in each
+_NODE_STEPS = 30  # for each option
+_NODES_AT_ONCE = 2**16
+
+
+def curve(problem: Problem | Choice, process: Process, settings: Settings) -> InformationCurve:
+    if isinstance(model := problem.model, NormalModel):
+        return SingleCurve(model, process, settings.max_memory)
+    assert isinstance(model, ChoiceModel)
+    return (PairCurve if model.size == 2 else WideCurve)(model, process, settings.max_memory)
+
+
+def _by_option(process: Process, sizes: tuple[int, ...]) -> Acts:
+    """With no draws, a list of the one option to choose. Otherwise, for each option, the function
+    from the mean of its payoffs to its value."""
+    model = process.model
+    assert isinstance(model, ChoiceModel)
+    rules = {place: Estimator(model.offset + payoff, 0.0) for place, payoff in model.sure.items()}
+    for place, source, n in zip(model.places, model.sources, sizes, strict=True):
+        belief = source.belief
+        rules[place] = Estimator(belief.left(n) * belief.mean, belief.learned(n))
+    named = {label: rules[place] for place, label in enumerate(model.acts)}
+    return named if any(sizes) else [max(named, key=lambda label: named[label].intercept)]
+
+
+class SingleCurve(ConcaveCurve):
+    model: NormalModel
+
+    def __init__(self, model: NormalModel, process: Process, max_memory: float) -> None:
+        super().__init__(model, process, max_memory)
+        self.perfect, self.inflection = model.evpi, model.inflection
+
+    @property
+    def tie(self) -> float:
+        return 0.0
+
+    def information(self, sizes: Ints) -> Floats:
+        return np.asarray(self.model.evsi(sizes[:, 0]))
+
+    def gain(self, n: Ints) -> Floats:
+        return np.asarray(self.model.gain(n))
+
+    def best_acts(self, sizes: tuple[int, ...]) -> Acts:
+        if self.process.options is not None:
+            return _by_option(self.process, sizes)
+        return self.model.rule(sizes[0]) if sizes[0] else self.model.decisions(self.process.roots)
+
+
+class WideCurve(InformationCurve):
+    """Any options, by quadrature of P(leader <= x < the best of the others)."""
+
+    model: ChoiceModel
+
+    def __init__(self, model: ChoiceModel, process: Process, max_memory: float) -> None:
+        super().__init__(model, process, max_memory)
+        self._beliefs = [source.belief for source in model.sources]
+        self._means = first_means(model)[: len(model.sources) + bool(model.sure)]
+        self.perfect = float(self._excess(np.array([[x.sd for x in self._beliefs]]))[0])
+
+    def _sds(self, sizes: Ints) -> Floats:
+        pairs = zip(self._beliefs, sizes.T, strict=True)
+        return np.column_stack([belief.sd * np.sqrt(belief.learned(n)) for belief, n in pairs])
+
+    def _excess(self, sds: Floats, order: int = _ORDER) -> Floats:
+        """What choosing adds, if the arms' means are yet to move by these."""
+        means, (nodes, weights) = self._means, _legendre(order)
+        sds = np.pad(sds, ((0, 0), (0, len(means) - sds.shape[1])))
+        cuts = np.sort((means[:, None] + sds[..., None] * _CUTS).reshape(len(sds), -1))
+        halves = np.diff(cuts)[..., None] / 2
+        x = cuts[:, :-1, None] + halves * (1 + nodes)
+        leader, above = int(means.argmax()), np.zeros_like(x)
+        with np.errstate(over="ignore"):
+            for i, (mean, sd) in enumerate(
+                zip(means, sds.T[..., None, None] + 1e-300, strict=True)
+            ):
+                if i == leader:
+                    trailing = tail((mean - x) / sd)
+                else:
+                    above += (1 - above) * tail((x - mean) / sd)
+        return np.asarray((trailing * above * halves * weights).sum(axis=(1, 2)))
+
+    @property
+    def _nodes(self) -> int:
+        return len(self._means) * len(_CUTS) * _ORDER
+
+    def information(self, sizes: Ints) -> Floats:
+        sds, step = self._sds(sizes), _NODES_AT_ONCE // self._nodes + 1
+        return np.concatenate(
+            [[], *(self._excess(sds[i : i + step]) for i in range(0, len(sds), step))]
+        )
+
+    def appraiser(self) -> Appraiser:
+        return Appraiser(self.information, _NODE_STEPS * self._nodes * len(self._means))
+
+    def approximation_at(self, sizes: Sequence[int]) -> Approximation | None:
+        sds = self._sds(np.array([sizes]))
+        change = abs(float(self._excess(sds)[0] - self._excess(sds, 2 * _ORDER)[0]))
+        return Approximation("quadrature", 2 * self.prices.units * change + self.tie)
+
+    def best_acts(self, sizes: tuple[int, ...]) -> Acts:
+        return _by_option(self.process, sizes)
+
+
+class PairCurve(WideCurve):
+    """Only the variance of the difference of the means matters, and it is a concave sum. So where
+    the options' draws cost alike, each total has one best split that draws from both."""
+
+    @property
+    def tie(self) -> float:
+        return 1e-15 * self.evpi
+
+    def _excess(self, sds: Floats, order: int = _ORDER) -> Floats:
+        return option_value(float(self._means[0] - self._means[1]), np.hypot(*sds.T))
+
+    def information(self, sizes: Ints) -> Floats:
+        return self._excess(self._sds(sizes))
+
+    def appraiser(self) -> Appraiser:
+        return Appraiser(self.information)
+
+    def approximation_at(self, sizes: Sequence[int]) -> None:
+        return None
+
+    def _both(self, totals: Ints) -> Ints:
+        a, b = self._beliefs
+        # At the margin a draw removes (noise_sd / (prior_draws + n))**2 from either option.
+        even = a.noise_sd * (totals + b.prior_draws) - b.noise_sd * a.prior_draws
+        even = np.floor(even / (a.noise_sd + b.noise_sd)) + np.array([[1], [0]])
+        first = even.clip(1, totals - 1).clip(0).astype(np.int64)
+        more, fewer = np.stack((first, totals - first), axis=-1)
+        is_better = self.information(more) >= self.information(fewer) - self.tie / self.prices.units
+        return np.asarray(np.where(is_better[:, None], more, fewer))
+
+    def lines(self) -> list[Line | None]:
+        prices = self.prices
+        if self.process.looks or prices.terms.discount < 1 or np.ptp(prices.each):
+            return super().lines()
+        return [
+            Line(self._both, prices.cap),
+            Line(lambda n: np.outer(n, [1, 0]), prices.cap),
+            Line(lambda n: np.outer(n, [0, 1]), prices.cap),
+        ]
+
+
+@functools.cache
+def _legendre(order: int) -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(order)

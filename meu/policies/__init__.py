@@ -1,1 +1,0 @@
-"""The policy of each family of problems."""

@@ -1,1 +1,0 @@
-"""One option whose draws are successes or failures."""

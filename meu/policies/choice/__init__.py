@@ -1,1 +1,0 @@
-"""Any number of options with two payoffs each."""

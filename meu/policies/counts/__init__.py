@@ -1,1 +1,0 @@
-"""One option whose draws show one of several outcomes."""

@@ -1,1 +1,0 @@
-"""One or two options with normal beliefs."""

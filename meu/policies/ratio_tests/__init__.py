@@ -1,1 +1,0 @@
-"""Sequential tests with cut-offs on the likelihood ratio."""

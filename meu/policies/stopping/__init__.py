@@ -1,1 +1,0 @@
-"""A `StoppingProblem`, from functions or from arrays."""

@@ -1,1 +1,0 @@
-"""Options with several, or unknown, payoffs."""

@@ -1,0 +1,1 @@
+"""Problems as states and moves: the one recursion that every engine solves."""

@@ -1,0 +1,100 @@
+"""Which engine solves which problem. Each loads on first use."""
+
+from typing import Any, Literal, Protocol, cast
+
+from meu._support.frozen import brief
+from meu._support.progress import Report
+from meu.beliefs import Normal
+from meu.design.curve import Curve
+from meu.models.binary import BinaryModel
+from meu.models.counts import CountModel
+from meu.models.normal import NormalModel
+from meu.models.rate_choice import RateChoiceModel
+from meu.policy.rule import Rule
+from meu.problems import Problem, SamplingProblem, reductions
+from meu.problems.choice import Choice, Option
+from meu.problems.hypothesis_test import ErrorRates, HypothesisTest
+from meu.problems.stopping import StoppingProblem
+from meu.processes.process import Process
+from meu.processes.terms import PLAIN
+from meu.settings import Settings
+from meu.storage.fields import Fields
+
+Goal = Literal["rule", "curve"]
+
+
+class Engine(Protocol):
+    """`problem` is the one that `choose` gave with it, and `process` is that of the one posed."""
+
+    KINDS: tuple[str, ...]  # of the tables that it restores
+
+    def rule(self, problem: Any, process: Any, settings: Settings, report: Report | None) -> Rule:
+        """The optimal rule, or the look-ahead that the settings ask for, with its value."""
+
+    def restore(self, saved: Fields, problem: Any, process: Any, settings: Settings) -> Rule:
+        """The rule whose `to_tree` was saved, without solving, and as yet without its value."""
+
+
+class CurveEngine(Protocol):
+    def curve(self, problem: Any, process: Any, settings: Settings) -> Curve:
+        """The value of each fixed size, without searching for the best."""
+
+
+def curve_of(problem: SamplingProblem, settings: Settings) -> Curve:
+    process = process_of(problem, settings)
+    engine, simple = choose(problem, settings, "curve")
+    return cast("CurveEngine", engine).curve(simple, process, settings)
+
+
+def process_of(problem: SamplingProblem, settings: Settings) -> Process:
+    if not isinstance(problem, SamplingProblem):
+        raise TypeError(f"problem must be one such as meu.Problem(...), got {brief(problem)}")
+    return problem.process(settings)
+
+
+def _are_normal(problem: Choice) -> bool:
+    return {type(source.belief) for source in problem.model.sources} == {Normal}
+
+
+def choose(
+    problem: SamplingProblem, settings: Settings, goal: Goal
+) -> tuple[Engine, SamplingProblem]:
+    """The fastest engine that accepts the problem, and the simplest form of it."""
+    problem = reductions.two_payoffs_as_beta(problem)
+    if not settings.batch:
+        problem = reductions.against_sure(problem)
+    # Every curve works under any terms and looks.
+    is_plain = goal == "curve" or (problem.terms == PLAIN and settings.looks is None)
+    by_draw, engine = is_plain and not settings.batch, None
+    match problem:
+        case Problem(model=BinaryModel()) if by_draw:
+            from meu.engines import binary as engine
+        case Problem(model=CountModel()) if by_draw:
+            from meu.engines import counts as engine
+        case Choice(model=RateChoiceModel(places=[_, _])) if (
+            is_plain and goal == "rule" and not settings.lookahead
+        ):
+            from meu.engines import pair as engine
+        case Choice(model=RateChoiceModel(places=[_, *_])) if is_plain:
+            from meu.engines import choice as engine
+        case Problem(model=NormalModel(listed_acts=listed)) if by_draw or (is_plain and not listed):
+            from meu.engines import normal as engine
+        case Choice(options=[Option(belief=Normal()), Option(belief=Normal())], risk=None) if (
+            by_draw
+        ):
+            from meu.engines import normal as engine
+        case Choice(risk=None) if goal == "curve" and _are_normal(problem):
+            from meu.engines import normal as engine
+        case ErrorRates() if by_draw and not settings.lookahead and goal == "rule":
+            from meu.engines.ratio import wald as engine
+        case HypothesisTest(cost=float()) if by_draw and not settings.lookahead and goal == "rule":
+            from meu.engines import ratio as engine
+        case HypothesisTest() if goal == "rule":
+            from meu.engines import general, ratio
+
+            return ratio.AsTests(general.rule, general.restore), problem
+        case StoppingProblem() if by_draw:
+            from meu.engines import stopping as engine
+        case _:
+            from meu.engines import general as engine
+    return engine, problem
