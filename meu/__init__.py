@@ -59,6 +59,7 @@ _LAZY_NAMES = {
     "HypothesisTest": "meu.problems",
     "LogScore": "meu.utilities",
     "LossAverse": "meu.risk",
+    "Lot": "meu.beliefs.lot",
     "Lottery": "meu.decisions",
     "MeanPayoff": "meu.utilities",
     "MonotoneReport": "meu.monotone",
@@ -97,6 +98,7 @@ if _typing.TYPE_CHECKING:
     from meu import utilities as utilities
     from meu import voi as voi
     from meu.approximation import Approximation
+    from meu.beliefs.lot import Lot
     from meu.decisions import (
         Admissibility,
         DecisionTable,
@@ -175,6 +177,7 @@ __all__ = [
     "LinearCost",
     "LogScore",
     "LossAverse",
+    "Lot",
     "Lottery",
     "MeanPayoff",
     "MonotoneReport",

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from meu import beliefs, costs, problems, risk, utilities
+from meu.beliefs.lot import Lot
 from meu.problems.choice import Choice, Option
 from meu.problems.hypothesis_test import ErrorRates
 from meu.processes.terms import Terms
@@ -21,6 +22,7 @@ KINDS = {
     "finite": Kind(beliefs.Finite, ("prior", "likelihood", "states", "outcomes")),
     "normal": Kind(beliefs.Normal, ("mean", "sd", "noise_sd")),
     "dirichlet": Kind(beliefs.Dirichlet, ("payoffs", "counts", "unseen", "unseen_payoffs")),
+    "lot": Kind(Lot, ("size", "prior"), format=2),
     "quadratic-loss": Kind(utilities.QuadraticLoss, ("scale", "acts")),
     "absolute-loss": Kind(utilities.AbsoluteLoss, ("scale", "acts")),
     "window": Kind(utilities.Window, ("radius", "scale", "acts")),
