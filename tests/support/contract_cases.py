@@ -12,7 +12,7 @@ import normal_oracle
 import numpy as np
 from recursion_oracle import Study
 from scipy import stats
-from source_oracle import Chain, NormalMean, States, TwoMeans, Urn
+from source_oracle import Chain, Items, NormalMean, States, TwoMeans, Urn
 
 import meu
 
@@ -52,6 +52,7 @@ VALUES, PRIOR, ACTS, PAYOFFS = [0.2, 0.45, 0.8], [0.3, 0.45, 0.25], [0.25, 0.6],
 SIGNALS = [[0.6, 0.3, 0.1], [0.3, 0.45, 0.25], [0.1, 0.2, 0.7]]
 MATRIX = [[1, 0.2, -0.5], [0, 0.3, 0.9]]
 CHANCES = [0.2, 0.3, 0.5]
+WEIGHTS = [3, 5, 2, 4, 1.5, 2.5, 1]
 FIRST_NORMAL, SECOND_NORMAL = (0.3, 1, 1.2), (0.45, 0.7, 0.9)
 OUTSIDE = 0.43
 
@@ -67,6 +68,7 @@ BELIEFS = {
         States(PRIOR, SIGNALS, VALUES, range(3)),
         (0.8, SIGNALS[2]),
     ),
+    "Lot": Belief(meu.Lot(6, WEIGHTS), Items(WEIGHTS), (4, 4)),
     "Normal": normal(*FIRST_NORMAL, step=0.125),
     "Dirichlet": Belief(
         meu.Dirichlet(PAYOFFS, [1, 0.5, 1.2]), Urn([1, 0.5, 1.2], PAYOFFS), (CHANCES, CHANCES)
@@ -205,6 +207,7 @@ CHOICES = {
     "Beta, Grid, Beta": choice("Beta", ["Beta", "Grid", "Beta"], 3, 0.002),
     "sure, Grid": choice("Grid", [OUTSIDE, "Grid"]),
     "Grid, Grid, sure": choice("Grid", ["Grid", "Grid", 0.5], 4, 0.002),
+    "Lot, Beta": choice("Lot", ["Lot", "Beta"], 4, 0.002),
     "Normal, sure": choice("Normal", ["Normal", OUTSIDE], 2),
     "Normal, Normal": choice("Normal", ["Normal", normal(*SECOND_NORMAL, step=0.25)], 2, 0.02),
     "Dirichlet, sure": choice("Dirichlet", ["Dirichlet", OUTSIDE]),

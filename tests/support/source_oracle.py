@@ -96,6 +96,28 @@ class States(Counted):
         return rel_entr(self.posterior(state), self.prior).sum()
 
 
+class Items(States):
+    """A lot, drawn from without replacement. The unknown is its number of successes."""
+
+    def __init__(self, prior):
+        Counted.__init__(self, (1, 0))
+        self.prior, self.values = np.array(prior) / sum(prior), np.arange(len(prior))
+
+    def posterior(self, state):
+        ways = [
+            math.perm(k, state[0]) * math.perm(self.values[-1] - k, state[1]) for k in self.values
+        ]
+        return self.prior * ways / (self.prior @ ways)
+
+    def predictive(self, state, successes=None):
+        successes = self.posterior(state) @ self.values if successes is None else successes
+        chance = (successes - state[0]) / (self.values[-1] - sum(state))
+        return [chance, 1 - chance]
+
+    def chances(self, state, truth=None):
+        return [(x, p) for x, p in zip((1, 0), self.predictive(state, truth), strict=True) if p > 0]
+
+
 class Lattice(Source):
     """Normal draws, kept to multiples of `step`. The state is their number and their total."""
 

@@ -161,11 +161,13 @@ class BinaryRule(Rule):
         require_within(process.horizon, runs.rows)
         complete, rule = saved.flag("complete"), cls(problem, process, settings)
         advantages = (
-            saved.array("advantages", "float64", None) if saved.has("advantages") else np.zeros(0)
+            saved.array("advantages", "float64", None)
+            if saved.has("advantages")
+            else getattr(problem.utility, "advantages", np.zeros(0))
         )
         rule._table = Table(
             runs,
-            getattr(problem.utility, "advantages", advantages),
+            advantages,
             saved.number("lower_gain"),
             saved.number("upper_gain"),
             saved.count("trusted_rows", runs.rows if complete else 1, runs.rows),
