@@ -59,6 +59,7 @@ class Source(ABC):
     drift = 0.0  # the rounding that each draw adds to a chance
     method: str | None = None  # how an outlook stands for a continuum, if it does
     error = 0.0  # what that may change in a value, beyond what a finer outlook would show
+    enough = 0.0  # a change in a value that is too small to be worth a finer outlook
     fineness = 0
     offset = 0.0  # taken from every payoff, so that a large common part costs no accuracy
 

@@ -92,6 +92,10 @@ class Model(ABC):
         """What so many draws add to the best act's value, if that needs no list of next states."""
         return None
 
+    def sample_information(self, n: int) -> float | None:
+        """The same from the start, if it can be found for any n, however large."""
+        return None
+
     def stakes(self, states: Floats, arm: int, size: int) -> Floats | None:
         """States x outcomes: about how much may be gained after each, if that varies widely."""
         return None

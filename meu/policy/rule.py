@@ -85,6 +85,9 @@ class Rule(ABC):
             self.standard_error = ending.error
             method = f"{self.settings.runs:,} simulated runs"
             self.widen(Approximation(method, ending.error), STANDARD_ERRORS)
+            if own := self.process.model.approximation:
+                method = f"{method} of {own.method}"
+                self.approximation = Approximation(method, ending.error + own.error)
         return ending
 
     # Its decisions.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,9 @@ from meu.voi.estimates import THIN, Estimate, Ranking, rounded
 from meu.voi.regression import MOST_PREDICTORS, Fit, regress
 from meu.voi.studies import Simulator, Study, Summed, parameter_names
 from meu.voi.tables import Columns
+
+if TYPE_CHECKING:
+    from meu.problems import Problem
 
 
 class PSA(Displayed, Frozen):
@@ -193,6 +196,46 @@ class PSA(Displayed, Frozen):
         terms = Terms.checked(cost, setup_cost, population)
         horizon = None if horizon is None else checks.count("horizon", horizon, 0, MOST_SIZE)
         return StudyDesign(study, self._curve(study), terms, self.value_now, horizon, self._notes)
+
+    def problem(
+        self,
+        study: Study,
+        cost: float,
+        *,
+        population: float,
+        setup_cost: float = 0,
+        look_cost: float = 0,
+    ) -> "Problem":
+        """The study as a problem for any solver, with values for the whole population.
+
+        A draw is one observation in each arm. An arm's state is `(successes, failures)`,
+        `(n, total)` or `(n, mean)`. With several arms, a state, an outcome and a truth each have
+        an entry for each arm.
+
+        Parameters
+        ----------
+        study : Binomial, Mean or Counts
+        cost, population, setup_cost : float
+            As for `design`.
+        look_cost : float
+            Paid for each batch of draws.
+
+        Returns
+        -------
+        meu.Problem
+        """
+        from meu.voi.problem import NetBenefit, pose  # loads the solvers' models
+
+        terms = Terms.checked(cost, setup_cost, population)
+        curve = self._curve(study)
+        if not isinstance(curve, SummedCurve):
+            raise TypeError(
+                "study must be a Binomial, Mean or Counts: a Simulator does not say how one "
+                "batch's summary follows from the last"
+            )
+        best = self.acts.index(self.best_act)
+        benefit = NetBenefit(self.acts, best, self.value_now, terms.population)
+        return pose(curve, benefit, terms, look_cost)
 
     def _display(self) -> Display:
         means = [("act", "mean net benefit"), *zip(self.acts, self._means.tolist(), strict=True)]

@@ -54,6 +54,14 @@ class Summed(Study):
             raise ValueError(f"{name} must be a number, or one for each arm, got {brief(given)}")
         return np.full(self.arms, values)
 
+    def read(self, state: Any) -> tuple[int, float]:
+        """From one arm's state as users write it: n, and its total or, if continuous, its mean."""
+        raise NotImplementedError
+
+    def show(self, n: int, statistic: float) -> tuple[Any, ...]:
+        """The inverse of `read`."""
+        return n, int(statistic) if self.is_discrete else statistic
+
     def moments(self, arm: int, values: Floats) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of one observation."""
         raise NotImplementedError
@@ -83,6 +91,14 @@ class Binomial(Summed):
     _fields = ("parameters",)
     allowed = (0, 1, "a rate between 0 and 1")
     most = 1
+
+    def read(self, state: Any) -> tuple[int, float]:
+        successes, failures = checks.pair("(successes, failures)", state)
+        successes = checks.count("successes", successes)
+        return successes + checks.count("failures", failures), successes
+
+    def show(self, n: int, statistic: float) -> tuple[Any, ...]:
+        return int(statistic), n - int(statistic)
 
     def moments(self, arm: int, values: Floats) -> tuple[Floats, Floats]:
         return values, np.sqrt(values * (1 - values))
@@ -114,6 +130,11 @@ class Counts(Summed):
     def __init__(self, *parameters: Hashable, exposure: Any = 1) -> None:
         super().__init__(*parameters)
         self._set(exposure=self._per_arm("exposure", exposure))
+
+    def read(self, state: Any) -> tuple[int, float]:
+        n, total = checks.pair("(n, total)", state)
+        n = checks.count("n", n)
+        return n, checks.count("total", total, 0, checks.MAX_COUNT if n else 0)
 
     def moments(self, arm: int, values: Floats) -> tuple[Floats, Floats]:
         means = values * self.exposure[arm]
@@ -147,6 +168,11 @@ class Mean(Summed):
     def __init__(self, *parameters: Hashable, noise_sd: Any) -> None:
         super().__init__(*parameters)
         self._set(noise_sd=self._per_arm("noise_sd", noise_sd))
+
+    def read(self, state: Any) -> tuple[int, float]:
+        n, mean = checks.pair("(n, mean)", state)
+        n = checks.count("n", n)
+        return n, checks.number("mean", mean) if n else 0.0
 
     def moments(self, arm: int, values: Floats) -> tuple[Floats, Floats]:
         return values, np.full(len(values), self.noise_sd[arm])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+import meu
 from meu import plot, voi
 from meu.cli import main
 
@@ -43,6 +44,15 @@ def test_the_report(run, saving):
     assert report["groups"]["p,$x^$"]["error"] == PSA.evppi("p", "$x^$").error
     assert report["evsi"]["value"] == PSA.evsi(study, [5, 9]).value.tolist()
     assert report["design"]["enbs"] == PSA.design(study, 50, population=1000).enbs
+
+
+def test_looks(run):
+    policy = meu.SequentialSolver(looks=[20, 40]).solve(
+        PSA.problem(voi.Binomial("p"), 50, population=1000)
+    )
+    report = json.loads(run(*STUDY, "--looks", "[20,40]", "--json"))
+    assert report["sequential"]["enbs"] == policy.enbs
+    assert "Best rule with looks at [20,40]" in run(*STUDY, "--looks", "[20,40]")
 
 
 def test_costs_and_effects(run, tmp_path):

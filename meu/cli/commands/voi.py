@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 import meu
+from meu._support import text
 from meu.cli import options, output, pictures, shorthand
 
 _DESIGN = ("n", "evsi", "cost", "enbs", "error", "is_thin")
@@ -38,6 +39,7 @@ def _numbers(flag: str, typed: str) -> Any:
 @click.option("--population", metavar="N", type=float, help="People who gain from the decision.")
 @click.option("--setup-cost", metavar="X", type=float, help="Of the study.  [default: 0]")
 @click.option("--horizon", metavar="N", type=int, help="The most in each arm.  [default: none]")
+@click.option("--looks", metavar="[N,...]", help="Also find the best rule that may stop at these.")
 @pictures.option
 @options.json_option
 def voi(
@@ -46,6 +48,7 @@ def voi(
     group: tuple[str, ...],
     study: str | None,
     size: str | None,
+    looks: str | None,
     plot: str | None,
     as_json: bool,
     **flags: Any,
@@ -63,6 +66,8 @@ def voi(
 
     terms = {name: value for name, value in flags.items() if value is not None}
     _check(len(files), willingness_to_pay, study, size, terms)
+    if looks is not None and not terms:
+        raise ValueError("--looks needs --study, --cost and --population")
     planned = None if study is None else simulations.study(study)
     sizes = None if size is None else _numbers("--size", size)
     psa: Any
@@ -95,6 +100,15 @@ def voi(
         shown.append(design := psa.design(planned, **terms))
         report["design"] = {name: getattr(design, name) for name in _DESIGN} | {"assumes": terms}
         panels.append(("study_curve", design))
+    if looks is not None:
+        solver = meu.SequentialSolver(terms.get("horizon"), looks=_numbers("--looks", looks))
+        priced = {name: x for name, x in terms.items() if name != "horizon"}
+        policy = solver.solve(psa.problem(planned, **priced))
+        assert policy.approximation is not None
+        error, mean = policy.approximation.error, policy.expected_samples
+        report["sequential"] = {"enbs": policy.enbs, "error": error, "expected_samples": mean}
+        rows = [("mean n", round(mean, 1)), ("ENBS", policy.enbs), ("error", error)]
+        shown.append(f"Best rule with looks at {looks}\n{text.table(rows, '  ')}")
 
     if as_json:
         output.show_json(report)

@@ -41,6 +41,8 @@ def rule(
     """Where outlooks stand for a continuum, it solves with ever finer ones, while that is quick."""
     # A look-ahead can afford all the bins of unseen payoffs.
     is_coarse = [bool(x.method) and not (x.is_open and settings.lookahead) for x in process.sources]
+    enough = max(settings.tol, 1e-6) * process.model.scale
+    enough = max([enough, *(x.enough for x in process.sources)])
     values, works = list[float](), list[float]()
     for level in itertools.count():
         fineness = [
@@ -63,7 +65,7 @@ def rule(
             works[-1] * max(works[-1] / (works[-2] or 1), 2)
             > (_POLISH_WORK if is_fair else _FINER_WORK)
             or found.standard_error is not None
-            or (level > 1 and _change(values) <= max(settings.tol, 1e-6) * process.model.scale)
+            or (level > 1 and _change(values) <= enough)
         ):
             break
     _state_errors(found, _change(values))

@@ -106,6 +106,8 @@ class ActsCurve(GeneralCurve):
 
     def _information(self, spread: Spread, known: dict[int, float], sizes: Ints) -> Floats:
         model, wanted = self.model, sizes[:, 0].tolist()
+        if model.sample_information(0) is not None:
+            return np.array([model.sample_information(n) for n in wanted], np.float64)
         passed = wanted if model.sources[0].takes_batches else range(max(wanted, default=0) + 1)
         for n in sorted({0, *passed}.difference(known)):
             spread.move_to(n)
