@@ -29,7 +29,7 @@ def test_last_with_one_normal_option(last):
     policy = meu.SequentialSolver(2).solve(Choice([NORMAL, Option.sure(0)], 0.05))
     states = [[(1, 0.3), (0, 0)]]
     assert (policy.batch_action_values(states, [0]) == policy.batch_action_values(states)).all()
-    with pytest.raises(ValueError, match="last must be"):
+    with pytest.raises(ValueError, match="last must"):
         policy.batch_action_values(states, last)
 
 

@@ -30,6 +30,10 @@ class ProblemTooLarge(ValueError):
         return type(self), self.args  # a worst case holds on to its solver
 
 
+class NeedsHorizon(ValueError):
+    """No rule of this kind can be found without a cap on the draws."""
+
+
 def worst_case_of(refusal: ProblemTooLarge) -> Sizing | None:
     return refusal._worst_case
 

@@ -23,6 +23,11 @@ _MOST_STEPS = 1_000_000
 _ENTRY_BYTES = 48  # for each number of each walker, with the copies that a step makes
 
 
+def move_bytes(columns: int) -> float:
+    """What a walk needs for each outcome of each state of one step."""
+    return _ENTRY_BYTES * (columns + 4.0)
+
+
 class Walkers(NamedTuple):
     states: Floats
     last: Ints
@@ -62,7 +67,7 @@ class Walk:
         """`decision_work` gives the steps that `decide` has taken so far."""
         self._process, self._decide, self._truth = process, decide, truth
         self._decision_work, self._finds_gain = decision_work, finds_gain
-        self._room = max_memory / (_ENTRY_BYTES * (len(process.root) + 4))
+        self._room = max_memory / move_bytes(len(process.root))
         self._max_memory = max_memory
 
     def exactly(self, most_work: float = math.inf, report: Report | None = None) -> Ending | None:
@@ -70,7 +75,7 @@ class Walk:
         return self._run(None, np.random.default_rng(0), most_work, report)
 
     def by_simulation(self, runs: int, seed: int, report: Report | None = None) -> Ending:
-        memory = runs * _ENTRY_BYTES * (len(self._process.root) + 4.0)
+        memory = runs * move_bytes(len(self._process.root))
         limits.require_memory(f"simulating runs={runs:,}", memory, self._max_memory)
         # A few runs foresee the work of all.
         few = min(runs, 2 * GROUPS)

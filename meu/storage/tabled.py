@@ -58,14 +58,13 @@ class TabledUtility(Utility):
         memory = rows**2 * (9.0 * len(model.acts) + 8)
         limits.require_memory(f"a table of action values to {rows:,} draws", memory)
         levels = [np.column_stack((np.arange(n + 1.0), np.arange(n, -1, -1))) for n in range(rows)]
-        size = rows * (rows + 1) // 2 if len(advantages) else 0
         return {
             "kind": "tabled-utility",
             "acts": [write_name(act) for act in model.acts],
             "ties": np.array([model.rounding(n) for n in range(rows)], np.float64),
             "act_values": np.vstack([model.act_values(states) for states in levels]),
             "best": np.vstack([model.best_acts(states) for states in levels]).astype(np.uint8),
-            "advantages": np.append(advantages, np.zeros(size))[:size],
+            "advantages": advantages,
         }
 
 

@@ -16,7 +16,7 @@ def test_a_file_gives_the_librarys_value(capsys):
     assert json.loads(capsys.readouterr().out)["sequential"]["value"] == approx(value)
 
 
-def test_unseen_payoffs_get_only_the_myopic_rule(capsys):
+def test_unseen_payoffs_get_no_optimal_rule_without_a_horizon(capsys):
     path = str(EXAMPLES / "unseen-payoffs.toml")
     assert main(["solve", path, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)

@@ -13,7 +13,7 @@ ONE = 'belief = "beta:1,1"\nutility = "take-or-leave:1,-1"\ncost = 0.05\n'
         ("oil-wildcatter", "--only fixed", "no rules for --only"),
         ("wald-friedman", "--lookahead 2", "no use for lookahead"),
         ("wald-friedman", "--only fixed --only sequential", "only the sequential rule"),
-        ("unseen-payoffs", "--only fixed --only myopic", "no exact fixed solution"),
+        ("unseen-payoffs", "--only sequential --only myopic", "needs a short horizon"),
         ("two-options", "--only fixed --lookahead 2", "--lookahead has no use"),
     ],
 )

@@ -60,9 +60,9 @@ def test_no_draw_at_the_horizon(named):
 @pytest.mark.parametrize(
     ("state", "last", "message"),
     [
-        ([(1, 0)], None, "each of the 3 options"),
+        ([(1, 0)], None, "one entry for each option"),
         ([1, 0], None, r"\(successes, failures\)"),
-        ([(1, 0), (-1, 0)], None, "state"),
+        ([(1, 0), (-1, 0)], None, "successes must be at least 0"),
         ([(1, 0), (0.5, 0)], None, "whole"),
         ([(1, 1), (0, 0)], None, "rules out"),
         ([(6, 0), (5, 0)], None, "horizon"),

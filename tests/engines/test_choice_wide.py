@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import meu
 from meu import Beta, Choice, FixedSampleSolver, Grid, MyopicSolver, Option, SequentialSolver
-from meu.engines.choice import myopic as choice_myopic
 from meu.engines.choice.sweeps import Sweeper
+from meu.policy import rule
 
 FLAT = Option(Beta(1, 1))
 
@@ -99,7 +99,7 @@ def test_loose_bounds_hold_the_value():
 def test_simulation_agrees_with_the_exact_pass(monkeypatch):
     problem = Choice([FLAT] * 3, 0.002, 0.001)
     exact = MyopicSolver(batch=True).solve(problem)
-    monkeypatch.setattr(choice_myopic, "_EXACT_ENTRIES", 0)
+    monkeypatch.setattr(rule, "_EXACT_WORK", 0)
     one, again, other = (MyopicSolver(batch=True, rng=x).solve(problem) for x in (0, 0, 1))
     assert exact.approximation is None
     assert one.value == again.value != other.value
@@ -113,8 +113,6 @@ def test_refusals():
         SequentialSolver(max_memory=1e7).solve(Choice([FLAT] * 4, 1e-4))
     with pytest.raises(meu.ProblemTooLarge, match="lookahead to at most"):
         MyopicSolver(30).solve(Choice([FLAT] * 10, 1e-4))
-    with pytest.raises(TypeError, match="needs a Choice"):
-        MyopicSolver(batch=True).solve(meu.Problem(Beta(1, 1), meu.QuadraticLoss(), 0.01))
     for name, value in ("batch", 3), ("runs", 1), ("rng", "x"):
         with pytest.raises((TypeError, ValueError), match=name):
             MyopicSolver(**{name: value})
@@ -149,7 +147,7 @@ def test_the_advised_horizon_can_be_followed(memory, switch_cost):
 def test_a_rule_too_large_to_follow_prints():
     policy = SequentialSolver(13, max_memory=1e5).solve(Choice([FLAT] * 3, 1e-5))
     assert "too large" in str(policy)
-    with pytest.raises(meu.ProblemTooLarge, match="horizon of at most"):
+    with pytest.raises(meu.ProblemTooLarge, match="set a lower horizon"):
         policy.outcomes()
 
 

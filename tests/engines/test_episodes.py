@@ -391,4 +391,4 @@ def test_a_state_may_be_one_tuple():
 def test_a_table_for_other_options_is_refused():
     with pytest.raises(ValueError, match="other options"):
         outcomes = _core.Outcomes((1, 0), {1: 0, 0: 1})
-        _core.CountEpisode(solved("beta"), (outcomes,), solved("pair")._lookup())
+        _core.CountEpisode(solved("beta"), (outcomes,), solved("pair")._rule.lookup())

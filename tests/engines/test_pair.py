@@ -99,8 +99,10 @@ def test_uncapped_equals_a_deep_sweep(options, switch_cost, sure):
 def test_the_bounds_hold_wherever_the_sweep_is_cut_off(options, cost, depth, switch_cost, sure):
     policy = solve(options, cost, 60, switch_cost, sure)
     states = np.array(sorted(states_to(options, min(depth - 1, 5)), key=np.sum))
-    request = pair_tables.Request(np.zeros((2, 2), int), states=policy._kernel_states(states, 0))
-    _, bounds = policy._tabulator._sweep(request, pair_tables.Plan(depth, None, 0, 0), None)
+    request = pair_tables.Request(
+        np.zeros((2, 2), int), states=policy._rule._kernel_states(states, 0)
+    )
+    _, bounds = policy._rule._tabulator._sweep(request, pair_tables.Plan(depth, None, 0, 0), None)
     values = policy.batch_action_values(states, np.zeros(len(states)))
     truth = values.max(axis=1) - values[:, :-2].max(axis=1)
     assert (bounds[:, 0] - 1e-13 <= truth).all()
@@ -164,7 +166,7 @@ def test_states_that_the_rule_never_reaches(state):
 
 def test_leaving_blocks_out_changes_nothing(monkeypatch):
     pruned = solve(UNEQUAL, 0.0016, switch_cost=0.001)
-    edges = pruned._table.decisions.parts[3]
+    edges = pruned._rule._table.decisions.parts[3]
     assert edges[-1, 0] > 0
     monkeypatch.setattr(pair_tables, "_PRUNED_DEPTH", 10**6)
     whole = solve(UNEQUAL, 0.0016, switch_cost=0.001)
@@ -192,7 +194,7 @@ def test_swapping_mirrors_and_rescaling_changes_nothing(options, switch_cost):
 def test_threads_and_instruction_sets_give_the_same_bits():
     def bits(threads):
         policy = solve(UNEQUAL, 0.002, switch_cost=0.001, threads=threads)
-        return policy.bounds, [np.asarray(x).tobytes() for x in policy._table.decisions.parts]
+        return policy.bounds, [np.asarray(x).tobytes() for x in policy._rule._table.decisions.parts]
 
     first = bits(1)
     before = _core.use_vectors(False)

@@ -307,7 +307,7 @@ def test_ceilings_from_pairs_of_states_lose_nothing(seed, lookahead):
     proved, plain = (meu.Problem(belief, utility, 2e-3) for _ in range(2))
     proved.model.proof_work, plain.model.proof_work = 0, math.inf
     narrow, wide = map(solver(lookahead, 40).solve, (proved, plain))
-    assert narrow._table.extent.states < wide._table.extent.states
+    assert narrow._rule._table.extent.states < wide._rule._table.extent.states
     assert narrow.value == approx(wide.value, abs=1e-13)
     assert narrow.expected_samples == approx(wide.expected_samples)
 

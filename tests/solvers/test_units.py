@@ -6,6 +6,7 @@ from scipy import stats
 
 import meu
 from meu import Beta, Dirichlet, Grid, Normal, Option
+from meu._support.limits import NeedsHorizon
 
 GRID = Grid([0.2, 0.5, 0.8])
 FINITE = meu.Finite([0.5, 0.5], [[0.6, 0.3, 0.1], [0.1, 0.3, 0.6]], states=[0.2, 0.8])
@@ -91,7 +92,7 @@ SOLVERS = {
     "sequential": meu.SequentialSolver(),
     "capped": meu.SequentialSolver(6),
     "myopic": meu.MyopicSolver(horizon=6, runs=100),
-    "batch": meu.MyopicSolver(horizon=6, batch=True),
+    "batch": meu.MyopicSolver(horizon=2, batch=True),
 }
 
 
@@ -111,7 +112,7 @@ def test_units_change_nothing(family):
     for name, solver in SOLVERS.items():
         try:
             usual = answers(solver, pose(1.0), 1.0)
-        except TypeError:  # a dash in the table of solvers
+        except NeedsHorizon:
             continue
         solved += 1
         for k in 1e-200, 1e200:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import meu
+from meu._support.limits import NeedsHorizon
 from meu.cli.jobs import Job
 from meu.result import Result
 
@@ -48,6 +49,9 @@ def compare(job: Job, rules: Collection[str]) -> Report:
                 report[rule] = _policy(result, now.value)
         except meu.ProblemTooLarge as error:
             report[rule], refused[rule] = None, str(error)
+        except NeedsHorizon:
+            if len(rules) < len(RULES):  # it was asked for by name
+                raise
     return report | {"refused": refused}
 
 
@@ -55,6 +59,8 @@ def _deciding_now(problem: Any) -> tuple[meu.Design, Any]:
     """The result of drawing as little as is allowed, and its act."""
     design = meu.FixedSampleSolver(horizon=getattr(problem, "min_samples", 0)).solve(problem)
     acts = design.best_acts()
+    if callable(acts):
+        return design, acts()
     (act,) = acts.values() if isinstance(acts, Mapping) else acts
     return design, act
 

@@ -24,7 +24,7 @@ def render(report: Report) -> str:
     columns = [_column(rule, report[rule]) for rule in _HEADINGS if rule in report]
     rows = list(zip(("", "value", "net gain (ENBS)", "mean draws"), *columns, strict=True))
     switches = [_switches(report[rule]) for rule in _HEADINGS if rule in report]
-    if any(count is not None for count in switches):
+    if any(switches):
         rows.append(("mean switches", 0, *("-" if x is None else x for x in switches[1:])))
     table = text.table(rows)
     return "\n".join([*heading, "", table, "", *map(text.cell, _notes(report))])

@@ -128,11 +128,15 @@ class BinaryRule(Rule):
             )
 
     def to_tree(self) -> Tree:
-        rows = {}
-        if needs_tabled_utility(self._problem):
-            rows["rows"] = self._tabulate_all()
-        table = self._table
-        return rows | {
+        rows = self._tabulate_all() if needs_tabled_utility(self._problem) else None
+        table, tabled = self._table, Tree()
+        if rows is not None:  # at every state, as the utility's own table has them
+            size = rows * (rows + 1) // 2
+            tabled = {
+                "rows": rows,
+                "advantages": np.append(table.advantages, np.zeros(size))[:size],
+            }
+        return {
             "depth": table.boundaries.rows,
             "ends": table.boundaries.ends,
             "edges": table.boundaries.edges,
@@ -141,7 +145,7 @@ class BinaryRule(Rule):
             "trusted_rows": table.trusted_rows,
             "complete": table.complete,
             "advantages": table.advantages,
-        }
+        } | tabled
 
     def _tabulate_all(self) -> int:
         """A file cannot solve again, so it needs all that the rule reaches. Returns the rows."""
@@ -161,13 +165,11 @@ class BinaryRule(Rule):
         require_within(process.horizon, runs.rows)
         complete, rule = saved.flag("complete"), cls(problem, process, settings)
         advantages = (
-            saved.array("advantages", "float64", None)
-            if saved.has("advantages")
-            else getattr(problem.utility, "advantages", np.zeros(0))
+            saved.array("advantages", "float64", None) if saved.has("advantages") else np.zeros(0)
         )
         rule._table = Table(
             runs,
-            advantages,
+            getattr(problem.utility, "advantages", advantages),
             saved.number("lower_gain"),
             saved.number("upper_gain"),
             saved.count("trusted_rows", runs.rows if complete else 1, runs.rows),

@@ -1,6 +1,6 @@
 """Rules for a choice that look a few draws, or one batch, ahead."""
 
-import math
+from functools import cached_property
 
 import numpy as np
 
@@ -118,15 +118,19 @@ class LookAheadRule(Rule):
         costs = np.ascontiguousarray(schedule.between(n, n + most))
         return kernel(self._problem).best_batches(counts, costs, most)
 
+    @cached_property
     def _batch_work(self) -> float:
         """Roughly, for one option: the sizes tried grow as the root of spread over cost."""
-        cost = max(self._schedule.least_after(0), 1e-300)
-        return 500 + _SIZE_WORK * min(math.sqrt(self._model.scale / cost), self._left(0))
+
+        def is_tried(size: int) -> bool:
+            return self._schedule.least_after(size) * size**2 <= self._model.scale
+
+        return 500 + _SIZE_WORK * limits.largest(is_tried, self._left(0))
 
     def _look_work(self) -> float:
         """The steps that one decision takes."""
         if self.settings.batch:
-            return self._model.size * self._batch_work()
+            return self._model.size * self._batch_work
         return sweep_size(self._problem, self._depth(0))[1]
 
     def to_tree(self) -> Tree:

@@ -16,6 +16,7 @@ from meu.beliefs import Beta, Grid
 from meu.costs import Schedule
 from meu.models.rate_choice import Arm, RateChoiceModel
 from meu.policy.deepening import deepen
+from meu.policy.walk import move_bytes
 from meu.problems.choice import Choice
 from meu.settings import Settings
 
@@ -25,7 +26,6 @@ _DIRECT_WORK = 2e9  # a horizon this cheap is swept whole, without trying to sto
 _PROBE_WORK = 5e8
 _SURVEYED_COUNTS = 600_000  # numbers, in all the states of a survey
 _COUNT_BYTES = 100
-_STATE_BYTES = 400  # for each option, in a forward pass
 _ALONE_DEPTH = 600  # the deepest that one option is solved alone for the upper bound
 
 
@@ -117,7 +117,7 @@ class Sweeper:
         arms = len(self._model.arms)
         states = arms * math.comb(horizon + 2 * arms - 1, horizon)  # with the option last drawn
         memory, work = sweep_size(self._problem, horizon)
-        return max(memory, min(states, 10**100) * _STATE_BYTES * len(self._problem.options)), work
+        return max(memory, 2 * min(states, 10**100) * move_bytes(2 * arms)), work
 
     def safe_horizon(self) -> int:
         memory = self._settings.max_memory

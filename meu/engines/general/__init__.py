@@ -43,6 +43,15 @@ def rule(
     is_coarse = [bool(x.method) and not (x.is_open and settings.lookahead) for x in process.sources]
     enough = max(settings.tol, 1e-6) * process.model.scale
     enough = max([enough, *(x.enough for x in process.sources)])
+    if (
+        process.horizon is None
+        and any(x.is_open and x.method for x in process.sources)
+        and not settings.lookahead
+    ):
+        raise limits.NeedsHorizon(
+            "every draw can show a new payoff, so the optimal rule needs a short horizon; "
+            "meu.MyopicSolver() needs none"
+        )
     values, works = list[float](), list[float]()
     for level in itertools.count():
         fineness = [

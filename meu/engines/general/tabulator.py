@@ -19,7 +19,7 @@ from meu.settings import Settings
 
 _FIRST_WORK = 30 * LEVEL_WORK
 _GROWTH = 4
-_TELLING_WORK = 1e8  # a shorter sweep says little about how they grow
+_TELLING_WORK = 3e7  # a shorter sweep says little about how they grow
 _TABLES_KEPT = 4
 _LATTICE_GAP = 1e-6  # of the scale: outlooks that stand for a continuum are no more exact
 _PROBES = 64
