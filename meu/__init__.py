@@ -56,6 +56,7 @@ _LAZY_NAMES = {
     "ExperimentValue": "meu.decisions",
     "ExponentialUtility": "meu.risk",
     "FixedSampleSolver": "meu.solvers",
+    "Gamma": "meu.beliefs.gamma",
     "HypothesisTest": "meu.problems",
     "LogScore": "meu.utilities",
     "LossAverse": "meu.risk",
@@ -98,6 +99,7 @@ if _typing.TYPE_CHECKING:
     from meu import utilities as utilities
     from meu import voi as voi
     from meu.approximation import Approximation
+    from meu.beliefs.gamma import Gamma
     from meu.beliefs.lot import Lot
     from meu.decisions import (
         Admissibility,
@@ -172,6 +174,7 @@ __all__ = [
     "ExponentialUtility",
     "Finite",
     "FixedSampleSolver",
+    "Gamma",
     "Grid",
     "HypothesisTest",
     "LinearCost",

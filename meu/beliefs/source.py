@@ -174,6 +174,41 @@ class Source(ABC):
         return None
 
 
+class ContinuousSource(Source):
+    """The unknown is any number from 0 up, so its `nodes` are a quadrature."""
+
+    breakpoints: tuple[float, ...] = ()  # its panels end at these
+    panels = 1  # so many stand where one would do
+
+    @abstractmethod
+    def extent(self) -> float:
+        """The prior has next to no chance above this."""
+
+    @abstractmethod
+    def true_means(self, values: Floats) -> Floats:
+        """The mean payoff, less `offset`, at each of these values of the unknown."""
+
+    @abstractmethod
+    def moments(self, states: Floats) -> Floats:
+        """Rows of the posterior's mean and variance."""
+
+    @abstractmethod
+    def medians(self, states: Floats) -> Floats:
+        """Rows of its median, and the mean distance from that."""
+
+    @abstractmethod
+    def windows(self, states: Floats, width: float) -> Floats:
+        """Rows of the middle of its likeliest interval of this width, and the chance of that."""
+
+    @abstractmethod
+    def divergences(self, states: Floats) -> Floats:
+        """From the prior, in nats."""
+
+    @abstractmethod
+    def telling_draws(self, nats: float) -> float:
+        """From this many draws on, no draw is expected to tell more than so much."""
+
+
 class CountSource(Source):
     """A state is how often each of a few outcomes was drawn, and an outcome is its column."""
 

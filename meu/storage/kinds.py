@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from meu import beliefs, costs, problems, risk, utilities
+from meu.beliefs.gamma import Gamma
 from meu.beliefs.lot import Lot
 from meu.problems.choice import Choice, Option
 from meu.problems.hypothesis_test import ErrorRates
@@ -20,6 +21,7 @@ KINDS = {
     "beta": Kind(beliefs.Beta, ("a", "b")),
     "grid": Kind(beliefs.Grid, ("rates", "weights")),
     "finite": Kind(beliefs.Finite, ("prior", "likelihood", "states", "outcomes")),
+    "gamma": Kind(Gamma, ("shape", "rate"), format=2),
     "normal": Kind(beliefs.Normal, ("mean", "sd", "noise_sd")),
     "dirichlet": Kind(beliefs.Dirichlet, ("payoffs", "counts", "unseen", "unseen_payoffs")),
     "lot": Kind(Lot, ("size", "prior"), format=2),

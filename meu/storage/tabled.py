@@ -1,6 +1,7 @@
 """What stands for a user's own utility or belief in a file: the values that it gave."""
 
 import contextlib
+import math
 from collections.abc import Hashable
 from typing import Any, NoReturn
 
@@ -13,6 +14,7 @@ from meu.beliefs.own import OwnSource
 from meu.beliefs.source import Worth
 from meu.models.base import Model
 from meu.models.binary import BinaryModel
+from meu.models.continuous import IntegratedModel
 from meu.models.nodes import ListedModel
 from meu.storage.container import Tree
 from meu.storage.fields import Fields, joined, lengths, read_name, require, write_name
@@ -20,6 +22,7 @@ from meu.storage.stand_ins import outside_table
 from meu.utilities import Utility
 
 ALL_ROWS = 1024  # a deeper table keeps its values only as far as the rule itself goes
+_SAMPLED = 64
 _SAME_VALUE = 1e-12  # relative; a belief's nodes differ a little between machines
 
 
@@ -104,6 +107,7 @@ class SavedUtility(Utility):
     acts: tuple[Hashable, ...]
     values: Floats
     utilities: Floats
+    _smooth: tuple[list[float], float]
 
     def __init__(self, saved: Fields) -> None:
         acts, values = (
@@ -116,6 +120,12 @@ class SavedUtility(Utility):
             values=values,
             utilities=saved.array("utilities", "float64", len(values), len(acts)),
         )
+        if saved.has("breakpoints"):
+            error = saved.number("error", 0) if saved.has("error") else math.inf
+            self._set(_smooth=(saved.array("breakpoints", "float64", None, low=0).tolist(), error))
+
+    def _smooth_to(self, belief: Belief, extent: float) -> tuple[list[float], float]:
+        return self._smooth
 
     def table(self, belief: Belief, values: Any) -> Floats:
         places = np.searchsorted(self.values, values - _SAME_VALUE * np.abs(values))
@@ -131,6 +141,14 @@ class SavedUtility(Utility):
         for source in model.sources if isinstance(model.sources[0], OwnSource) else ():
             for n in range(depth + 1):
                 model.act_values(source.states_at(n))
+        smooth: Tree = {}
+        if isinstance(model, IntegratedModel):
+            smooth["breakpoints"] = np.array(model.sources[0].breakpoints, np.float64)
+            smooth["error"] = model.error if model.error < math.inf else None
+            for n in range(depth + 1):  # neighbours share their nodes
+                states = model.sources[0].states_at(n)
+                some = (len(states) - 1) * np.linspace(0, 1, _SAMPLED) ** 2
+                model.act_values(states[np.unique(some.astype(np.int64))])
         model.value_now  # noqa: B018 - it fills `known`
         values = sorted(model.known)
         return {
@@ -138,6 +156,7 @@ class SavedUtility(Utility):
             "acts": [write_name(act) for act in model.acts],
             "values": np.array(values),
             "utilities": np.array([model.known[x] for x in values]),
+            **smooth,
         }
 
 

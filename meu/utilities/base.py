@@ -11,9 +11,16 @@ from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import Extensible, brief
 from meu.beliefs import Belief, Beta, Finite, Grid
-from meu.models import finite
+from meu.beliefs.source import ContinuousSource
+from meu.models import continuous, finite
 from meu.models.base import DRAW, Model
-from meu.models.breakpoints import HIGHEST_RATE, LOWEST_RATE, Breakpoints, find_breakpoints
+from meu.models.breakpoints import (
+    HIGHEST_RATE,
+    LOWEST_RATE,
+    Breakpoints,
+    best_act_changes,
+    find_breakpoints,
+)
 from meu.models.grid import MatrixModel, Rates, Support
 from meu.models.nodes import ListedModel
 from meu.models.quadrature import QuadratureModel
@@ -52,7 +59,8 @@ class Utility(Extensible):
         values = values.tolist() if isinstance(values, np.ndarray) else list(values)
         return np.array([self._row(act, values) for act in self.acts])
 
-    def _row(self, act: Hashable, values: list[Any]) -> Floats:
+    def _row(self, act: Hashable, values: Any) -> Floats:
+        values = values.tolist() if isinstance(values, np.ndarray) else values
         payoffs = [self.payoff(act, value) for value in values]
         try:
             return checks.array("the utilities", payoffs)
@@ -74,7 +82,14 @@ class Utility(Extensible):
         return model
 
     def on_any(self, belief: Belief) -> Model:
-        return ListedModel(belief, act_names(self.acts), partial(self.table, belief))
+        listed = belief, act_names(self.acts), partial(self.table, belief)
+        if isinstance(source := belief.source(), ContinuousSource):
+            return continuous.IntegratedModel(*listed, *self._smooth_to(belief, source.extent()))
+        return ListedModel(*listed)
+
+    def _smooth_to(self, belief: Belief, extent: float) -> tuple[list[float], float]:
+        rows = {f"{self._call}({x!r}, value)": partial(self._row, x) for x in self.acts}
+        return continuous.smooth_between(rows, extent, getattr(self, "breakpoints", None))
 
     def _listed_on_grid(self, belief: Grid) -> Model:
         support = Support.of(belief)
@@ -95,7 +110,7 @@ class Utility(Extensible):
         known = getattr(self, "breakpoints", None)
         found = [
             find_breakpoints(
-                lambda rates, act=act: self._row(act, rates.tolist()),  # type: ignore[misc]
+                partial(self._row, act),
                 f"{self._call}({act!r}, rate)",
                 known or (),
             )
@@ -125,6 +140,12 @@ class RateUtility(Utility):
     def breakpoints(self) -> Breakpoints:
         """The rates between which every act's payoff is smooth."""
         return Breakpoints(np.zeros(0))
+
+    def _smooth_to(self, belief: Belief, extent: float) -> tuple[list[float], float]:
+        table = partial(self.table, belief)
+        changes = best_act_changes(lambda shares: table(extent * shares), np.zeros(0))
+        known = np.union1d(self.breakpoints().rates, extent * changes)
+        return known[known > 0].tolist(), 0.0
 
     def _refuse_listed_acts(self) -> None:
         if self.acts:

@@ -1,6 +1,7 @@
 """Utilities of a point estimate. Any number is an act, unless `acts` lists them."""
 
 import numbers
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,9 +11,11 @@ from meu._support import checks
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu.beliefs import Belief, Beta, Dirichlet, Finite, Grid, Normal
+from meu.beliefs.source import ContinuousSource
 from meu.models import beta, dirichlet, finite, grid, nodes, normal
 from meu.models.base import Model
 from meu.models.breakpoints import Breakpoints
+from meu.models.continuous import SummaryModel
 from meu.models.grid import Rates, Support
 from meu.utilities.base import RateUtility, act_names
 
@@ -71,6 +74,8 @@ class QuadraticLoss(_Estimation):
         return grid.VarianceModel(Support.of(belief), self.scale)
 
     def on_any(self, belief: Belief) -> Model:
+        if not self.acts and isinstance(source := belief.source(), ContinuousSource):
+            return SummaryModel(belief, -self.scale, source.moments)
         return super().on_any(belief) if self.acts else nodes.QuadraticModel(belief, self.scale)
 
     def on_normal(self, belief: Normal) -> Model:
@@ -110,6 +115,8 @@ class AbsoluteLoss(_Estimation):
         return grid.DeviationModel(Support.of(belief), self.scale)
 
     def on_any(self, belief: Belief) -> Model:
+        if not self.acts and isinstance(source := belief.source(), ContinuousSource):
+            return SummaryModel(belief, -self.scale, source.medians)
         return super().on_any(belief) if self.acts else nodes.AbsoluteModel(belief, self.scale)
 
     def on_normal(self, belief: Normal) -> Model:
@@ -154,11 +161,14 @@ class Window(_Estimation):
         return grid.MissModel(Support.of(belief), self.scale, self.radius)
 
     def on_any(self, belief: Belief) -> Model:
-        return (
-            super().on_any(belief)
-            if self.acts
-            else nodes.WindowModel(belief, self.scale, self.radius)
-        )
+        if isinstance(source := belief.source(), ContinuousSource):
+            checks.number(f"with {belief}, radius", self.radius, above=0)
+            if not self.acts:
+                windows = partial(source.windows, width=2 * self.radius)
+                return SummaryModel(belief, self.scale, windows)
+        if self.acts:
+            return super().on_any(belief)
+        return nodes.WindowModel(belief, self.scale, self.radius)
 
     def on_normal(self, belief: Normal) -> Model:
         self._refuse_listed_acts()

@@ -10,7 +10,7 @@ from meu._support import checks, labels
 from meu._support.arrays import Floats
 from meu._support.frozen import brief
 from meu._support.labels import Axis
-from meu.beliefs import Belief, Finite, Grid
+from meu.beliefs import Belief, Beta, Finite, Grid
 from meu.models import finite
 from meu.models.base import Model
 from meu.models.grid import MatrixModel, Support
@@ -77,6 +77,9 @@ class UtilityMatrix(Utility):
             )
         return u[:, [listed.index(value) for value in values.tolist()]]
 
+    def _smooth_to(self, belief: Belief, extent: float) -> tuple[list[float], float]:
+        raise TypeError(self._mismatch(belief))
+
     def _mismatch(self, belief: Belief) -> str:
         return (
             f"UtilityMatrix needs finitely many states, which a {type(belief).__name__} belief "
@@ -93,10 +96,11 @@ class CustomUtility(Utility):
     ----------
     function : callable
     acts : list
-    breakpoints : list of rates, optional
-        For a Beta belief, over which the function is integrated numerically. Its jumps and bends
-        are found, but a feature narrower than 0.001 may be missed: list the ends of each, or give
-        `[]` if there is none. Without this, the result's error is unknown, and stated as infinite.
+    breakpoints : list of float, optional
+        For a Beta or Gamma belief, over which the function is integrated numerically. Its jumps and
+        bends are found, but a feature narrower than 0.001 of the unknown's range may be missed:
+        list the ends of each, or give `[]` if there is none. Without this, the result's error is
+        unknown, and stated as infinite.
     """
 
     _fields = ("function", "acts", "breakpoints")
@@ -114,16 +118,19 @@ class CustomUtility(Utility):
         if not callable(function):
             raise TypeError(f"function must be callable, got {brief(function)}")
         if breakpoints is not None:
-            rates = checks.array("breakpoints", breakpoints, None, 0, 1)
-            breakpoints = tuple(np.unique(rates).tolist())
+            breakpoints = tuple(
+                np.unique(checks.array("breakpoints", breakpoints, None, 0)).tolist()
+            )
         self._set(function=function, acts=act_names(acts), breakpoints=breakpoints)
 
     def model(self, belief: Belief) -> Model:
         if self.breakpoints is not None and isinstance(belief, Grid | Finite):
             raise ValueError(
-                f"breakpoints are for a Beta belief; the sum over a {type(belief).__name__}'s "
-                f"states is exact, so leave them out, got {brief(self.breakpoints)}"
+                f"breakpoints are for a Beta or a Gamma; a sum over a {type(belief).__name__}'s"
+                f" states is exact, so leave them out, got {brief(self.breakpoints)}"
             )
+        if self.breakpoints and isinstance(belief, Beta):
+            checks.array("breakpoints", self.breakpoints, 1, 0, 1)
         return super().model(belief)
 
     def payoff(self, act: Any, value: Any) -> float:

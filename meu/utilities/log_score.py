@@ -9,7 +9,8 @@ from meu import _core
 from meu._support import checks
 from meu._support.arrays import Floats
 from meu.beliefs import Belief, Beta, Dirichlet, Finite, Grid, Normal, as_belief
-from meu.models import dirichlet, finite, nodes, normal
+from meu.beliefs.source import ContinuousSource
+from meu.models import continuous, dirichlet, finite, nodes, normal
 from meu.models.base import Model
 from meu.models.beta import InformationModel
 from meu.models.grid import EntropyModel, MatrixModel, Rates, Support
@@ -71,6 +72,8 @@ class LogScore(RateUtility):
     def on_any(self, belief: Belief) -> Model:
         if self.acts:
             raise TypeError(f"with {belief}, acts must be None, got {self.acts}")
+        if isinstance(belief.source(), ContinuousSource):
+            return continuous.DivergenceModel(belief, self.scale)
         return nodes.ReportModel(belief, self.scale)
 
     def on_normal(self, belief: Normal) -> Model:

@@ -59,4 +59,4 @@ def test_refusals():
         with pytest.raises(ValueError, match="breakpoints are for a Beta"):
             meu.Problem(belief, utility, 1)
     with pytest.raises(ValueError, match=r"breakpoints\[0\].*between 0 and 1"):
-        meu.CustomUtility(lambda act, state: 0, ["go"], [30])
+        meu.Problem(meu.Beta(1, 1), meu.CustomUtility(lambda act, state: 0, ["go"], [30]), 1)

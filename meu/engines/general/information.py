@@ -12,7 +12,7 @@ import numpy as np
 from meu._support.arrays import Floats
 from meu.beliefs import Beta, Finite, Grid
 from meu.beliefs.normal_source import NormalSource
-from meu.beliefs.source import CountSource, Source, root_mean_square
+from meu.beliefs.source import ContinuousSource, CountSource, Source, root_mean_square
 from meu.beliefs.urns import UrnSource
 from meu.design.means import Law, Laws, SampleValues, first_means
 from meu.engines.general.laws import Spread
@@ -24,6 +24,7 @@ _DEVIATIONS = 9
 _MOST_MARKS = 24  # from one option
 _MANY_DRAWS = 2**14  # in one batch
 _MANY_WALKED = 32
+_PANELS = 16
 
 
 class Urn(NamedTuple):
@@ -31,7 +32,9 @@ class Urn(NamedTuple):
     shapes: Floats
 
 
-def _true_means(source: Source, horizon: int | None, max_memory: float) -> tuple[Urn | Law, float]:
+def _true_means(
+    source: Source, sure: float, horizon: int | None, max_memory: float
+) -> tuple[Urn | Law, float]:
     """And how much may be lost by it."""
     belief = source.belief
     if isinstance(source, UrnSource):
@@ -44,6 +47,17 @@ def _true_means(source: Source, horizon: int | None, max_memory: float) -> tuple
         ), 0.0
     if isinstance(source, CountSource) and isinstance(belief, Finite):
         return Law(belief.likelihood @ source.worths, belief.prior), 0.0
+    if isinstance(source, ContinuousSource):
+        # Where the payoff is the unknown itself, a panel ends at the sure one.
+        cuts = (sure + source.offset,) if 0 < sure + source.offset < source.extent() else ()
+        root, fine = (
+            np.array([source.root], np.float64),
+            source.changed(panels=_PANELS, breakpoints=cuts),
+        )
+        values, weights = fine.nodes(root)
+        # What a kink between two nodes may lose.
+        lost = (weights.max() ** 2) * float(source.doubts(root).total[0])
+        return Law(source.true_means(values[0]), weights[0]), float(lost)
     # The means after many draws, stretched to the variance of the true one.
     n = _MANY_DRAWS if source.takes_batches else min(horizon or _MANY_WALKED, _MANY_WALKED)
     spread = Spread(source, max_memory)
@@ -82,7 +96,7 @@ def perfect_information(
     model: ChoiceModel, horizon: int | None, max_memory: float
 ) -> tuple[float, float]:
     """EVPI and its error."""
-    found = [_true_means(source, horizon, max_memory) for source in model.sources]
+    found = [_true_means(source, model.best_sure, horizon, max_memory) for source in model.sources]
     laws, error, now = [x for x, _ in found], sum(x for _, x in found), first_means(model)
     floor = max([model.best_sure, *(float(law[0].min()) for law in laws)])
     live = [law for law in laws if law[0].max() > floor]
