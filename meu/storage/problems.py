@@ -99,7 +99,8 @@ def _describe_utility(problem: Problem, process: Process, table: Tree, reach: in
         )
     if isinstance(model, ListedModel):
         return SavedUtility.describe(model, reach)
-    assert isinstance(belief, Grid | Finite)
+    if not isinstance(belief, Grid | Finite):
+        raise TypeError(f"a policy for {brief(belief)} cannot be saved; pickle it instead")
     states = belief.rates.tolist() if isinstance(belief, Grid) else belief.state_names
     u, allowed = (
         np.zeros((len(model.acts), len(states))),

@@ -177,7 +177,8 @@ class Draws(Source):
     # Batches.
 
     def _spacing(self, arm: int, size: int) -> float:
-        density = self._coarsest * self._growth**self.fineness
+        # Like arms get unlike lattices, or a boundary on their difference would run along a row.
+        density = self._coarsest * self._growth**self.fineness * 1.15 ** (arm - (self.arms - 1) / 2)
         spacing = self._narrowest[arm] * math.sqrt(size) / density
         return max(math.floor(spacing), 1) if self.study.is_discrete else float(spacing)
 

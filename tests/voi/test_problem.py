@@ -84,7 +84,7 @@ def test_every_solver(study):
         assert result.approximation.error > 0.5 * design.error
 
 
-def test_a_study_of_two_arms_from_start_to_end():
+def test_a_study_of_two_arms_from_start_to_end(tmp_path):
     policy = meu.SequentialSolver(looks=[20, 40]).solve(
         PSA.problem(voi.Binomial("a", "b"), **TERMS)
     )
@@ -105,6 +105,8 @@ def test_a_study_of_two_arms_from_start_to_end():
     assert policy.act_probabilities([0, 1])["new"] == pytest.approx(1)
     with pytest.raises(ValueError, match="as many observations"):
         policy.should_stop((10, 10), (10, 9))
+    with pytest.raises(TypeError, match="pickle it"):
+        policy.save(tmp_path / "rule.meu")
 
 
 def test_a_simulator_is_refused():
