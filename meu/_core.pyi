@@ -560,3 +560,18 @@ class StepEpisode(Episode):
     def __init__(
         self, policy: object, step: object, starts: tuple[object, ...], *, options: object = None
     ) -> None: ...
+
+class ChosenBatchSweep:
+    def __init__(self, lattice: BinaryLattice, totals: Floats, negligible: float) -> None: ...
+    def next_row(self, fee: float, tie: float) -> tuple[int, Floats, Floats]: ...
+
+def beta_bands(a: Floats, b: Floats, n: int, first: int, width: int, least: float) -> Floats: ...
+def back_up_look(
+    rows: tuple[Floats, Ints, Ints, Floats, Floats, Floats],
+    columns: tuple[Floats, Ints, Ints, Floats, Floats, Floats],
+    later: tuple[Ints, Ints, Floats],
+    shift: Ints,
+    weight: float,
+    tie: float,
+    max_memory: int,
+) -> tuple[Ints, Ints, Floats]: ...

@@ -171,10 +171,12 @@ class ChoiceProcess(Process):
         favourite = (*self.model.places, NO_ARM)[last]
         return sorted(super().best_acts(state, last), key=lambda place: place != favourite)
 
+    def best_places(self, states: Floats, last: Ints) -> Ints:
+        """Of the options to choose."""
+        return prefer(self.model.best_acts(states), np.array([*self.model.places, NO_ARM])[last])
+
     def decisions(self, states: Floats, last: Ints) -> list[Hashable]:
-        favourites = np.array([*self.model.places, NO_ARM])[last]
-        chosen = prefer(self.model.best_acts(states), favourites)
-        return [self.model.acts[place] for place in chosen.tolist()]
+        return [self.model.acts[place] for place in self.best_places(states, last).tolist()]
 
 
 def _is_list(value: Any) -> bool:

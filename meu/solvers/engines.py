@@ -15,6 +15,7 @@ from meu.problems import Problem, SamplingProblem, reductions
 from meu.problems.choice import Choice, Option
 from meu.problems.hypothesis_test import ErrorRates, HypothesisTest
 from meu.problems.stopping import StoppingProblem
+from meu.processes.looks import BEST
 from meu.processes.process import Process
 from meu.processes.terms import PLAIN
 from meu.settings import Settings
@@ -66,7 +67,17 @@ def choose(
     # Every curve works under any terms and looks.
     is_plain = goal == "curve" or (problem.terms == PLAIN and settings.looks is None)
     by_draw, engine = is_plain and not settings.batch, None
+    by_look = goal == "rule" and settings.looks is not None and not settings.lookahead
     match problem:
+        case Problem(model=BinaryModel() as model) if (
+            by_look
+            and settings.looks == BEST
+            and not problem.terms.has_weights
+            and (settings.horizon is not None or model.closed_form)
+        ):
+            from meu.engines import looks as engine
+        case Choice(model=RateChoiceModel(places=[_, _])) if by_look and settings.looks != BEST:
+            from meu.engines import looks as engine
         case Problem(model=BinaryModel()) if by_draw:
             from meu.engines import binary as engine
         case Problem(model=CountModel()) if by_draw:

@@ -60,7 +60,7 @@ def question(policy, states):
 
     yield walk
     for name in ("should_stop", "decision", "action_values"):
-        if hasattr(policy, name):
+        if name != "action_values" or hasattr(policy, "value"):  # Wald's test has no values
             for state in states[:3]:
                 yield lambda name=name, state=state: getattr(policy, name)(*state)
     for name in ("sample_size_distribution", "act_probabilities", "__repr__"):
