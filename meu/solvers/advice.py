@@ -26,12 +26,14 @@ _SECONDS = 0.12  # of processor time, for the trials of one setting
 _GRACE_SECONDS = 0.15  # more for the easiest value, so that a slow machine still gets advice
 _LEAST_SECONDS = 0.004  # a shorter trial says nothing about how they grow
 _TRIED_WORK = 1e9  # no trial gets as far as a worst case of this size
+_LEAST_BATCH, _LARGEST_BATCH = 10, 10_000
 _WORDS = {
     "horizon": "set a horizon of at most {:,}",
     "cost": "raise the cost to at least {:g}",
     "lookahead": "set lookahead to at most {:,}",
     "cover": "set cover to at most {:,}",
     "runs": "set runs to at most {:,}",
+    "looks": "draw in batches, with looks={} or more",
     "max_memory": "raise max_memory to at least {:g}",
 }
 
@@ -84,8 +86,9 @@ class Adviser:
         problem: SamplingProblem | None,
         settings: Settings,
         refusal: limits.ProblemTooLarge,
+        takes_looks: bool,
     ) -> None:
-        self._solve, self._problem = solve, problem
+        self._solve, self._problem, self._takes_looks = solve, problem, takes_looks
         self._need, _, self._suggested = str(refusal).partition("; ")
         self._settings = settings._replace(threads=1)
         # A worst case leaves out what covering adds.
@@ -104,6 +107,7 @@ class Adviser:
             "cover": self._lowered("cover", 0, settings.cover or 0),
             "runs": self._lowered("runs", 2, runs),
             "max_memory": self._memory(),
+            "looks": self._looks(),
         }
         sure = {name: value for name, value in found.items() if value is not None}
         # A figure that was not tried is no advice, and one that was replaces vaguer words.
@@ -120,7 +124,8 @@ class Adviser:
 
     def _tried(self, name: str, values: Iterable[Value]) -> Value | None:
         def attempt(value: Any, watch: Report) -> None:
-            self._solve(self._problem, self._settings._replace(**{name: value}), watch)
+            found = self._solve(self._problem, self._settings._replace(**{name: value}), watch)
+            getattr(found, "expected_samples", None)  # following a rule can take more memory
 
         return _last_solved(values, attempt)
 
@@ -152,6 +157,20 @@ class Adviser:
 
         costs = _round_numbers(math.ceil(math.log10(scale)), -1)
         return _last_solved(itertools.takewhile(lambda cost: cost > refused, costs), attempt)
+
+    def _looks(self) -> int | None:
+        """Only a rule that would make many draws is helped by making them in batches."""
+        settings, cost = self._settings, self._constant_cost
+        if not (self._takes_looks and cost) or settings.looks is not None:
+            return None
+        scale = getattr(getattr(self._problem, "model", None), "scale", 0)
+        draws = min(math.sqrt(scale / cost), (settings.horizon or math.inf) / 4, _LARGEST_BATCH)
+        if draws < _LEAST_BATCH:
+            return None
+        sizes = _round_numbers(math.floor(math.log10(draws)), -1)
+        return self._tried(
+            "looks", map(int, itertools.takewhile(lambda x: x >= _LEAST_BATCH, sizes))
+        )
 
     def _memory(self) -> float | None:
         """From the worst case alone, as a trial would break the limit that the user set."""

@@ -16,6 +16,7 @@ from meu.solvers.advice import Adviser
 
 class Solver(Frozen):
     _method: ClassVar[str]
+    _advises_looks: ClassVar[bool] = False
     horizon: int | None
     tol: float
     max_memory: float | None
@@ -63,5 +64,7 @@ class Solver(Frozen):
                 return solve(problem, settings, report)
         except ProblemTooLarge as refusal:
             # Without its traceback, a refusal lets go of the tables that led to it.
-            adviser = Adviser(solve, problem, settings, refusal.with_traceback(None))
+            adviser = Adviser(
+                solve, problem, settings, refusal.with_traceback(None), self._advises_looks
+            )
         raise ProblemTooLarge(adviser.message())

@@ -23,6 +23,8 @@ def _solve(problem: SamplingProblem, settings: Settings, report: Report | None) 
 
 
 class RuleSolver(Solver):
+    _advises_looks = True
+
     def solve(self, problem: SamplingProblem) -> Policy:
         """The rule for a problem.
 

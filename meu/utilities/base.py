@@ -45,7 +45,7 @@ class Utility(Extensible):
     ...         return 3 * min(act, value) - act
     >>> import meu
     >>> meu.FixedSampleSolver().solve(meu.Problem(meu.Grid([0.2, 0.8]), Stock(), cost=0.01)).n
-    5
+    6
     """
 
     acts: Any

@@ -354,7 +354,7 @@ def test_threads_share_a_policy(name):
 )
 def test_compiled_ratios_are_scipys(h0, h1, monkeypatch):
     test = meu.wald_sprt(h0, h1, 0.2, 0.2, tol=0.1)
-    monkeypatch.setattr(type(test.problem.model), "log_ratio", None)
+    monkeypatch.setattr(type(test._rule.process.model), "log_ratio", None)
     density = "logpmf" if test.hypotheses[0].discrete else "logpdf"
     draws = h0.rvs(size=30, random_state=0)
     expected = getattr(h0, density)(draws) - getattr(h1, density)(draws)

@@ -83,8 +83,8 @@ class GeneralCurve(InformationCurve):
         """The error is judged by coarser outlooks."""
         own, sources = super().approximation_at(sizes), self.model.sources
         methods = [own and own.method, *(x.method for x in sources), self.cells and urn_laws.METHOD]
-        if not any(methods):
-            return None
+        if not any(methods) or not any(sizes):  # with no draws, no outlook is used
+            return own
         coarse, row = copy.copy(self), np.array([sizes])
         coarse.model = _refined(self.model, _COARSER)
         coarse.cells = self.cells and self.cells >> _COARSER
