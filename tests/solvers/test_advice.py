@@ -64,6 +64,14 @@ def test_two_rare_and_large_prizes():
     assert changes.keys() >= {"horizon", "cost"}
 
 
+def test_looks_are_advised_for_an_ab_test():
+    problem = Choice([Option(Beta(30, 970), 1e6)] * 2, 0.03)
+    with pytest.raises(meu.ProblemTooLarge, match=r"looks=\d") as refusal:
+        meu.SequentialSolver().solve(problem)
+    looks = int(re.search(r"looks=(\d+)", str(refusal.value))[1])
+    assert meu.SequentialSolver(looks=looks).solve(problem).enbs > 2000
+
+
 def test_fixed_sizes_for_seven_unlike_options():
     options = [Option(Beta(1 + i / 9, 2 - i / 19)) for i in range(7)]
     changes = follow(meu.FixedSampleSolver, lambda cost: Choice(options, cost), 1e-4)

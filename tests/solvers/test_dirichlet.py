@@ -14,6 +14,7 @@ from meu.design import Design
 from meu.engines import counts as counts_engine
 from meu.processes.choice import ChoiceProcess
 from meu.settings import Settings
+from meu.solvers.advice import Adviser
 
 SHAPES = st.sampled_from([0.05, 0.5, 1.0, 2.0, 7.3])
 COSTS = st.sampled_from([0.0, 0.003, 0.02, 0.1])
@@ -249,5 +250,6 @@ def test_a_refusal_comes_before_the_work(belief, solver, monkeypatch):
         return after(process, states, *rest)
 
     monkeypatch.setattr(ChoiceProcess, "after", counted)
+    monkeypatch.setattr(Adviser, "message", lambda _: "too large")  # its trials are other solves
     with pytest.raises(meu.ProblemTooLarge):
         solver.solve(meu.Choice([meu.Option(belief)] * 2, 0.004))
