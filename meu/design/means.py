@@ -55,14 +55,13 @@ class SampleValues(Appraiser):
     def __init__(
         self, model: ChoiceModel, laws: list[Laws], twins: list[int], max_memory: float
     ) -> None:
-        super().__init__(self._information)
         self._model, self._laws, self._twins, self._max_memory = model, laws, twins, max_memory
         self._leader = int(first_means(model).argmax())
         self._atoms = Law(np.array([model.best_sure]), np.ones(1)).atoms()
         self._used = len(self._atoms)
         self._spans: dict[tuple[int, int], tuple[int, int]] = {}  # the first atom, and how many
 
-    def _information(self, sizes: Ints) -> Floats:
+    def information(self, sizes: Ints) -> Floats:
         options = len(self._twins) + bool(self._model.sure)
         order = np.lexsort((*sizes.T[:2], sizes[:, :1].sum(axis=1) // _BLOCK))
         starts = np.zeros((len(sizes), options), np.int64)

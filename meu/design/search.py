@@ -36,8 +36,13 @@ class Line(NamedTuple):
 class Appraiser:
     """The information of any samples, and a count of the steps that this has taken."""
 
+    steps = steps_each = 0.0
+
     def __init__(self, information: Callable[[Ints], Floats], steps_each: float = 0.0) -> None:
-        self.information, self.steps_each, self.steps = information, steps_each, 0.0
+        self._information, self.steps_each = information, steps_each
+
+    def information(self, sizes: Ints) -> Floats:
+        return self._information(sizes)
 
 
 def looks_line(prices: Prices) -> Line:

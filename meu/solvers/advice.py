@@ -26,14 +26,13 @@ _SECONDS = 0.12  # of processor time, for the trials of one setting
 _GRACE_SECONDS = 0.15  # more for the easiest value, so that a slow machine still gets advice
 _LEAST_SECONDS = 0.004  # a shorter trial says nothing about how they grow
 _TRIED_WORK = 1e9  # no trial gets as far as a worst case of this size
-_LEAST_BATCH, _LARGEST_BATCH = 10, 10_000
+_LEAST_BATCH, _MOST_DRAWS = 10, 1e5
 _WORDS = {
     "horizon": "set a horizon of at most {:,}",
     "cost": "raise the cost to at least {:g}",
     "lookahead": "set lookahead to at most {:,}",
     "cover": "set cover to at most {:,}",
     "runs": "set runs to at most {:,}",
-    "looks": "draw in batches, with looks={} or more",
     "max_memory": "raise max_memory to at least {:g}",
 }
 
@@ -107,7 +106,6 @@ class Adviser:
             "cover": self._lowered("cover", 0, settings.cover or 0),
             "runs": self._lowered("runs", 2, runs),
             "max_memory": self._memory(),
-            "looks": self._looks(),
         }
         sure = {name: value for name, value in found.items() if value is not None}
         # A figure that was not tried is no advice, and one that was replaces vaguer words.
@@ -115,6 +113,8 @@ class Adviser:
         hints = [
             x for x in re.split("[,;] (?:or )?", self._suggested) if x and not replaced.search(x)
         ]
+        if size := self._batch_size():
+            hints.append(f"draw in batches, as SequentialSolver(looks={size}) does")
         parts = [self._need]
         if sure:
             parts.append(", or ".join(_WORDS[name].format(x) for name, x in sure.items()))
@@ -158,19 +158,14 @@ class Adviser:
         costs = _round_numbers(math.ceil(math.log10(scale)), -1)
         return _last_solved(itertools.takewhile(lambda cost: cost > refused, costs), attempt)
 
-    def _looks(self) -> int | None:
+    def _batch_size(self) -> int | None:
         """Only a rule that would make many draws is helped by making them in batches."""
         settings, cost = self._settings, self._constant_cost
         if not (self._takes_looks and cost) or settings.looks is not None:
             return None
         scale = getattr(getattr(self._problem, "model", None), "scale", 0)
-        draws = min(math.sqrt(scale / cost), (settings.horizon or math.inf) / 4, _LARGEST_BATCH)
-        if draws < _LEAST_BATCH:
-            return None
-        sizes = _round_numbers(math.floor(math.log10(draws)), -1)
-        return self._tried(
-            "looks", map(int, itertools.takewhile(lambda x: x >= _LEAST_BATCH, sizes))
-        )
+        size = min(math.sqrt(scale / cost), settings.horizon or math.inf, _MOST_DRAWS) / 4
+        return None if size < _LEAST_BATCH else int(10 ** math.floor(math.log10(size)))
 
     def _memory(self) -> float | None:
         """From the worst case alone, as a trial would break the limit that the user set."""

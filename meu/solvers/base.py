@@ -16,7 +16,7 @@ from meu.solvers.advice import Adviser
 
 class Solver(Frozen):
     _method: ClassVar[str]
-    _advises_looks: ClassVar[bool] = False
+    _advises_looks: ClassVar[bool] = False  # for a rule, and not for a fixed size
     horizon: int | None
     tol: float
     max_memory: float | None

@@ -69,7 +69,7 @@ def test_looks_are_advised_for_an_ab_test():
     with pytest.raises(meu.ProblemTooLarge, match=r"looks=\d") as refusal:
         meu.SequentialSolver().solve(problem)
     looks = int(re.search(r"looks=(\d+)", str(refusal.value))[1])
-    assert meu.SequentialSolver(looks=looks).solve(problem).enbs > 2000
+    assert meu.SequentialSolver(40 * looks, looks=looks).solve(problem).enbs > 2000
 
 
 def test_fixed_sizes_for_seven_unlike_options():
