@@ -221,7 +221,7 @@ def test_with_no_horizon(name, method):
     """These costs rise, so the rule soon ends, and a horizon past its end changes nothing."""
     policy = solve(CASES[name].problem, method, None)
     end = int(np.flatnonzero(policy.sample_size_distribution())[-1])
-    most = getattr(policy.problem.belief, "size", math.inf)
+    most = policy.horizon or math.inf  # a lot runs out
     study = dataclasses.replace(CASES[name].study, horizon=min(end + 3, most))
     value = Rule(study, **RULES[method][1]).value
     assert (policy.value, *policy.bounds) == pytest.approx([value] * 3, abs=1e-8)

@@ -26,7 +26,8 @@ class Lot(Belief):
     """`size` items, of which an unknown number are successes. A state is `(successes, failures)`.
 
     Utilities of the unknown take that number, so a `UtilityMatrix` is acts x (0 to `size`).
-    `TakeOrLeave` and an `Option` pay for an item that has not been drawn.
+    `TakeOrLeave` and an `Option` pay for an item that has not been drawn. Weights say nothing of
+    items beyond the lot, so with them the last is kept back, unless the lot is the `population`.
 
     Parameters
     ----------
@@ -115,7 +116,7 @@ class Lot(Belief):
         return np.concatenate(logs)[places].reshape(pairs[0].shape)
 
     def next_chances(self, successes: Floats, failures: Floats) -> tuple[Floats, Floats]:
-        """Once the lot is used up, its own share of successes stands for the chance."""
+        """Once the lot is used up, no act rests on them, and they are its own shares."""
         if isinstance(self.prior, Beta):
             return self.prior.next_chances(successes, failures)
         p, q = self._evidence(successes + 1, failures), self._evidence(successes, failures + 1)
@@ -159,6 +160,7 @@ class LotSource(RateSource):
     def __init__(self, belief: Any, worth: Worth | None = None) -> None:
         super().__init__(belief, worth)
         self.most_draws = belief.size
+        self.keeps_last = worth is not None and belief.strength is None
         # Differences of log factorials round as the largest does.
         self.drift *= 8 * math.log(belief.size + 1)
 

@@ -55,6 +55,7 @@ class Source(ABC):
     is_exchangeable = True  # whether draws are alike given the unknown, which all bounds assume
     is_open = False  # whether `covering` may give another source
     most_draws: int | None = None
+    keeps_last = False  # whether an act that pays for a further draw needs one to be left
     axis: int | None = None  # the column that, with the number of draws, is the whole state
     drift = 0.0  # the rounding that each draw adds to a chance
     method: str | None = None  # how an outlook stands for a continuum, if it does

@@ -47,7 +47,7 @@ class Looks(NamedTuple):
         if self.every:
             return np.asarray((n // self.every + ahead) * self.every)
         looks = np.array([0, *self.listed, math.inf])
-        return looks[(np.searchsorted(looks, n, "right") + ahead - 1).clip(max=len(looks) - 1)]
+        return np.asarray(looks.take(np.searchsorted(looks, n, "right") + ahead - 1, mode="clip"))
 
     def last(self, most: int | None) -> int | None:
         """The last look within so many draws."""

@@ -51,8 +51,15 @@ class Process:
         self, model: Model, schedule: Schedule, settings: Settings, terms: Terms = PLAIN
     ) -> None:
         self.terms, self.looks = terms, Looks.of(settings.looks)
-        self.schedule, self.horizon = self._within(model.sources, schedule, settings.horizon)
-        self._take(model.with_sources([x.within(self.horizon) for x in model.sources]))
+        sources = [self._usable(x) for x in model.sources]
+        self.schedule, self.horizon = self._within(sources, schedule, settings.horizon)
+        self._take(model.with_sources([x.within(self.horizon) for x in sources]))
+
+    def _usable(self, source: Source) -> Source:
+        most = source.most_draws or 0
+        if source.keeps_last and most < (self.terms.population or math.inf):
+            return source.changed(most_draws=most - 1)
+        return source
 
     def _within(
         self, sources: Sequence[Source], schedule: Schedule, horizon: int | None

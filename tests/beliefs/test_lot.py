@@ -84,3 +84,11 @@ def test_what_a_lot_rules_out():
         episode.observe(1)
     with pytest.raises(ValueError, match="each of 0 to 3"):
         meu.Lot(3, [1, 1, 1])
+
+
+def test_an_act_that_pays_for_an_item_keeps_one_back():
+    known, take = meu.Lot(3, [0, 0, 1, 0]), meu.TakeOrLeave(1, 0, 0)
+    policy = meu.SequentialSolver().solve(meu.Problem(known, take, 1e-6))
+    assert (policy.horizon, policy.value) == (2, pytest.approx(2 / 3))
+    whole = meu.Problem(known, take, 1e-6, population=3)
+    assert meu.SequentialSolver().solve(whole).horizon == 3

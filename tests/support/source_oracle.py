@@ -111,8 +111,7 @@ class Items(States):
 
     def predictive(self, state, successes=None):
         successes = self.posterior(state) @ self.values if successes is None else successes
-        left = self.values[-1] - sum(state)
-        chance = (successes - state[0]) / left if left else state[0] / sum(state)
+        chance = (successes - state[0]) / (self.values[-1] - sum(state))
         return [chance, 1 - chance]
 
     def chances(self, state, truth=None):
