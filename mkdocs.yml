@@ -34,6 +34,7 @@ nav:
   - Guides:
       - sizing-a-study.md
       - simulated-models.md
+      - bandits.md
       - participants.md
       - live-experiments.md
       - embedding.md

@@ -80,6 +80,9 @@ _LAZY_NAMES = {
     "Window": "meu.utilities",
     "bounded_values": "meu.solvers.bounded",
     "check_monotone": "meu.monotone",
+    "evaluate": "meu.solvers.evaluation",
+    "gittins_index": "meu.engines.bandit.gittins",
+    "gittins_table": "meu.engines.bandit.gittins",
     "load": "meu.solvers.loading",
     "to_discrete_dp": "meu.discrete_dp",
     "wald_sprt": "meu.solvers.sprt",
@@ -113,6 +116,7 @@ if _typing.TYPE_CHECKING:
     from meu.design.choice_surface import ChoiceSurface
     from meu.design.surface import DesignSurface
     from meu.discrete_dp import DiscreteDPArrays, to_discrete_dp
+    from meu.engines.bandit.gittins import gittins_index, gittins_table
     from meu.monotone import MonotoneReport, check_monotone
     from meu.policy import Outcomes, Policy
     from meu.problems import HypothesisTest, Problem
@@ -121,6 +125,7 @@ if _typing.TYPE_CHECKING:
     from meu.risk import ExponentialUtility, LossAverse, PowerUtility
     from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
     from meu.solvers.bounded import BoundedValues, bounded_values
+    from meu.solvers.evaluation import evaluate
     from meu.solvers.loading import load
     from meu.solvers.sprt import SPRTSolver, wald_sprt
     from meu.utilities import (
@@ -203,6 +208,9 @@ __all__ = [
     "Window",
     "bounded_values",
     "check_monotone",
+    "evaluate",
+    "gittins_index",
+    "gittins_table",
     "load",
     "special",
     "to_discrete_dp",

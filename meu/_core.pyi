@@ -575,3 +575,69 @@ def back_up_look(
     tie: float,
     max_memory: int,
 ) -> tuple[Ints, Ints, Floats]: ...
+
+# bandit.pxi
+MOST_BANDIT_ARMS: int
+MOST_BANDIT_PULLS: tuple[int, ...]
+
+class BanditSweep:
+    round: int
+    peak: float
+    tile_starts: Ints
+    starts: NDArray[np.uint32]
+    def __init__(
+        self,
+        arms: tuple[tuple[object, ...], ...],
+        sure: float,
+        discount: float,
+        switch_cost: float,
+        levels: Floats,
+        tile: int,
+        keep: int,
+        workers: int,
+        limit: float,
+    ) -> None: ...
+    def solve_tiles(self, worker: int, states: float) -> None: ...
+    def finish_round(self) -> bool: ...
+    def take_codes(self) -> NDArray[np.uint8]: ...
+    def values(self, states: Ints, last: Ints) -> Floats: ...
+
+class BanditTable:
+    packed: tuple[NDArray[np.uint8], Ints, NDArray[np.uint32]]
+    def __init__(
+        self,
+        arms: tuple[tuple[object, ...], ...],
+        sure: float,
+        switching: bool,
+        depth: int,
+        tile: int,
+        data: NDArray[np.uint8],
+        tile_starts: Ints,
+        starts: NDArray[np.uint32],
+    ) -> None: ...
+    def best_arms(self, states: Ints, last: Ints) -> Ints: ...
+    def walk(
+        self, truth: Floats | None, sure_place: int, tie: float, negligible: float
+    ) -> tuple[Floats, Floats, Floats]: ...
+
+class BanditLookup(Lookup):
+    def __init__(self, table: BanditTable, levels: int, rises: tuple[bool, ...]) -> None: ...
+
+# gittins.pxi
+GITTINS_NODES: int
+
+def pull_against(
+    arm: tuple[object, ...],
+    discount: float,
+    depth: int,
+    top: int,
+    drop: float,
+    sure: Floats,
+    states: Ints,
+    progress: Callable[[float], object] | None = None,
+) -> tuple[Floats, Floats]: ...
+
+class NormalArm:
+    edges: Floats
+    def __init__(self, discount: float, levels: Floats, nodes: Floats, panel: float) -> None: ...
+    def pull(self, leads: Floats) -> tuple[Floats, Floats]: ...

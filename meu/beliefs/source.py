@@ -130,6 +130,11 @@ class Source(ABC):
         worths, chances = self.next_payoffs(states)
         return np.asarray((worths * chances).sum(axis=1))
 
+    def true_mean(self, truth: Any) -> float:
+        """The mean payoff of the first draw, under a truth."""
+        root = np.array([self.root], np.float64)
+        return float(self.next_payoffs(root).outcomes[0] @ self.outlook(root, 1, truth).chances[0])
+
     def later_means(self, states: Floats, size: int = 1) -> Outlook:
         """The mean payoff that each outcome of `outlook` would leave."""
         outcomes, chances = self.outlook(states, size)

@@ -130,6 +130,12 @@ class OpenUrnSource(UrnSource):
     def read(self, *state: Any) -> State:  # type: ignore[override]
         return tuple(self._row(*self._by_payoff(state, False)).tolist())
 
+    def show(self, state: State) -> tuple[Any, ...]:
+        if self.worth is not None and any(state[len(self.payoffs) :]):
+            raise TypeError("with risk, unseen payoffs have only their utilities; list them")
+        payoffs = np.append(self.payoffs, self._points.values)
+        return tuple(payoffs.repeat(np.array(state, np.intp)).tolist())
+
     def read_truth(self, truth: Any) -> Floats:
         return self._row(*self._by_payoff(truth, True))
 

@@ -12,6 +12,7 @@ from meu.plot.choices import choice_slice
 from meu.plot.curves import value_curve
 from meu.plot.fits import estimates, likelihood_profile, predictive_check, recovery
 from meu.plot.hypotheses import cut_offs, operating_characteristic
+from meu.plot.indices import gittins_indices
 from meu.plot.information import evpi_curve, evppi_ranking, study_curve
 from meu.plot.policies import policy_map
 from meu.plot.sets import stopping_sets
@@ -25,6 +26,7 @@ __all__ = [
     "estimates",
     "evpi_curve",
     "evppi_ranking",
+    "gittins_indices",
     "likelihood_profile",
     "operating_characteristic",
     "policy_map",

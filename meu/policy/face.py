@@ -12,6 +12,7 @@ from meu._support.arrays import Floats, Ints
 from meu._support.files import FilePath
 from meu._support.frozen import brief
 from meu.beliefs.source import State
+from meu.policy.earnings import Earnings, require_population
 from meu.policy.outcomes import Outcomes
 from meu.policy.rule import Rule
 from meu.problems import SamplingProblem
@@ -277,6 +278,24 @@ class Policy(Result):
             return rule.outcomes(read)
         runs = None if runs is None else checks.count("runs", runs, 1)
         return rule.simulate(read, runs, None if rng is None else checks.seed(rng))
+
+    def earnings(self, truth: Any = None, **named: Any) -> Earnings:
+        """For a `Choice` with a population: the reward, regret and pulls under true parameters.
+
+        Parameters
+        ----------
+        truth
+            As for `outcomes`, but required.
+
+        Returns
+        -------
+        Earnings
+        """
+        require_population(self._rule.process)
+        rule, read = self._under(truth, named)
+        if read is None:
+            raise TypeError("earnings need the true parameters; under the prior, see value")
+        return Earnings(rule.process, read, rule.spending(read))
 
     def sample_size_distribution(self, truth: Any = None, **named: Any) -> Floats:
         """An array whose entry n is the chance of stopping after n draws; see `outcomes`."""

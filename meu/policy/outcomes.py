@@ -1,5 +1,6 @@
 """How a rule ends."""
 
+import copy
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from meu.result import Result
 from meu.storage.container import Tree
 from meu.storage.fields import Fields
 from meu.storage.policy_files import read_approximation, write_approximation
+
+_UNSURE = 1e-9  # a smaller chance of being cut off is not worth a word
 
 
 class Exits(NamedTuple):
@@ -82,6 +85,15 @@ class Outcomes(Result):
         ):
             totals[act] = totals.get(act, 0.0) + chance
         return totals
+
+    def cut_off(self, chance: float, depth: int) -> "Outcomes":
+        """Say that with this chance the rule was ended, or changed, by a cap that it lacks."""
+        if chance <= _UNSURE:
+            return self
+        own, twin = self.approximation, copy.copy(self)
+        method = f"cut off at {depth:,} draws" + (f", with {own.method}" if own else "")
+        twin._set(approximation=Approximation(method, chance + (own.error if own else 0)))
+        return twin
 
     def to_tree(self) -> Tree:
         """For listed acts."""

@@ -13,6 +13,7 @@ from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu.approximation import STANDARD_ERRORS, Approximation
 from meu.beliefs.source import State, distinct
+from meu.policy.earnings import Spending, spending_of
 from meu.policy.outcomes import Outcomes
 from meu.policy.regions import drawing_runs
 from meu.policy.sheets import sheet_of
@@ -199,6 +200,10 @@ class Rule(ABC):
     def follow(self, truth: Truth | None) -> Outcomes:
         """How the rule ends, under the prior or a truth."""
         return self._walk(truth, False).outcomes
+
+    def spending(self, truth: Truth | None) -> Spending:
+        """The same, and where the units of a `Choice`'s population go."""
+        return spending_of(self.process, self._walk(truth, False))
 
     def simulate(self, truth: Truth | None, runs: int | None, seed: int | None) -> Outcomes:
         """The same from so many runs. Either argument may be left to the solver's settings."""

@@ -50,6 +50,8 @@ class Ending(NamedTuple):
     gain: float  # what the rule adds to deciding now, if that was asked for
     error: float | None  # its standard error, if simulated
     work: float
+    exits: Exits
+    weighted_draws: Floats  # from each arm, with the discount
 
 
 class Walk:
@@ -97,12 +99,13 @@ class Walk:
         states = process.roots.repeat(groups, axis=0)
         walkers = Walkers(states, none, np.zeros(groups), group, np.full(groups, 1 / groups))
         exits: list[Exits] = []
-        draws, earned = np.zeros(len(process.sources)), np.zeros(groups)
+        (draws, weighted), earned = np.zeros((2, len(process.sources))), np.zeros(groups)
         switches = gained = most_gained = work = 0.0
         started = self._decision_work()
         while True:
-            states, last, _, group, mass = walkers
+            states, last, _, group, mass = walkers = self._branch(walkers)
             n = process.draws(states)
+            discounts = process.terms.discount**n
             begins = np.flatnonzero(n >= walkers.ends)
             arms, ends = np.full(len(n), NO_ARM), walkers.ends.copy()
             arms[begins], batches = self._decide(states[begins], last[begins], mass[begins])
@@ -117,13 +120,14 @@ class Walk:
                 here = walkers._replace(ends=ends).take(at)
                 switched = (here.last != arm) & (here.last != NO_ARM)
                 draws[arm] += size * here.mass.sum()
+                weighted[arm] += process.terms.span(size) * (here.mass @ discounts[at])
                 switches += float(here.mass @ switched)
                 if self._finds_gain:
                     adds = process.last_move_values(here.states, arm, size)
                     gain += float(here.mass @ (adds - process.rewards(here.states, arm, size)))
                     adds -= process.switch_cost * switched
                     adds -= process.fees(here.states) * (n[at] >= walkers.ends[at])
-                    adds *= here.mass * process.terms.discount ** n[at]
+                    adds *= here.mass * discounts[at]
                     earned += np.bincount(here.group, adds, groups)
                 outcomes, chances = process.outlook(here.states, arm, size, self._truth)
                 flows = here.mass[:, None] * chances
@@ -162,7 +166,12 @@ class Walk:
             error += gained / runs
             approximation = Approximation(f"chances from {runs:,} simulated runs", 0.5 / runs**0.5)
         outcomes_ = Outcomes(process, sizes, ended, draws, switches, approximation)
-        return Ending(outcomes_, float(earned.sum()), error, work + self._decision_work() - started)
+        work += self._decision_work() - started
+        return Ending(outcomes_, float(earned.sum()), error, work, ended, weighted)
+
+    def _branch(self, walkers: Walkers) -> Walkers:
+        """Before each step. A rule that tosses coins splits the walkers here."""
+        return walkers
 
     def _after(
         self, arm: int, size: int, here: Walkers, parents: Ints, drawn: Floats, mass: Floats

@@ -57,12 +57,21 @@ def _are_normal(problem: Choice) -> bool:
     return {type(source.belief) for source in problem.model.sources} == {Normal}
 
 
+def _is_bandit(problem: SamplingProblem, settings: Settings) -> bool:
+    if not (isinstance(problem, Choice) and problem.terms.pays):
+        return False
+    from meu.engines import bandit
+
+    return bandit.accepts(problem, settings)
+
+
 def choose(
     problem: SamplingProblem, settings: Settings, goal: Goal
 ) -> tuple[Engine, SamplingProblem]:
     """The fastest engine that accepts the problem, and the simplest form of it."""
     problem = reductions.two_payoffs_as_beta(problem)
-    if not settings.batch:
+    is_bandit = goal == "rule" and _is_bandit(problem, settings)
+    if not (settings.batch or is_bandit):
         problem = reductions.against_sure(problem)
     # Every curve works under any terms and looks.
     is_plain = goal == "curve" or (problem.terms == PLAIN and settings.looks is None)
@@ -78,6 +87,8 @@ def choose(
             from meu.engines import looks as engine
         case Choice(model=RateChoiceModel(places=[_, _])) if by_look and settings.looks != BEST:
             from meu.engines import looks as engine
+        case Choice() if is_bandit:
+            from meu.engines import bandit as engine
         case Problem(model=BinaryModel()) if by_draw:
             from meu.engines import binary as engine
         case Problem(model=CountModel()) if by_draw:

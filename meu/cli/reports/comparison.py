@@ -84,13 +84,17 @@ def _design(design: meu.Design, refused: dict[str, str]) -> Report:
 
 
 def _policy(policy: meu.Policy, value_now: float) -> Report:
+    try:
+        draws: float | None = policy.expected_samples
+    except meu.ProblemTooLarge:  # following a rule can take more than finding it
+        draws = None
     return {
         "value": policy.value,
         "bounds": policy.bounds,
         "enbs": policy.value - value_now,
-        "expected_samples": policy.expected_samples,
+        "expected_samples": draws,
         "lookahead": policy.lookahead,
-        "expected_switches": policy.expected_switches,
+        "expected_switches": None if draws in (None, np.inf) else policy.expected_switches,
         "batch": policy.batch,
         "approximation": _approximation(policy),
     }

@@ -47,7 +47,12 @@ def _column(rule: str, result: Report | None) -> tuple[object, ...]:
     draws = result.get("expected_samples", result.get("n", 0))
     if isinstance(draws, tuple):
         draws = " + ".join(map(str, draws))
-    return _heading(rule, result), result["value"], result.get("enbs", 0), draws
+    return (
+        _heading(rule, result),
+        result["value"],
+        result.get("enbs", 0),
+        "-" if draws is None else draws,
+    )
 
 
 def _notes(report: Report) -> Iterator[str]:
