@@ -10,7 +10,7 @@ from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
 from meu._support.limits import ProblemTooLarge
-from meu.beliefs.source import Nodes, Outlook, Source, State, Worth
+from meu.beliefs.source import Branches, Nodes, Outlook, Source, State, Worth
 
 MOST_STATISTICS = 2_000_000
 _NUMBERING = threading.RLock()  # threads may share a policy
@@ -183,6 +183,20 @@ class OwnSource(Source):
 
     def states_at(self, n: int) -> Floats:
         return np.array([(n, number) for number in sorted(self.level(n))], np.float64)
+
+    def branches(self, n: int) -> Branches:
+        if self.belief.continuous:
+            raise TypeError(
+                f"this rule cannot be exported as a module, because {self.belief} is continuous: "
+                "no table holds all of its states; use save"
+            )
+        steps = list(map(self.step, sorted(self.level(n))))
+        places: dict[Hashable, int] = {}
+        outcomes = [places.setdefault(x, len(places)) for step in steps for x in step.outcomes]
+        later = np.concatenate([step.later for step in steps])
+        starts = np.cumsum([0, *(len(step.later) for step in steps)])
+        targets = np.searchsorted(sorted(self.level(n + 1)), later)
+        return Branches(tuple(places), starts, np.array(outcomes), targets)
 
     def nodes(self, states: Floats) -> Nodes:
         numbers, places = _distinct(states)

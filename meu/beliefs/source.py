@@ -8,7 +8,7 @@ import copy
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -34,6 +34,15 @@ class Nodes(NamedTuple):
 
     values: Floats
     weights: Floats
+
+
+class Branches(NamedTuple):
+    """The moves from the states of n draws. Those of state i begin at entry i of `starts`."""
+
+    names: Sequence[Hashable]  # of the outcomes, as an episode observes them
+    starts: Ints
+    outcomes: Ints  # places among the names
+    targets: Ints  # places among the states of n + 1 draws
 
 
 class Doubts(NamedTuple):
@@ -101,6 +110,10 @@ class Source(ABC):
     @abstractmethod
     def states_at(self, n: int) -> Floats:
         """The states that n draws can give, in order; of endlessly many, the likely ones."""
+
+    def branches(self, n: int) -> Branches:
+        """Between the states of `states_at`, for an episode that runs outside Python."""
+        raise TypeError(f"{self.belief} does not list its outcomes")
 
     def nodes(self, states: Floats) -> Nodes:
         """The posteriors. One row of `values` may stand for all."""

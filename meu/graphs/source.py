@@ -7,7 +7,7 @@ import numpy as np
 
 from meu._support import checks
 from meu._support.arrays import Flags, Floats, Ints
-from meu.beliefs.source import Outlook, Source, State
+from meu.beliefs.source import Branches, Outlook, Source, State
 from meu.graphs.base import Graph
 from meu.graphs.calls import check_hashable, show
 
@@ -98,3 +98,12 @@ class GraphSource(Source):
             return np.array([self.root], np.float64)
         size = len(self.graph.states(n)) if self.graph.reach(n) == n else 0
         return np.column_stack((np.full(size, float(n)), np.arange(size)))
+
+    def branches(self, n: int) -> Branches:
+        numbers = self.states_at(n)[:, 1].astype(np.int64)
+        if self.graph.reach(n + 1) <= n:
+            return Branches((), np.zeros(len(numbers) + 1, np.int64), numbers[:0], numbers[:0])
+        moves = self.graph.moves(n)  # the states are all of a stage's, or else the root alone
+        starts = np.asarray(moves.starts[numbers[0] : numbers[-1] + 2], np.int64)
+        targets = np.asarray(moves.targets[starts[0] : starts[-1]], np.int64)
+        return Branches(self.graph.states(n + 1), starts - starts[0], targets, targets)

@@ -333,21 +333,32 @@ class Policy(Result):
         problem = rule.describe(self.problem, table)
         policy_files.write(path, problem, rule.settings, table, rule.format)
 
-    def export(self, path: FilePath, up_to: int | None = None) -> None:
-        """Write the rule as a table for other programs.
+    def export(
+        self, path: FilePath, up_to: int | None = None, *, action_values: bool = False
+    ) -> None:
+        """Write the rule as a JavaScript module, or as a table for other programs.
 
         Parameters
         ----------
         path : str or path
-            It must end in .csv or .json.
+            It must end in .js or .mjs for a module, or in .csv or .json for a table.
         up_to : int, optional
             The most draws to cover. By default, as far as the rule goes.
+        action_values : bool
+            Whether a module has them too, which makes it far larger.
         """
-        write = export.writer_for(path)
+        is_module = export.is_module("path", path)
+        if action_values and not is_module:
+            raise ValueError(f"action_values are for a .js or .mjs module, got {str(path)!r}")
         if up_to is not None:
             up_to = checks.count("up_to", up_to)
             up_to = up_to if self.horizon is None else min(up_to, self.horizon)
-        write(self._rule.sheet(up_to))
+        if is_module:
+            from meu.policy.browser import write_module
+
+            write_module(path, self._rule, up_to, action_values)
+        else:
+            export.write_sheet(path, self._rule.sheet(up_to))
 
     def _title(self) -> str:
         return self._rule.title(self.problem)

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from meu._support.files import FilePath, as_path, replacing
@@ -21,18 +21,19 @@ class Sheet(NamedTuple):
     valid_to: int | None  # None if the last n stands for all later ones
 
 
-def writer_for(path: FilePath) -> Callable[[Sheet], None]:
+def is_module(name: str, path: FilePath) -> bool:
+    """Whether the path is for JavaScript, and not for a sheet. `name` is that of the argument."""
     suffix = as_path(path).suffix.lower()
-    if suffix not in (".csv", ".json"):
-        raise ValueError(f"path must end in .csv or .json, got {str(path)!r}")
+    if suffix not in (".csv", ".json", ".js", ".mjs"):
+        raise ValueError(f"{name} must end in .js, .mjs, .csv or .json, got {str(path)!r}")
+    return suffix in (".js", ".mjs")
 
-    def write(sheet: Sheet) -> None:
-        with replacing(path) as file:
-            text = io.TextIOWrapper(file, "utf-8", newline="")
-            (_write_csv if suffix == ".csv" else _write_json)(text, sheet)
-            text.detach()
 
-    return write
+def write_sheet(path: FilePath, sheet: Sheet) -> None:
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        (_write_csv if as_path(path).suffix.lower() == ".csv" else _write_json)(text, sheet)
+        text.detach()
 
 
 def _plain(value: Any) -> Any:

@@ -31,8 +31,9 @@ _REPORTERS: dict[str, _Reporter] = {
     help=f"Solve only for this rule: {' | '.join(comparison.RULES)}. May be repeated.",
 )
 @click.option("--save", metavar="FILE", help="Save the optimal rule, for meu.load.")
-@click.option("--export", metavar="FILE", help="Write the optimal rule as a .csv or .json table.")
+@click.option("--export", metavar="FILE", help="Write the optimal rule as .js, .csv or .json.")
 @click.option("--up-to", type=click.IntRange(0), metavar="N", help="Export the states to N draws.")
+@click.option("--action-values", is_flag=True, help="Add them to a .js export.")
 @pictures.option
 @options.json_option
 def solve(
@@ -41,6 +42,7 @@ def solve(
     save: str | None,
     export: str | None,
     up_to: int | None,
+    action_values: bool,
     plot: str | None,
     as_json: bool,
     **flags: str | None,
@@ -61,7 +63,7 @@ def solve(
     for job in loaded if only else ():
         with spec.within(job.file):
             _check_only(job, rules, given)
-    wanted = RuleFiles(save, export, up_to)
+    wanted = RuleFiles(save, export, up_to, action_values)
     wanted.check(loaded, rules)
     pictures.check(plot, save, export, jobs=loaded)
     for job in loaded:
