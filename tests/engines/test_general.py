@@ -129,3 +129,12 @@ def test_a_hopeless_problem_is_refused_before_much_work():
     with pytest.raises(meu.ProblemTooLarge, match="horizon"):
         meu.SequentialSolver(progress=reports.append).solve(meu.Choice(options, 1e-6))
     assert len(reports) < 200
+
+
+def test_chosen_batches_at_unequal_counts_are_alike_together_and_apart():
+    options = [meu.Option(meu.Beta(1, 1)), meu.Option(meu.Beta(2, 1), 0, 1.5)]
+    problem = meu.Choice(options, 0.001, look_cost=0.01)
+    together, apart = (meu.SequentialSolver(8, looks="best").solve(problem) for _ in range(2))
+    states = [state for n in range(5) for state in together.states(n)]
+    wanted = [apart.batch_action_values([state])[0] for state in states]
+    assert together.batch_action_values(states) == pytest.approx(np.array(wanted), abs=1e-9)

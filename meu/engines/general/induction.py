@@ -59,32 +59,45 @@ def induce_batches(graph: Graph, most: int | None, tie: float) -> Table:
 def _batches_once(
     graph: Graph, ceilings: dict[int, Floats], free: dict[int, Floats] | None, tie: float
 ) -> tuple[Table, dict[int, Floats]]:
-    """`bound[:, j]` is the value of a state from which a batch goes on for j more looks.
+    """`bound[n][:, j]` is the value of a state from which a batch goes on for j more looks.
 
     A batch ends in the values `free` or, with none, in those being found.
     """
-    table, values, bound = Table(), {}, np.zeros((0, 0, 2))
+    table, values, bound = Table(), {}, dict[int, Floats]()
+    # From unequal counts, which the rule itself never has at a look, a move may be of any size.
+    longest = max((edges.size for x in graph.layers.values() for edges in x.edges), default=1)
     for n, layer in reversed(graph.layers.items()):
         layer.bounds[:] = ceilings[n]
-        batches, is_look = np.ones(len(layer.stop)), bool(layer.may_stop.all())
-        going = np.empty((len(layer.stop), max(bound.shape[1], 1) if layer.edges else 1, 2))
+        batches, is_look = np.ones(len(layer.stop)), layer.may_stop
+        width = max((bound[n + edges.size].shape[1] for edges in layer.edges), default=1)
+        going = np.empty((len(layer.stop), width, 2))
         # Where the graph ends, so must the batch; a state left out on the way hardly matters.
         going[..., 0] = layer.stop[:, None] - (layer.fees[:, None] if layer.edges else np.inf)
         going[..., 1] = (layer.stop + layer.fees + ceilings[n][..., 1].max(axis=1))[:, None]
         for edges in layer.edges:
-            found = _expected(graph, edges, bound.reshape(len(bound), -1))
-            going[edges.at] = found = found.reshape(len(found), -1, 2)
-            if not is_look:
-                found = found[:, :1]
+            later = bound[n + edges.size]
+            found = _expected(graph, edges, later.reshape(len(later), -1))
+            going[edges.at] = found = _widened(found.reshape(len(found), -1, 2), width)
+            found[~is_look[edges.at]] = found[~is_look[edges.at], :1]
             best = np.column_stack([found[..., i].max(axis=1) for i in (0, 1)])
             layer.bounds[edges.at, edges.arm] = best - (layer.stop + layer.fees)[edges.at, None]
             batches[edges.at] = 1 + (found[..., 0] >= best[:, :1] - tie).argmax(axis=1)
         table[n] = Level(layer.index, layer.bounds, batches)
         values[n] = _values(layer, np.zeros(layer.bounds.shape[1]))
-        bound = going
-        if is_look:
+        bound = {m: x for m, x in bound.items() if m < n + longest} | {n: going}
+        if is_look.any():
             ended = (values if free is None else free)[n][:, None]
             # To go on where stopping the batch is everywhere as good is of no use to any before.
-            useful = np.flatnonzero((going > ended).any(axis=(0, 2))).max(initial=-1) + 1
-            bound = np.concatenate((ended, going[:, :useful]), axis=1)
+            is_useful = (going > ended).any(axis=(0, 2)) | ~is_look.all()
+            useful = np.flatnonzero(is_useful).max(initial=-1) + 1
+            bound[n] = np.concatenate((ended, going[:, :useful]), axis=1)
+            if not is_look.all():
+                bound[n][~is_look] = _widened(going[~is_look], width + 1)
     return table, values
+
+
+def _widened(values: Floats, width: int) -> Floats:
+    """The longest batch that is of any use stands for all longer ones."""
+    if values.shape[1] == width:
+        return values
+    return values[:, np.arange(width).clip(max=values.shape[1] - 1)]
