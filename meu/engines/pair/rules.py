@@ -116,7 +116,13 @@ class PairRule(Rule):
         return super().next_draw(state, last) if arm == UNSETTLED else arm
 
     def choose(self, states: Floats, last: Ints, mass: Floats | None) -> Ints:
-        arms = np.array(list(map(self._tabled, states.tolist(), last.tolist())))
+        decisions, n = self._table.decisions, states.sum(axis=1)
+        arms = np.where((n == 0) & (last == NO_ARM), self._opening, UNSETTLED)
+        is_held = (last != NO_ARM) | (not self.process.switch_cost)
+        if (held := (arms == UNSETTLED) & (n < decisions.depth) & is_held).any():
+            rows = self._kernel_states(states[held].astype(np.int64).reshape(-1, 2, 2), last[held])
+            found = map(decisions.next_draw, *rows.T.tolist())
+            arms[held] = [UNSETTLED if is_unsure else arm for arm, is_unsure in found]
         if (left := arms == UNSETTLED).any():
             arms[left] = super().choose(states[left], last[left], None)
         return arms
