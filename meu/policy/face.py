@@ -343,7 +343,8 @@ class Policy(Result):
         path : str or path
             It must end in .js or .mjs for a module, or in .csv or .json for a table.
         up_to : int, optional
-            The most draws to cover. By default, as far as the rule goes.
+            The most draws to cover. By default, as far as the rule goes; but a module covers any
+            horizon, since a participant may draw on.
         action_values : bool
             Whether a module has them too, which makes it far larger.
         """
@@ -356,7 +357,7 @@ class Policy(Result):
         if is_module:
             from meu.policy.browser import write_module
 
-            write_module(path, self._rule, up_to, action_values)
+            write_module(path, self._rule, self.horizon if up_to is None else up_to, action_values)
         else:
             export.write_sheet(path, self._rule.sheet(up_to))
 

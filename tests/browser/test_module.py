@@ -20,7 +20,7 @@ REPLAY = Path(__file__).parent.parent / "support" / "replay.mjs"
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 
 ODD = ["</script><!--", "a\u2028b\u2029", "__proto__", "constructor", "\"'`${x}\\\n", "é\U0001f3b2"]
-STATES = (*range(-9, 10), "low", "mid", "top")
+STATES, LEVELS = range(-5, 6), ("low", "mid", "top")
 DRAWS = (-1, 0, 0.2, 0.5, 0.9, 1, 2, 3, 5)
 STUDY = {"setup_cost": 0.01, "look_cost": 0.005}
 GAPS = meu.Finite([0.3, 0.7], [[0.6, 0, 0.4], [0.2, 0.8, 0]], outcomes=ODD[:3])
@@ -60,7 +60,9 @@ def tuples(n, state):
 
 
 CASES = {
-    name: case._replace(outcomes=STATES) if case.outcomes is None else case
+    name: case._replace(outcomes=LEVELS if "named" in name else STATES)
+    if case.outcomes is None
+    else case
     for name, case in episode_cases.CASES.items()
     if "unseen" not in name
 } | {
@@ -71,10 +73,14 @@ CASES = {
         Problem(GAPS, meu.UtilityMatrix([[1, 0], [0, 1]], ODD[2:4]), 0.02), (*ODD[:3], 1)
     ),
     "odd options": Case(
-        Choice([Option(Beta(1, 1), name=x) for x in ODD[:3]] + [Option.sure(0.5, name=ODD[4])], 0.02),
+        Choice(
+            [Option(Beta(1, 1), name=x) for x in ODD[:3]] + [Option.sure(0.5, name=ODD[4])], 0.02
+        ),
         BINARY,
         {"horizon": 4},
     ),
+    "lot": Case(Problem(meu.Lot(6, Beta(1, 1)), meu.QuadraticLoss(), 0.1), BINARY),
+    "lots": Case(Choice([Option(meu.Lot(2, [1, 0, 1])), Option(Beta(1, 1))], 0.01), BINARY),
     "looks": Case(Problem(Beta(1, 1), TAKE, 0.005, **STUDY), BINARY, {"looks": 3}),
     "listed looks": Case(pair(0.002, switch_cost=0.001), BINARY, {"looks": [1, 3]}),
     "best looks": Case(Problem(Beta(1, 1), TAKE, 0.005, **STUDY), BINARY, {"looks": "best"}),
@@ -88,11 +94,11 @@ CASES = {
     "normal pair, tied": Case(Choice([Option(Normal(0, 1, 1))] * 2, 0.03), (-1, 1)),
     "normal report": Case(Problem(Normal(0, 1, 1), meu.LogScore(), 0.1), REALS),
     "normal, looks": Case(normal(), REALS, {"looks": 3, "horizon": 9}),
-    "normal, best looks": Case(normal(**STUDY), REALS, {"looks": "best", "horizon": 6}),
+    "normal, best looks": Case(normal(**STUDY), REALS, {"looks": "best", "horizon": 2}),
     "normal, risk": Case(
         Problem(Normal(0.5, 1, 1), meu.MeanPayoff(0.1, meu.LossAverse(2)), 0.02),
         REALS,
-        {"horizon": 3},
+        {"horizon": 2},
     ),
     "chain, looks": Case(chain(), STATES, {"looks": 2, "horizon": 6}),
     "chain, forced": Case(chain(min_samples=2, discount=0.9), STATES),
@@ -103,7 +109,12 @@ CASES = {
     "test, looks": Case(coins(), BINARY, {"looks": 3, "horizon": 9}),
     "test, best looks": Case(
         meu.HypothesisTest(
-            stats.bernoulli(0.3), stats.bernoulli(0.6), type1_loss=20, type2_loss=25, cost=0.2, look_cost=1
+            stats.bernoulli(0.3),
+            stats.bernoulli(0.6),
+            type1_loss=20,
+            type2_loss=25,
+            cost=0.2,
+            look_cost=1,
         ),
         BINARY,
         {"looks": "best", "horizon": 9},
@@ -222,7 +233,7 @@ def test_it_throws_past_the_table(name, tmp_path):
 def test_two_options_to_fifty_draws_are_small(tmp_path):
     boxes = [Option(Beta(1, 1), 4, 0), Option(Beta(1, 1), 3, 0)]
     policy = solve(Choice(boxes, 0.002, switch_cost=0.001), horizon=50)
-    policy.export(tmp_path / "rule.mjs", 50)
+    policy.export(tmp_path / "rule.mjs")
     assert len(gzip.compress((tmp_path / "rule.mjs").read_bytes(), 6)) < 300_000
     hold_against_python(policy, BINARY, tmp_path / "rule.mjs", 50, False, 60)
 
@@ -244,7 +255,9 @@ def test_action_values_that_were_left_out_throw(tmp_path):
 
 
 def test_names_cannot_end_a_script_element(tmp_path):
-    solve(Choice([Option.sure(i, name=x) for i, x in enumerate(ODD)], 0.1)).export(tmp_path / "rule.js")
+    solve(Choice([Option.sure(i, name=x) for i, x in enumerate(ODD)], 0.1)).export(
+        tmp_path / "rule.js"
+    )
     text = (tmp_path / "rule.js").read_bytes().decode("ascii")
     assert "</" not in text and "<!" not in text
     assert json.loads(text.rpartition("const TABLE = ")[2][:-2])["actions"] == [

@@ -21,7 +21,7 @@ def test_wheel_holds_the_package_and_no_private_sources(wheel, root):
         return {path.relative_to(root).as_posix() for path in (root / "meu").rglob(pattern)}
 
     public = {"meu/py.typed", "meu/_core.pyi", "meu/cython_api.pyi", "meu/cython_api.pxd"}
-    assert files - compiled == sources("*.py") | public
+    assert files - compiled == sources("*.py") | sources("*.js") | public
     assert {name.split(".")[0] + ".pyx" for name in compiled} == sources("*.pyx")
 
 

@@ -24,7 +24,9 @@ class Episode {
 
   /** Start again. */
   reset() {
-    this._at = { n: 0, last: NO_ARM, state: layout.root };
+    // Where the rule chooses its batches, it draws until each arm's count reaches `share`.
+    const counts = TABLE.options.map(() => 0);
+    this._at = { n: 0, last: NO_ARM, state: layout.root, counts, share: 0 };
   }
 
   /** Take one draw. `option` is a name or a place, and is needed if there are several. */
@@ -37,7 +39,10 @@ class Episode {
     if (this.n === TABLE.validTo) {
       throw new RangeError(`draw ${n} is past the exported table; export with a higher up_to`);
     }
-    this._at = { n, last: arm, state: layout.after(this._at.state, outcome, arm, n) };
+    const { counts } = this._at;
+    const state = layout.after(this._at.state, outcome, arm, n);
+    const share = TABLE.choosesBatches ? Math.min(...counts) + this.nextBatch : 0;
+    this._at = { n, last: arm, state, counts: replaced(counts, arm, counts[arm] + 1), share };
   }
 
   /** Whether the rule stops here. */
@@ -66,6 +71,7 @@ class Episode {
     if (!TABLE.values || !TABLE.values.length) {
       throw new Error("this rule was exported without action_values=True");
     }
+    if (this._lacking()) throw new Error("the table has no action values within a chosen batch");
     const values = Object.create(null); // so that any name is only a name
     layout.values(this._at).forEach((value, i) => {
       const name = TABLE.actions[i];
@@ -84,8 +90,16 @@ class Episode {
     return optionOf(this._at.last);
   }
 
+  _lacking() {
+    const { n, counts, share } = this._at;
+    return n === TABLE.horizon ? 0 : Math.max(share - Math.min(...counts), 0);
+  }
+
+  /** The next arm, and the size of its batch. */
   _move() {
-    return this.n === TABLE.horizon ? [NO_ARM, 0] : layout.move(this._at);
+    const { n, counts } = this._at;
+    if (this._lacking()) return [counts.indexOf(Math.min(...counts)), this._lacking()];
+    return n === TABLE.horizon ? [NO_ARM, 0] : layout.move(this._at);
   }
 }
 
