@@ -2,7 +2,6 @@
 
 import doctest
 import io
-import json
 import re
 import runpy
 import shlex
@@ -121,17 +120,13 @@ def test_cython_translates(page):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
-def test_the_javascript_reads_an_export():
+def test_the_javascript_runs_an_export():
     (source,) = [block for page in MANUAL for block in blocks(page, "js")]
     problem = meu.Problem(meu.Beta(1, 1), meu.TakeOrLeave(4, 0, 3), 0.01)
-    policy = meu.SequentialSolver().solve(problem)
-    policy.export("rule.json", up_to=20)
-    states = [[s, f] for s in range(11) for f in range(11)]
-    source += f"""const rule = require("./rule.json");
-        const rows = {states}.map(state => lookUp(rule, ...state));
-        console.log(JSON.stringify(rows.map(row => [row.stop, row.act])));"""
-    answers = json.loads(subprocess.check_output(["node", "-e", source]))
-    assert answers == [[policy.should_stop(*state), policy.decision(*state)] for state in states]
+    meu.SequentialSolver().solve(problem).export("rule.js")
+    Path("package.json").write_text('{"type": "module"}')
+    Path("example.js").write_text(source)
+    assert source.endswith("// " + subprocess.check_output(["node", "example.js"], text=True))
 
 
 def test_the_readme_solves_the_examples():

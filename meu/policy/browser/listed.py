@@ -22,7 +22,7 @@ from meu.policy.sheets import MOST_ROWS, last_draw
 from meu.processes.process import NO_ARM, Process
 from meu.processes.stopping import StoppingProcess
 
-MOST_STATES = 50_000_000  # where runs of like ones are packed together
+MOST_STATES = 100_000_000  # where runs of like ones are packed together
 REPORT = "report"  # the act that stands for a posterior
 
 _RULED_OUT = -2  # as the next arm; see episode.js
