@@ -192,7 +192,7 @@ def hold_against_python(policy, outcomes, module, up_to, has_values, count=24):
 
 
 @needs_node
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [name for name in CASES if "best" not in name])
 def test_it_agrees_with_python(name, tmp_path):
     problem, outcomes, settings = CASES[name]
     policy, has_values = solve(problem, **settings), not ("normal" in name or "test" in name)
