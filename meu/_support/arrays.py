@@ -1,4 +1,4 @@
-"""Names for the array types, and the standard error of a mean."""
+"""Names for the array types, and two sums."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,11 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 EPSILON = 2.0**-52
+
+
+def totals(places: Ints, weights: Floats, size: int = 0) -> Floats:
+    """The sum of the weights at each place."""
+    return np.bincount(places, weights, size).astype(np.float64, copy=False)
 
 
 def standard_error(runs: Floats) -> float:

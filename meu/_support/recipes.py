@@ -129,7 +129,7 @@ def _read(variable: Any) -> Recipe:
         return Recipe(name, numbers)
     if not hasattr(variable, "_dist"):  # from `make_distribution`, which borrows a family's methods
         owners = (getattr(method, "__self__", None) for method in vars(kind).values())
-        families = [x for x in owners if hasattr(x, "shapes") and is_stock(x)]
+        families = [x for x in owners if x is not None and hasattr(x, "shapes") and is_stock(x)]
         return Recipe(families[0].name, numbers)
     parts = (_read(variable._dist),)
     if name in _TRANSFORMS:

@@ -178,7 +178,7 @@ class FiniteSource(CountSource):
             )
         return checks.array("the outcomes, which are the payoffs,", self.outcomes)
 
-    def read(self, *state: Any) -> State:  # type: ignore[override]
+    def read(self, *state: Any) -> State:
         return tuple(self.belief.read_counts(*state).tolist())
 
     def read_truth(self, truth: Any) -> Floats:
@@ -205,7 +205,7 @@ class FiniteSource(CountSource):
 
     def states_at(self, n: int) -> Floats:
         states = super().states_at(n)
-        return states[~((self._likelihood == 0) @ states.T).all(axis=0)]
+        return np.asarray(states[~((self._likelihood == 0) @ states.T).all(axis=0)])
 
 
 def _index(what: str, given: Any, names: tuple[Hashable, ...]) -> int:

@@ -102,7 +102,7 @@ class GammaSource(ContinuousSource):
     axis = 1
     drift = 4 * EPSILON
 
-    def read(self, n: Any, total: Any = None) -> State:  # type: ignore[override]
+    def read(self, n: Any, total: Any = None) -> State:
         if total is None:
             n, total = checks.pair("(n, total)", n)
         n, total = checks.count("n", n), checks.count("total", total, 0, 2**53)

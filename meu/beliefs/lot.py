@@ -70,7 +70,7 @@ class Lot(Belief):
     def weights(self) -> Floats:
         if isinstance(self.prior, Beta):
             return self.prior.predictive(self.size)
-        return self.prior / self.prior.sum()
+        return np.asarray(self.prior / self.prior.sum())
 
     @property
     def mean(self) -> float:

@@ -31,7 +31,7 @@ class NormalSource(Source):
     axis = 1
     method = "normal means on a lattice"
 
-    def read(self, n: Any, mean: Any = None) -> State:  # type: ignore[override]
+    def read(self, n: Any, mean: Any = None) -> State:
         if mean is None and np.ndim(n) > 0:
             n, mean = checks.pair("(n, mean)", n)
         n = checks.count("n", n)

@@ -105,7 +105,7 @@ class RateSource(CountSource):
             2 * EPSILON * (belief.strength is None)
         )  # as log weights grow, so does rounding
 
-    def read(self, successes: Any, failures: Any = None) -> State:  # type: ignore[override]
+    def read(self, successes: Any, failures: Any = None) -> State:
         if failures is None:
             successes, failures = checks.pair("(successes, failures)", successes)
         state = checks.count("successes", successes), checks.count("failures", failures)

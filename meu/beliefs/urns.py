@@ -32,7 +32,7 @@ class UrnSource(CountSource):
     def shapes(self) -> Floats:
         return np.asarray(self.belief.counts)
 
-    def read(self, *state: Any) -> State:  # type: ignore[override]
+    def read(self, *state: Any) -> State:
         return tuple(self.belief.read_counts(*state).tolist())
 
     def read_truth(self, truth: Any) -> Floats:
@@ -127,7 +127,7 @@ class OpenUrnSource(UrnSource):
         columns = np.array([places[payoff] for payoff in payoffs.tolist()], np.intp)
         return np.bincount(columns, amounts, len(self.root)).astype(np.float64)
 
-    def read(self, *state: Any) -> State:  # type: ignore[override]
+    def read(self, *state: Any) -> State:
         return tuple(self._row(*self._by_payoff(state, False)).tolist())
 
     def show(self, state: State) -> tuple[Any, ...]:

@@ -119,7 +119,7 @@ class InformationCurve(Curve):
 
     def evsi(self, sizes: Ints) -> Floats:
         information = self.information(sizes).clip(0 if self.rises else None, self.ceiling)
-        return self.prices.weight(sizes.sum(axis=1)) * information
+        return np.asarray(self.prices.weight(sizes.sum(axis=1)) * information)
 
     def enbs(self, sizes: Ints) -> Floats:
         return self.evsi(sizes) - self.paid(sizes)

@@ -45,7 +45,7 @@ class GraphSource(Source):
         self.graph, self.root = graph, (graph.first, graph.root)
         self.start = self.show(self.root)
 
-    def read(self, n: int, state: Hashable) -> State:  # type: ignore[override]
+    def read(self, n: int, state: Hashable) -> State:
         number = self.graph.locate(n, state)
         assert number is not None  # see `Graph.holding`
         return n, number

@@ -1,7 +1,7 @@
 """Utilities of an unknown that is any number from 0 up; see `ContinuousSource`."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -42,7 +42,7 @@ class IntegratedModel(ListedModel):
 
 
 def smooth_between(
-    rows: dict[str, Table], extent: float, known: Sequence[float] | None
+    rows: Mapping[str, Table], extent: float, known: Sequence[float] | None
 ) -> tuple[list[float], float]:
     """The known breakpoints, and where up to `extent` an act's utility jumps or bends or another
     act becomes the best; and how far from smooth they may be between. `rows` are by name."""

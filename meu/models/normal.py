@@ -140,7 +140,7 @@ class WindowModel(NormalModel):
 
     def act_values(self, states: Floats) -> Floats:
         reaches = self._radius / np.sqrt(2 * self.belief.left(states[:, 0]))
-        return self.scale * np.array([math.erf(x) for x in reaches.tolist()])[:, None]
+        return np.asarray(self.scale * np.array([math.erf(x) for x in reaches.tolist()])[:, None])
 
     def information(self, states: Floats, least_cost: float) -> Floats:
         return 2 * self.scale * tail(self._radius / np.sqrt(self.belief.left(states[:, 0])))

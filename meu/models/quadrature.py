@@ -138,7 +138,7 @@ class QuadratureModel(BinaryModel):
         return self._grid(0).drift
 
     @cached_property
-    def approximation(self) -> Approximation:
+    def approximation(self) -> Approximation:  # type: ignore[override]
         if math.isinf(self._breakpoints.error):
             caveat = "which without breakpoints= may miss a feature narrower than 0.001"
             return Approximation(f"quadrature over the rate, {caveat}", math.inf)

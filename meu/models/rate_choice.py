@@ -37,4 +37,6 @@ class RateChoiceModel(ChoiceModel):
     @cached_property
     def arms(self) -> tuple[Arm, ...]:
         parts = zip(self.places, self.sources, self.surcharges, strict=True)
-        return tuple(Arm(i, x.belief, *x.worths.tolist(), extra) for i, x, extra in parts)
+        return tuple(
+            Arm(i, x.belief, float(x.worths[0]), float(x.worths[1]), extra) for i, x, extra in parts
+        )

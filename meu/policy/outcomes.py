@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu.approximation import Approximation
 from meu.processes.process import Process
 from meu.result import Result
@@ -58,7 +58,7 @@ class Outcomes(Result):
     ) -> None:
         """`draws` has an entry for each arm, and may be left out if there is only one."""
         if draws is None:
-            draws = [sample_sizes @ np.arange(len(sample_sizes))]
+            draws = [float(sample_sizes @ np.arange(len(sample_sizes)))]
         by_option = dict.fromkeys(process.options[0] if process.options else (), 0.0)
         self._set(
             sample_sizes=np.trim_zeros(np.asarray(sample_sizes, np.float64), "b"),
@@ -74,7 +74,7 @@ class Outcomes(Result):
     @classmethod
     def of_one_arm(cls, process: Process, states: Floats, chances: Floats) -> "Outcomes":
         n = process.draws(states).astype(np.int64)
-        return cls(process, np.bincount(n, chances), Exits(states, np.sign(n) - 1, chances))
+        return cls(process, totals(n, chances), Exits(states, np.sign(n) - 1, chances))
 
     @cached_property
     def choices(self) -> dict[Hashable, float]:

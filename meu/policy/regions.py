@@ -33,7 +33,7 @@ def batch_runs(rule: "Rule", up_to: int, by_size: bool = True) -> Floats:
         sizes = (rule.next_draws(states, np.full(len(states), NO_ARM)) != NO_ARM).astype(np.int64)
         if by_size:
             sizes[sizes > 0] = rule.next_batches(states[sizes > 0])
-        return sizes
+        return np.asarray(sizes)
 
     def cuts(near: Floats, far: Floats, sizes: Ints) -> Floats:
         """Where the batch stops being of each size, between two states."""

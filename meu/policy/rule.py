@@ -142,7 +142,7 @@ class Rule(ABC):
             own, places = distinct(states[going])
             draws[going] = (self.advantages(own) + process.stop_values(own)[:, None])[places]
         acts = np.where(process.may_stop(states)[:, None], process.act_values(states), -np.inf)
-        return np.hstack((acts, draws - process.switch_costs(last))) + process.offset
+        return np.asarray(np.hstack((acts, draws - process.switch_costs(last))) + process.offset)
 
     def best_actions(self, state: State, last: int) -> list[int]:
         """Their places among the process's `actions`, by preference."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meu._support import limits
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu._support.progress import Report
 from meu.approximation import Approximation
 from meu.beliefs.source import distinct
@@ -41,7 +41,7 @@ class Walkers(NamedTuple):
     def merged(self) -> "Walkers":
         rows, places = distinct(np.column_stack(self[:4]))
         last, ends, group = rows[:, -3:].T
-        mass = np.bincount(places, self.mass).astype(np.float64)
+        mass = totals(places, self.mass)
         return Walkers(rows[:, :-3], last.astype(np.int64), ends, group.astype(np.int64), mass)
 
 
@@ -159,7 +159,7 @@ class Walk:
             if report is not None:
                 report(float(1 - walkers.mass.sum()))
         ended = Exits(*map(np.concatenate, zip(*exits, strict=True)))
-        sizes = np.bincount(process.draws(ended.states).astype(np.int64), ended.chances)
+        sizes = totals(process.draws(ended.states).astype(np.int64), ended.chances)
         approximation, error = _coarseness(process), None
         if runs:  # groups that agree may still all have missed one run's worth
             error = math.hypot(*earned - earned.mean()) * math.sqrt(groups / max(groups - 1, 1))

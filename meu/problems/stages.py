@@ -106,7 +106,7 @@ class ProcessStage(Stage):
         values = np.full((len(self.states), len(self.labels)), -np.inf)
         for arm, _, at in self._moves:
             values[at, arm] = gross(self.states[at], arm)
-        return values - self._fees
+        return np.asarray(values - self._fees)
 
     @cached_property
     def _fees(self) -> Floats:

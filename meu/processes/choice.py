@@ -80,7 +80,8 @@ class ChoiceProcess(Process):
 
     def _entries(self, state: Sequence[Any]) -> list[Any]:
         # With one arm, a lone argument may be that arm's own entry.
-        lone, is_one_arm = state[0] if len(state) == 1 else None, len(self.sources) == 1
+        lone: Any = state[0] if len(state) == 1 else None
+        is_one_arm = len(self.sources) == 1
         if labels.is_table(lone) and not (is_one_arm and labels.depth(lone) <= 1):
             state = self._labelled("a state", lone)
         elif _is_list(lone) and not (is_one_arm and not (len(lone) and all(map(_is_entry, lone)))):

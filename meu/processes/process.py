@@ -8,7 +8,7 @@ only the cost of a switch and the rule for ties depend on it.
 """
 
 import copy
-import itertools
+import functools
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from meu import _core
-from meu._support.arrays import Flags, Floats, Ints
+from meu._support.arrays import Flags, Floats, Ints, totals
 from meu._support.frozen import brief
 from meu._support.tolerances import COST_TIE
 from meu.beliefs.source import CountSource, Outlook, Source, State, splits
@@ -339,7 +339,7 @@ class Process:
             parents, chances, later = self.children(states, arm, size)
             changes = terms.discount**size * self.stop_values(later)
             changes -= self.stop_values(states)[parents]
-            gains = np.bincount(parents, chances * changes, len(states))
+            gains = totals(parents, chances * changes, len(states))
         elif terms.has_weights:
             n, best = self.draws(states), self.model.act_values(states).max(axis=1)
             weight = terms.discount**size * terms.act_weight(n + size)
@@ -399,7 +399,7 @@ class Process:
             for own, source in zip(sizes, self.sources, strict=True):
                 own.append(len(source.states_at(k)))
             if not k & (k - 1) or k == n:
-                *_, joint = itertools.accumulate(sizes, np.convolve)
+                joint = functools.reduce(np.convolve, map(np.array, sizes))
                 if (total := float(np.sum(joint[: k + 1]))) > most:
                     break
         return total

@@ -59,7 +59,7 @@ class RatioSource(Source):
     def within(self, horizon: int | None) -> Source:
         return self.changed(horizon=horizon)
 
-    def read(self, posterior: Any, n: Any = None) -> State:  # type: ignore[override]
+    def read(self, posterior: Any, n: Any = None) -> State:
         if n is None and isinstance(posterior, Position):
             return posterior[1], posterior.odds
         if n is None and not isinstance(posterior, float) and np.ndim(posterior) > 0:

@@ -27,7 +27,9 @@ Goal = Literal["rule", "curve"]
 class Engine(Protocol):
     """`problem` is the one that `choose` gave with it, and `process` is that of the one posed."""
 
-    KINDS: tuple[str, ...]  # of the tables that it restores
+    @property
+    def KINDS(self) -> tuple[str, ...]:
+        """Of the tables that it restores."""
 
     def rule(self, problem: Any, process: Any, settings: Settings, report: Report | None) -> Rule:
         """The optimal rule, or the look-ahead that the settings ask for, with its value."""
@@ -75,7 +77,7 @@ def choose(
         problem = reductions.against_sure(problem)
     # Every curve works under any terms and looks.
     is_plain = goal == "curve" or (problem.terms == PLAIN and settings.looks is None)
-    by_draw, engine = is_plain and not settings.batch, None
+    by_draw = is_plain and not settings.batch
     by_look = goal == "rule" and settings.looks is not None and not settings.lookahead
     match problem:
         case Problem(model=BinaryModel() as model) if (
@@ -84,39 +86,66 @@ def choose(
             and not problem.terms.has_weights
             and (settings.horizon is not None or model.closed_form)
         ):
-            from meu.engines import looks as engine
+            from meu.engines import looks
+
+            return looks, problem
         case Choice(model=RateChoiceModel(places=[_, _])) if by_look and settings.looks != BEST:
-            from meu.engines import looks as engine
+            from meu.engines import looks
+
+            return looks, problem
         case Choice() if is_bandit:
-            from meu.engines import bandit as engine
+            from meu.engines import bandit
+
+            return bandit, problem
         case Problem(model=BinaryModel()) if by_draw:
-            from meu.engines import binary as engine
+            from meu.engines import binary
+
+            return binary, problem
         case Problem(model=CountModel()) if by_draw:
-            from meu.engines import counts as engine
+            from meu.engines import counts
+
+            return counts, problem
         case Choice(model=RateChoiceModel(places=[_, _])) if (
             is_plain and goal == "rule" and not settings.lookahead
         ):
-            from meu.engines import pair as engine
+            from meu.engines import pair
+
+            return pair, problem
         case Choice(model=RateChoiceModel(places=[_, *_])) if is_plain:
-            from meu.engines import choice as engine
+            from meu.engines import choice
+
+            return choice, problem
         case Problem(model=NormalModel(listed_acts=listed)) if by_draw or (is_plain and not listed):
-            from meu.engines import normal as engine
+            from meu.engines import normal
+
+            return normal, problem
         case Choice(options=[Option(belief=Normal()), Option(belief=Normal())], risk=None) if (
             by_draw
         ):
-            from meu.engines import normal as engine
+            from meu.engines import normal
+
+            return normal, problem
         case Choice(risk=None) if goal == "curve" and _are_normal(problem):
-            from meu.engines import normal as engine
+            from meu.engines import normal
+
+            return normal, problem
         case ErrorRates() if by_draw and not settings.lookahead and goal == "rule":
-            from meu.engines.ratio import wald as engine
+            from meu.engines.ratio import wald
+
+            return wald, problem
         case HypothesisTest(cost=float()) if by_draw and not settings.lookahead and goal == "rule":
-            from meu.engines import ratio as engine
+            from meu.engines import ratio
+
+            return ratio, problem
         case HypothesisTest() if goal == "rule":
             from meu.engines import general, ratio
 
             return ratio.AsTests(general.rule, general.restore), problem
         case StoppingProblem() if by_draw:
-            from meu.engines import stopping as engine
+            from meu.engines import stopping
+
+            return stopping, problem
         case _:
-            from meu.engines import general as engine
-    return engine, problem
+            from meu.engines import general
+
+            return general, problem

@@ -194,7 +194,7 @@ class SavedBelief(Belief):
 
     def add(self, state: Hashable, outcome: Hashable) -> Hashable:
         outcomes, _, later = self._steps[state]
-        return self._statistics[later[outcomes.index(outcome)]]
+        return self._statistics[int(later[outcomes.index(outcome)])]
 
     def posterior_nodes(self, state: Hashable) -> tuple[Floats, Floats]:
         values, weights = self._kept(self._nodes, state, "the posterior at")

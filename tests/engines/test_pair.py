@@ -1,5 +1,4 @@
 import itertools
-import os
 import pickle
 import signal
 import sys
@@ -228,7 +227,7 @@ def test_too_large_names_what_would_fit():
 
 def test_ctrl_c_stops_a_solve():
     with pytest.raises(KeyboardInterrupt):
-        solve(LIKE, 3e-5, threads=2, progress=lambda done: os.kill(os.getpid(), signal.SIGINT))
+        solve(LIKE, 3e-5, threads=2, progress=lambda done: signal.raise_signal(signal.SIGINT))
 
 
 def test_pickles_and_prints():

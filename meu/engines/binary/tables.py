@@ -127,7 +127,7 @@ class Tabulator:
     def _allowed_gap(self, start: int) -> float:
         noise = self.model.rounding(start)
         if self.horizon is not None:
-            return noise
+            return float(noise)
         cost = self.schedule.least_after(start)
         return allowed_gap(self.settings.tol * self.model.scale, cost, noise)
 

@@ -12,7 +12,7 @@ from meu.storage.fields import Fields, require, require_within
 
 
 class Covered(NamedTuple):
-    index: _core.RowIndex  # by the number of draws, and then in lexicographic order
+    held: _core.RowIndex  # by the number of draws, and then in lexicographic order
     advantages: Floats
 
     @classmethod
@@ -21,14 +21,14 @@ class Covered(NamedTuple):
 
     def find(self, states: Floats) -> Floats | None:
         """The advantages at these states, if it has them all."""
-        places = self.index.find(states)
+        places = self.held.find(states)
         return self.advantages[places] if (places >= 0).all() else None
 
 
 def write(covered: Covered | None) -> Tree:
     if covered is None:
         return {}
-    states = covered.index.rows.astype(np.int64)
+    states = covered.held.rows.astype(np.int64)
     return {"covered": {"states": states, "advantages": covered.advantages}}
 
 
@@ -42,7 +42,7 @@ def read(saved: Fields, process: Process) -> Covered | None:
     )
     steps = np.diff(states.sum(axis=1), prepend=0)
     is_sound = (
-        len(covered.index) == len(states) > 0 and not steps[0] and np.isin(steps, (0, 1)).all()
+        len(covered.held) == len(states) > 0 and not steps[0] and np.isin(steps, (0, 1)).all()
     )
     require(is_sound, "covered states must be in order")
     require_within(process.horizon, int(steps.sum()) + 1)

@@ -83,7 +83,7 @@ class LookAheadRule(Rule):
     def lookup(self) -> _core.Lookup | None:
         if self._covered is None:
             return None
-        states = self._covered.index.rows
+        states = self._covered.held.rows
         levels = np.split(states, np.flatnonzero(np.diff(states.sum(axis=1))) + 1)
         return sorted_lookup(levels, self.next_draws, len(self._model.arms))
 

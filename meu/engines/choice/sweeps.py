@@ -39,12 +39,13 @@ def kernel(problem: Choice) -> _core.ChoiceKernel:
         return arm.success, arm.failure, arm.surcharge, 0.0, 0.0, rows
 
     model = problem.model
+    assert isinstance(model, RateChoiceModel)
     return _core.ChoiceKernel(list(map(describe, model.arms)), model.best_sure, problem.switch_cost)
 
 
 def sweep_size(problem: Choice, depth: int, bounded: bool = False) -> tuple[float, float]:
     """The bytes and the steps of a sweep."""
-    arms = len(problem.model.arms)
+    arms = len(problem.model.sources)
     states = float(min(math.comb(depth + 2 * arms, 2 * arms), 10**100))
     slots, lanes = arms if problem.switch_cost else 1, 1 + bounded
     last_level = states * 2 * arms / (depth + 2 * arms)
@@ -106,6 +107,7 @@ class Sweeper:
 
     def __init__(self, problem: Choice, schedule: Schedule, settings: Settings) -> None:
         self._problem, self._schedule, self._settings = problem, schedule, settings
+        assert isinstance(problem.model, RateChoiceModel)
         self._model = problem.model
         self._tolerance = settings.tol * self._model.scale
 
@@ -221,7 +223,7 @@ class Sweeper:
         floor = max(model.best_sure, ranges[:, 0].max())
         top = max(floor, ranges[:, 1].max())
         # Half of the rivals lie evenly, and half where the leading mean is likely to be.
-        means = model.act_values(root.reshape(1, -1))[0]
+        means = model.act_values(root.reshape(1, -1).astype(np.float64))[0]
         arm = max(model.arms, key=lambda arm: means[arm.option])
         width = 4 * arm.spread * arm.belief.variance**0.5
         near = means.max() + np.linspace(-width, width, _RIVALS // 2)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meu._support import limits
-from meu._support.arrays import Flags, Floats, Ints
+from meu._support.arrays import Flags, Floats, Ints, totals
 from meu.beliefs.source import distinct
 from meu.engines.general.graph import LEVEL_WORK, refusal
 from meu.processes.process import Move, Process
@@ -89,12 +89,12 @@ class Batches:
             moving[np.concatenate([move.at for move in moves])] = True
             ended = mass[~moving] * process.stop_values(states[~moving])
             banked += np.bincount(tags[~moving], ended, count)
-            joined = np.concatenate(parts)
+            joined = np.concatenate(parts, dtype=np.float64)
             rows, places = distinct(joined[:, :-1])
             states, tags, mass = (
                 rows[:, :-1],
                 rows[:, -1].astype(np.int64),
-                np.bincount(places, joined[:, -1]),
+                totals(places, joined[:, -1]),
             )
             adds = banked + np.bincount(tags, mass * process.stop_values(states), count)
             ceilings = np.zeros(len(states))

@@ -145,7 +145,7 @@ class ChoiceCurve(GeneralCurve, MeansCurve):
                 means = self._draw_means(leader, int(sizes[:, leader].max(initial=0)) + 1)
                 return np.asarray(excess(sizes) + means[sizes[:, leader]] - means[0])
 
-            found.information = information
+            found.information = information  # type: ignore[method-assign]
         return found
 
     def best(self, report: Report | None) -> Plan:

@@ -9,7 +9,7 @@ import numpy as np
 
 from meu import _core
 from meu._support import limits
-from meu._support.arrays import Flags, Floats, Ints
+from meu._support.arrays import Flags, Floats, Ints, totals
 from meu._support.progress import Report
 from meu.engines.general.table import Table, find
 from meu.processes.process import Process
@@ -34,7 +34,7 @@ class Edges(NamedTuple):
 class Layer(NamedTuple):
     """The states of one number of draws."""
 
-    index: _core.RowIndex
+    held: _core.RowIndex
     stop: Floats
     may_stop: Flags
     fees: Floats
@@ -114,7 +114,7 @@ class Graph:
 
     def _worth_following(self, n: int, layer: Layer, mass: Floats) -> Flags:
         """States x arms. It first narrows the layer's bounds."""
-        process, reach, states = self.process, self._reach, layer.index.rows
+        process, reach, states = self.process, self._reach, layer.held.rows
         lower, upper = layer.bounds[..., 0], layer.bounds[..., 1]
         np.minimum(upper, process.ceiling(states) - layer.fees[:, None], out=upper)
         followed = (upper > -np.inf) & (mass > _NO_MASS)[:, None]
@@ -137,7 +137,7 @@ class Graph:
         return followed
 
     def _follow(self, n: int, layer: Layer, mass: Floats, arm: int, size: int, at: Ints) -> None:
-        process, states = self.process, layer.index.rows
+        process, states = self.process, layer.held.rows
         outcomes = process.outlook(states[at[:1]], arm, size).chances.shape[1]
         step = max(_ENTRIES_AT_ONCE // (outcomes * (states.shape[1] + 2)), 1)
         parts = [at[i : i + step] for i in range(0, len(at), step)]
@@ -157,9 +157,9 @@ class Graph:
             starts = np.searchsorted(parents, np.arange(len(part) + 1)).astype(np.int64)
             rewards = process.rewards(states[part], arm, size)
             layer.edges.append(Edges(arm, size, part, rewards, starts, targets, chances))
-            flows = np.bincount(targets, mass[part][parents] * chances, len(index))
+            flows = totals(targets, mass[part][parents] * chances, len(index))
             flows[: len(arriving)] += arriving
-            arriving = flows.astype(np.float64, copy=False)
+            arriving = flows
         # A state is as likely by one order of the arms as by another.
         before = self._masses.get(n + size, arriving[:0])
         arriving[: len(before)] = np.maximum(arriving[: len(before)], before)

@@ -41,7 +41,7 @@ def induce(graph: Graph) -> Table:
             lower = np.maximum(adds[:, 0], known[:, 0])
             layer.bounds[edges.at, edges.arm, 0] = lower
             layer.bounds[edges.at, edges.arm, 1] = np.minimum(adds[:, 1], known[:, 1]).clip(lower)
-    return {n: Level(layer.index, layer.bounds) for n, layer in layers.items()}
+    return {n: Level(layer.held, layer.bounds) for n, layer in layers.items()}
 
 
 def induce_batches(graph: Graph, most: int | None, tie: float) -> Table:
@@ -82,7 +82,7 @@ def _batches_once(
             best = np.column_stack([found[..., i].max(axis=1) for i in (0, 1)])
             layer.bounds[edges.at, edges.arm] = best - (layer.stop + layer.fees)[edges.at, None]
             batches[edges.at] = 1 + (found[..., 0] >= best[:, :1] - tie).argmax(axis=1)
-        table[n] = Level(layer.index, layer.bounds, batches)
+        table[n] = Level(layer.held, layer.bounds, batches)
         values[n] = _values(layer, np.zeros(layer.bounds.shape[1]))
         bound = {m: x for m, x in bound.items() if m < n + longest} | {n: going}
         if is_look.any():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from meu._support import limits
-from meu._support.arrays import Floats
+from meu._support.arrays import Floats, totals
 from meu.beliefs.source import Source, distinct
 from meu.design.means import Law
 
@@ -46,7 +46,7 @@ class Spread:
         parents, columns = np.nonzero(chances > _NEGLIGIBLE)
         drawn = outcomes[parents if len(outcomes) > 1 else 0, columns]
         self.states, places = distinct(source.after(self.states[parents], drawn, size))
-        self.chances, self.n = np.bincount(places, chances[parents, columns]), self.n + size
+        self.chances, self.n = totals(places, chances[parents, columns]), self.n + size
 
     def mean(self, values: Floats) -> float:
         return float((self.chances * values).sum() / self.chances.sum())
@@ -64,7 +64,7 @@ class WalkedLaws:
         for size in [n] if source.takes_batches else range(len(self._known), n + 1):
             spread.move_to(size)
             means, places = np.unique(source.means(spread.states), return_inverse=True)
-            self._known[size] = Law(means, np.bincount(places, spread.chances))
+            self._known[size] = Law(means, totals(places, spread.chances))
             self._room -= 2 * means.nbytes
             if self._room < 0:
                 raise limits.ProblemTooLarge(

@@ -127,9 +127,9 @@ class GeneralRule(Rule):
             return None
         size, covered = 0, self.settings.cover or 0
         while (n := len(levels)) in main and n != process.horizon:
-            if (size := size + main[n].index.rows.size) > _LOOKUP_COUNTS and n > covered:
+            if (size := size + main[n].held.rows.size) > _LOOKUP_COUNTS and n > covered:
                 break
-            levels.append(main[n].index.rows)
+            levels.append(main[n].held.rows)
 
         def answer(states: Floats, last: Ints) -> Ints:
             arms, doubtful = self._tabled(self.tabulator.known(states), states, last)

@@ -13,7 +13,7 @@ from meu.storage.fields import Fields, joined, lengths, require
 
 
 class Level(NamedTuple):
-    index: _core.RowIndex
+    held: _core.RowIndex
     bounds: Floats  # states x arms x (lower, upper); both are minus infinity for no such draw
     batches: Floats | None = None  # where they are chosen: the best size by the lower bounds
 
@@ -26,7 +26,7 @@ def find(tables: Sequence[Table], states: Floats, n: int, arms: int) -> Floats:
     found = np.empty((len(states), arms, 3))
     found[:] = -np.inf, np.inf, 0
     for level in (table[n] for table in tables if n in table):
-        places = level.index.find(states)
+        places = level.held.find(states)
         held = np.flatnonzero(places >= 0)
         bounds, known = level.bounds[places[held]], found[held]
         if level.batches is not None:
@@ -42,9 +42,9 @@ def extended(table: Table, earlier: Table) -> Table:
     """With the states that a sweep passed by, as an earlier one had settled the way to them."""
     for n, old in earlier.items():
         new = table.setdefault(n, old)
-        if new.batches is None and (lacking := new.index.find(old.index.rows) < 0).any():
-            new.index.add(old.index.rows[lacking])
-            table[n] = Level(new.index, np.concatenate((new.bounds, old.bounds[lacking])))
+        if new.batches is None and (lacking := new.held.find(old.held.rows) < 0).any():
+            new.held.add(old.held.rows[lacking])
+            table[n] = Level(new.held, np.concatenate((new.bounds, old.bounds[lacking])))
     return table
 
 
@@ -53,8 +53,8 @@ def write(table: Table, process: Process) -> Tree:
     batches = [level.batches for level in levels if level.batches is not None]
     return {
         "depth": max(table, default=0),
-        "sizes": lengths([level.index for level in levels]),
-        "states": joined([level.index.rows for level in levels], "float64", len(process.root)),
+        "sizes": lengths([level.held for level in levels]),
+        "states": joined([level.held.rows for level in levels], "float64", len(process.root)),
         "advantages": joined([x.bounds for x in levels], "float64", len(process.sources), 2),
         "batches": joined(batches) if batches else None,
     }

@@ -93,7 +93,7 @@ class UrnLaws:
         )
         shapes = np.bincount(groups, self._shapes)
         sums = np.bincount(groups, self._shapes * self._worths)
-        return sums[shapes > 0] / shapes[shapes > 0], shapes[shapes > 0]
+        return sums[shapes > 0] / shapes[shapes > 0], shapes[shapes > 0].astype(np.float64)
 
     def _transform(self, most: int, cells: int) -> tuple[float, Transforms]:
         """The width of a cell, and sizes x frequencies, for up to `most` draws."""

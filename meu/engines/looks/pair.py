@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu._support.progress import Report
 from meu._support.tolerances import UNFINISHED
 from meu.engines.looks import windows
@@ -13,6 +13,7 @@ from meu.policy.cover import covered_rows
 from meu.policy.outcomes import Exits, Outcomes
 from meu.policy.rule import Rule
 from meu.problems.choice import Choice
+from meu.processes.choice import ChoiceProcess
 from meu.processes.process import NO_ARM, Process, Truth
 from meu.settings import Settings
 from meu.storage.container import Tree
@@ -104,7 +105,7 @@ class PairLookRule(Rule):
             following = sheets[n + size]
             mass = self._advance(n, size, sheet, mass, following, rates, tally)
             sheet, n = following, n + size
-        sizes = np.bincount(list(tally.sizes), list(tally.sizes.values()))
+        sizes = totals(np.array([*tally.sizes], np.int64), np.array([*tally.sizes.values()]))
         each = float(sizes @ np.arange(len(sizes))) / 2
         return Outcomes(process, sizes, tally.choices, (each, each), switches)
 
@@ -195,6 +196,7 @@ class PairLookRule(Rule):
 
 class _Tally:
     def __init__(self, process: Process) -> None:
+        assert isinstance(process, ChoiceProcess)
         self._process = process
         self.sizes: dict[int, float] = {}
         self.choices = dict.fromkeys(process.model.acts, 0.0)

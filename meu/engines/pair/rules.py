@@ -137,8 +137,8 @@ class PairRule(Rule):
             last = np.broadcast_to([0, 0, 1, 1], needed.shape)[needed]
             if len(counts) == 1:
                 table = self._table_around(counts[0])
-                states = self._kernel_states(children[needed] - table.root, last)
-                later[needed] = table.decisions.values(states)
+                asked = self._kernel_states(children[needed] - table.root, last)
+                later[needed] = table.decisions.values(asked)
             else:
                 later[needed] = self._gather(children[needed], last)
         return np.asarray(nets + (chances * later.reshape(chances.shape)).sum(axis=2))
