@@ -31,42 +31,36 @@ plugins:
 
 nav:
   - index.md
-  - Guides:
+  - Design a study:
       - sizing-a-study.md
       - simulated-models.md
-      - bandits.md
-      - participants.md
-      - live-experiments.md
-      - embedding.md
-  - What can be solved:
-      - solvers.md
-      - limits.md
-  - Beliefs and utilities:
-      - one-option.md
-      - normal.md
-      - finite.md
-      - dirichlet.md
-      - risk.md
-  - Other problems:
-      - choice.md
       - hypothesis-tests.md
-      - stopping-problems.md
-      - monotone.md
-      - decision-tables.md
-  - Participants' data:
+      - bandits.md
+  - Study people:
+      - participants.md
       - log-layouts.md
       - fitting.md
       - simulating.md
-  - Commands, files and figures:
+  - Use a rule:
+      - live-experiments.md
+      - saving.md
+      - embedding.md
+  - State a problem:
+      - beliefs.md
+      - choice.md
+      - stopping-problems.md
+      - decision-tables.md
+      - monotone.md
+  - Reference:
+      - solvers.md
+      - limits.md
       - command-line.md
       - problem-files.md
-      - saving.md
-      - policy-format.md
       - plots.md
-  - Why to trust it:
+      - policy-format.md
+      - special-functions.md
       - mathematics.md
       - differences.md
-      - special-functions.md
       - performance.md
   - API reference:
       - api/meu.md

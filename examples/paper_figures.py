@@ -2,8 +2,25 @@
 
     python examples/paper_figures.py OUT
 
-The figures follow the paper's text and captions. Constants marked "chosen" are not given there, and
-neither is the layout of Figures 4, 7, 8 and 9D-E. Figure 1 is simulated.
+The figures follow the paper's text and captions. Figure 1 is simulated.
+
+1. From the text: inference beats random choice. Chosen: 1,000 simulated games; whole payoffs
+   from −10 to 10; uniform rates; 10 draws an option; Be(1, 1).
+3. From the text: a reference, a centred and a biased prior. Chosen: Be(½, ½), Be(5, 5) and
+   Be(2, 8), also in Figures 4 to 6 and 8; n = 5, 10, 20; α, β up to 10.
+4. From the text: the posterior loss and its minimum. Chosen: n = 10 with r = 1, 5, 9; the
+   layout.
+5. From the text: c = 0.001 in A; α, β up to 100 in B. Chosen: c = 10⁻⁶ and 10⁻⁵ in B; α, β from
+   0.5.
+6. From the text: c = 0.02 in A. Chosen: c = 0.002 and 0.02 in B; α, β as in Figure 5.
+7. From the text: Bayes' theorem on a grid. Chosen: Be(2, 8) on 20 bins; r = 7 of n = 10; the
+   layout.
+8. From the text: the grid against the closed form. Chosen: 20 bins; c = 0.001; α = β from 1 to
+   5; the layout.
+9. From the text: the prior, the window of 0.2, c = 0.001. Chosen: the optimal n in B and D;
+   what D and E show.
+
+Panel 9F also draws the curve that peaks at the paper's n = 19; see docs/differences.md.
 """
 
 import argparse

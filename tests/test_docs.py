@@ -138,7 +138,7 @@ def test_the_readme_links_every_page_and_nothing_missing():
     links = re.findall(r"\]\((?!https?:)([^)#]+)", README.read_text(encoding="utf-8"))
     linked = {ROOT / link for link in links}
     assert {path for path in linked if not path.exists()} == set()
-    assert set(MANUAL) - linked == {README, ROOT / "docs/index.md"}
+    assert set(MANUAL) - linked == {README}
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ install_python() {
 
 # install_wheels FOLDER "PLATFORM TAGS" REQUIREMENTS...
 install_wheels() {
-    [ -d "$1" ] || python -m pip install -q --no-compile --only-binary :all: --python-version 3.11 \
-        $(printf -- '--platform %s ' $2) --target "$1" "${@:3}"
+    [ -d "$1" ] || python -m pip install -q --no-compile --no-warn-conflicts \
+        --only-binary :all: --python-version 3.11 $(printf -- '--platform %s ' $2) --target "$1" "${@:3}"
 }
 
 # build SUFFIX COMPILER FLAGS...: with the flags of setup.py, in a copy, which it then enters.

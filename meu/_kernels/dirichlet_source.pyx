@@ -1,4 +1,4 @@
-"""docs/dirichlet.md proves each ceiling. `total` is the sum of the posterior's counts."""
+"""docs/mathematics.md proves each ceiling. `total` is the sum of the posterior's counts."""
 
 from libc.math cimport M_E, exp, fabs, ilogb, ldexp, log, sqrt
 

@@ -1,4 +1,4 @@
-"""Dirichlet beliefs over known payoffs. docs/dirichlet.md proves the bounds."""
+"""Dirichlet beliefs over known payoffs. docs/mathematics.md proves the bounds."""
 
 import math
 from collections.abc import Hashable
