@@ -85,6 +85,7 @@ _LAZY_NAMES = {
     "gittins_table": "meu.engines.bandit.gittins",
     "load": "meu.solvers.loading",
     "to_discrete_dp": "meu.discrete_dp",
+    "optimal_test": "meu.solvers.sprt",
     "wald_sprt": "meu.solvers.sprt",
 }
 
@@ -127,7 +128,7 @@ if _typing.TYPE_CHECKING:
     from meu.solvers.bounded import BoundedValues, bounded_values
     from meu.solvers.evaluation import evaluate
     from meu.solvers.loading import load
-    from meu.solvers.sprt import SPRTSolver, wald_sprt
+    from meu.solvers.sprt import SPRTSolver, optimal_test, wald_sprt
     from meu.utilities import (
         AbsoluteLoss,
         CustomUtility,
@@ -214,5 +215,6 @@ __all__ = [
     "load",
     "special",
     "to_discrete_dp",
+    "optimal_test",
     "wald_sprt",
 ]

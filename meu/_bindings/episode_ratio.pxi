@@ -93,7 +93,7 @@ cdef class RatioEpisode(Episode):
         if question == "posterior":
             return self.arm_state(0)[0]
         if question == "decision":
-            return self.model.decide(self.odds)
+            return self.model.decide(self.odds, self.n)
         return Episode.ask(self, question)
 
     cdef object snapshot(self):

@@ -12,7 +12,7 @@ from meu.plot import canvas, regions
 from meu.plot.policies import follow, last_stage
 from meu.policy import Policy
 
-_WANTED = "a result of SPRTSolver.solve or wald_sprt"
+_WANTED = "a result of SPRTSolver.solve, wald_sprt or optimal_test"
 _MEASURES = {"accept_h0": "chance of accepting H0", "expected_samples": "mean number of draws"}
 _STEPS = np.arange(-4, 21) / 16  # from H0 at 0 to H1 at 1, and a little past each
 _MOST_STAGES = 1000

@@ -10,6 +10,7 @@ from meu.processes.ratio import RatioProcess
 from meu.processes.terms import PLAIN
 from meu.ratios.hypothesis import Hypothesis, pair
 from meu.ratios.model import RatioModel
+from meu.ratios.source import NAMES, TrueDraws
 from meu.settings import Settings
 
 
@@ -106,3 +107,38 @@ class ErrorRates(TwoHypotheses):
 
     def process(self, settings: Settings) -> RatioProcess:
         return RatioProcess(RatioModel(self.hypotheses, self.prior), LinearCost(1), settings)
+
+
+class FewestDraws(ErrorRates):
+    """What `optimal_test` was asked for, apart from the looks and the horizon."""
+
+    _fields = (*ErrorRates._fields, "stages", "under")
+    stages: int | None
+    truth: TrueDraws
+
+    def __init__(
+        self,
+        h0: Any,
+        h1: Any,
+        alpha: float,
+        beta: float,
+        prior: float = 0.5,
+        stages: int | None = None,
+        under: Any = "H0",
+    ) -> None:
+        super().__init__(h0, h1, alpha, beta, prior)
+        if isinstance(under, str) and under.upper() not in NAMES:
+            raise ValueError(f"under must be 'H0', 'H1' or a distribution, got {brief(under)}")
+        truth = NAMES.index(under.upper()) if isinstance(under, str) else Hypothesis("under", under)
+        self._set(stages=None if stages is None else checks.count("stages", stages, 1), truth=truth)
+
+    @property
+    def under(self) -> Any:
+        return NAMES[self.truth] if isinstance(self.truth, int) else self.truth.distribution
+
+    def _key(self) -> tuple[object, ...]:
+        return *super()._key()[:-1], self.truth
+
+    def __repr__(self) -> str:
+        under = repr(self.under) if isinstance(self.truth, int) else self.truth
+        return f"{super().__repr__().rpartition(' under=')[0]} under={under})"

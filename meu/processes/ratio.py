@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from meu._support.arrays import Floats
 from meu.processes.process import Process
 from meu.ratios.model import RatioModel
 from meu.ratios.source import Position, RatioSource
@@ -15,10 +16,12 @@ class RatioProcess(Process):
     model: RatioModel
     sources: tuple[RatioSource]
 
-    def deciding_at(self, middle: float, tie: float) -> "RatioProcess":
+    def deciding_at(
+        self, middle: float, tie: float, middles: Floats | None = None
+    ) -> "RatioProcess":
         """The same, but for the log odds up to which stopping accepts H1."""
         twin, model = copy.copy(self), copy.copy(self.model)
-        model.middle, model.tie, twin.model = middle, tie, model
+        model.middle, model.tie, model.middles, twin.model = middle, tie, middles, model
         return twin
 
     def read_posterior(self, state: tuple[Any, ...], named: Mapping[str, Any]) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class RatioModel(Model):
     listed_acts = True
     sources: tuple[RatioSource]
     tie = 1e-10
+    middles: Floats | None = None  # by the number of draws, where it changes with that
 
     def __init__(
         self,
@@ -44,8 +46,12 @@ class RatioModel(Model):
         return np.asarray(0.0 - probabilities(states[:, 1:] * [1, -1]) * self._losses)
 
     def best_acts(self, states: Floats) -> Flags:
-        odds = states[:, 1]
-        return np.column_stack((odds <= self.middle + self.tie, odds >= self.middle - self.tie))
+        odds, middle = states[:, 1], self.middle_at(states[:, 0].astype(np.int64))
+        return np.column_stack((odds <= middle + self.tie, odds >= middle - self.tie))
+
+    def middle_at(self, n: Any) -> Any:
+        """For a number of draws, or an array of them."""
+        return self.middle if self.middles is None else self.middles.take(n, mode="clip")
 
     def information(self, states: Floats, least_cost: float) -> Floats:
         """Draws cannot save more than the whole expected loss, and nothing if they tell nothing."""
@@ -67,8 +73,8 @@ class RatioModel(Model):
         """For the draws that the formula leaves out."""
         return log_ratio(*self.hypotheses, observation, draw)
 
-    def decide(self, odds: float) -> str:
-        return H1 if odds <= self.middle + self.tie else H0
+    def decide(self, odds: float, n: int = 0) -> str:
+        return H1 if odds <= self.middle_at(n) + self.tie else H0
 
     def episode(self, owner: object, lower: Floats, upper: Floats) -> _core.Episode:
         """It draws on between these log odds, by stage, up to its owner's horizon."""

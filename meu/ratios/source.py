@@ -104,6 +104,10 @@ class RatioSource(Source):
             law = self._laws[key] = law_of(*self.hypotheses, key[1], truth)
         return law
 
+    def share_laws(self, other: "RatioSource") -> None:
+        """With a source of the same hypotheses."""
+        self._laws = other._laws
+
     @cached_property
     def method(self) -> str | None:  # type: ignore[override]
         law = self.law()

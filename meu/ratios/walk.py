@@ -80,8 +80,12 @@ class Walk:
 
     def sizes(self, cut: CutOffs, start: float, row: int) -> Floats:
         """Entry n is the chance of stopping after n draws."""
-        chances = self._run(self.law.steps[row], cut, [start], True)[1]
-        return np.append(0.0, np.maximum(chances, 0))
+        return self.endings(cut, start, row)[1]
+
+    def endings(self, cut: CutOffs, start: float, row: int) -> tuple[Floats, Floats]:
+        """The chances of accepting H1 and H0, and `sizes`."""
+        totals, chances = self._run(self.law.steps[row], cut, [start], True)
+        return totals[0, :2], np.append(0.0, np.maximum(chances, 0))
 
     def _run(
         self, steps: Steps, cut: CutOffs, starts: Sequence[float], staged: bool

@@ -13,7 +13,7 @@ from meu.models.rate_choice import RateChoiceModel
 from meu.policy.rule import Rule
 from meu.problems import Problem, SamplingProblem, reductions
 from meu.problems.choice import Choice, Option
-from meu.problems.hypothesis_test import ErrorRates, HypothesisTest
+from meu.problems.hypothesis_test import ErrorRates, FewestDraws, HypothesisTest
 from meu.problems.stopping import StoppingProblem
 from meu.processes.looks import BEST
 from meu.processes.process import Process
@@ -129,6 +129,10 @@ def choose(
             from meu.engines import normal
 
             return normal, problem
+        case FewestDraws() if not (settings.batch or settings.lookahead) and goal == "rule":
+            from meu.engines.ratio import fewest
+
+            return fewest, problem
         case ErrorRates() if by_draw and not settings.lookahead and goal == "rule":
             from meu.engines.ratio import wald
 

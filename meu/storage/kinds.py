@@ -6,7 +6,7 @@ from meu import beliefs, costs, problems, risk, utilities
 from meu.beliefs.gamma import Gamma
 from meu.beliefs.lot import Lot
 from meu.problems.choice import Choice, Option
-from meu.problems.hypothesis_test import ErrorRates
+from meu.problems.hypothesis_test import ErrorRates, FewestDraws
 from meu.processes.terms import Terms
 
 
@@ -45,6 +45,7 @@ KINDS = {
         ("setup_cost", "look_cost"),
     ),
     "wald-sprt": Kind(ErrorRates, ("h0", "h1", "alpha", "beta", "prior")),
+    "optimal-test": Kind(FewestDraws, FewestDraws._fields, format=2),
 }
 NAMES = {kind.make: name for name, kind in KINDS.items()}
 

@@ -73,6 +73,6 @@ def write_value(rule: Valued) -> Tree:
 
 def read_value(saved: Fields, rule: Valued) -> None:
     rule.approximation = read_approximation(saved)
-    if saved["kind"] != "wald-test":
+    if saved["kind"] not in ("wald-test", "optimal-test"):
         rule.value = saved.number("value")
         rule.bounds = saved.number("lower_bound"), saved.number("upper_bound")

@@ -70,7 +70,7 @@ class CutOffRule(RatioRule):
         raise TypeError("a test with no losses or cost has no action_values")
 
     def decision(self, state: State, last: int) -> Hashable:
-        return self.process.model.decide(state[1])
+        return self.process.model.decide(state[1], int(state[0]))
 
     def episode(self, policy: "Policy") -> _core.Episode:
         if self.process.looks is not None:
@@ -102,6 +102,11 @@ class CutOffRule(RatioRule):
 class NarrowingRule(CutOffRule):
     """Its first cut-offs are finite and the widest, so a kernel can follow it on one grid."""
 
+    @property
+    def followed(self) -> CutOffs:
+        """The cut-offs as the kernel takes them: the first are the ends of its grid."""
+        return self.cut
+
     @cached_property
     def stops_at_once(self) -> bool:
         return self.next_draw(self.process.root, NO_ARM) == NO_ARM
@@ -132,7 +137,7 @@ class NarrowingRule(CutOffRule):
 
     @cached_property
     def measured(self) -> Measured:
-        return Measured.of(self.estimate(self.cut))
+        return Measured.of(self.estimate(self.followed))
 
     def behaviour(self, truth: TrueDraws) -> tuple[Floats, Floats | None]:
         if isinstance(truth, int):
@@ -140,7 +145,7 @@ class NarrowingRule(CutOffRule):
             found = np.array([values[wrong], values[wrong], values[draws]])
             found[truth] = 1 - values[wrong]
             return found, np.array([errors[x] for x in (wrong, wrong, draws)]) if errors else None
-        law, cut = self.law(truth), self.cut
+        law, cut = self.law(truth), self.followed
 
         def measure(solver: Walk) -> Floats:
             return self.totals(solver, cut)[0, [1, 0, 2]]
@@ -162,7 +167,7 @@ class NarrowingRule(CutOffRule):
 
     def sample_sizes(self, truth: Truth | None) -> Floats:
         third = truth[0] if truth and isinstance(truth[0], Hypothesis) else None
-        law, cut = self.law(third, is_finest=True), self.cut  # as this answer states no error
+        law, cut = self.law(third, is_finest=True), self.followed  # as this states no error
         if self.stops_at_once:
             return np.ones(1)
         draws = min(walk.longest(law, cut.width), self.process.horizon or math.inf)

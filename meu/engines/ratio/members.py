@@ -142,7 +142,8 @@ class RatioRule(Rule):
 
         def row(n: int) -> tuple[float, ...]:
             stage = min(n, len(lower) - 1)
-            odds = lower[stage] + model.tie, upper[stage] - model.tie, model.middle + model.tie
+            tie = model.tie
+            odds = lower[stage] + tie, upper[stage] - tie, float(model.middle_at(n)) + tie
             return n, *map(probability, odds), *odds
 
         names = "lower", "upper", "middle"

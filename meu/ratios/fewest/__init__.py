@@ -1,0 +1,1 @@
+"""The cut-offs with the fewest draws on average, among those that hold two error rates."""
