@@ -122,7 +122,9 @@ cdef bint induce(
     return True
 
 
-cdef bint add_draw(const Batch* before, const Batch* step, Batch* out, double** block) noexcept nogil:
+cdef bint add_draw(
+    const Batch* before, const Batch* step, Batch* out, double** block
+) noexcept nogil:
     """`block` gets the memory, to be freed."""
     cdef int64_t i, j, start = 0, stop = before.length + step.length - 1, row = stop + 1
     cdef double* h0 = <double*> calloc(5 * row, sizeof(double))

@@ -210,6 +210,15 @@ def test_likelihood_ratios_at_and_past_the_ends_of_a_support(name, tmp_path):
 
 
 @needs_node
+@pytest.mark.parametrize("stages", [None, 2])
+def test_a_test_whose_decision_changes_with_the_look(stages, tmp_path):
+    coins = stats.bernoulli(0.1), stats.bernoulli(0.6)
+    policy = meu.optimal_test(*coins, 0.05, 0.2, stages=stages, horizon=8)
+    policy.export(tmp_path / "rule.mjs")
+    hold_against_python(policy, BINARY, tmp_path / "rule.mjs", policy.horizon, False)
+
+
+@needs_node
 @pytest.mark.parametrize("name", ["chain", "chain, forced", "discrete test"])
 def test_a_rule_that_repeats_has_no_last_draw(name, tmp_path):
     policy = solve(CASES[name].problem)

@@ -178,6 +178,9 @@ def test_a_draw_that_rules_a_hypothesis_out_still_waits_for_the_look():
     test = meu.optimal_test(bernoulli(0), bernoulli(0.1), 0.05, 0.05, looks=10, under="H1")
     assert (test.type1_error, test.type2_error) == pytest.approx((0, 0.9**30))
     assert test.expected_samples_h1 == pytest.approx(10 * (1 + 0.9**10 + 0.9**20))
+    test = meu.optimal_test(bernoulli(0), bernoulli(0.1), 0.05, 0.05)
+    assert test.should_stop(0.0, 1) and test.expected_samples_h0 == pytest.approx(29)
+    assert test.expected_samples_h1 == pytest.approx(10 * (1 - 0.9**29))
 
 
 @pytest.mark.parametrize("plan", [{}, {"stages": 2}, {"looks": 5}])

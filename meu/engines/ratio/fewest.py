@@ -30,6 +30,7 @@ from meu.storage.container import Tree
 from meu.storage.fields import Fields, require
 
 _FAR = 20.0  # log odds that no run goes out by and then comes back
+_SURE = 60.0  # log odds at which stopping changes no digit of an error rate
 _MOST_SHOWN = 10  # looks, in print
 _MOST_RETRIED = 150  # a lower horizon than a fixed sample's is sought up to this size
 _RATE_TOL = 4e-3  # of the lower rate: the error that quadrature aims for, if `tol` is more
@@ -149,6 +150,7 @@ class _Designer:
             )
         under = truth if isinstance(truth, int) else source.law(truth, self._settings.tol)
         self._lattice, self._tie = Lattice(law, under, rates), walk.tie_of(law)
+        self._may_rule_out = bool(np.isinf(law.values).any())
         self._planner = Planner(self._lattice, problem.stages, self._worst_rates)
         self._checked: list[tuple[Plan, FewestRule]] = []
 
@@ -180,6 +182,14 @@ class _Designer:
             later = self._allowed(horizon)
             looks = np.append(looks, later[later > looks[-1]])
             cuts = np.pad(cuts, ((0, 0), (0, len(looks) - last - 1)), "edge")
+        if problem.stages is None and self._may_rule_out:
+            # A look that the plan skips still ends a run in which one hypothesis is left.
+            every = self._allowed(int(looks[-1]))
+            wide = (self._process.root[1] + _SURE * np.array([[-1], [1]])).repeat(
+                len(every), axis=1
+            )
+            wide[:, np.searchsorted(every, looks)] = cuts
+            looks, cuts = every, wide
         process = problem.process(settings)
         process.sources[0].share_laws(self._process.sources[0])
         found = FewestRule(problem, process, settings)

@@ -385,8 +385,8 @@ class Test {
     return moveWithin(TABLE.stages[Math.min(n, TABLE.stages.length - 1)], state);
   }
 
-  decision({ state }) {
-    return TABLE.acts[Number(state > TABLE.cut)];
+  decision({ n, state }) {
+    return TABLE.acts[Number(state > TABLE.cuts[Math.min(n, TABLE.cuts.length - 1)])];
   }
 }
 

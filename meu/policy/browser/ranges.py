@@ -73,11 +73,12 @@ def ratio_table(rule: Rule, up_to: int | None) -> Table:
             if not process.may_stop(state)[0]:
                 low, high = -math.inf, math.inf
             stages.append([(low, high, int(process.until_look(state)[0]))] if low < high else [])
+    kinds = 1 if model.middles is None else len(stages)
     return {
         "layout": "test",
         "validTo": last,
         "start": process.root[1],
-        "cut": model.middle + model.tie,
+        "cuts": [float(model.middle_at(n)) + model.tie for n in range(kinds)],
         "acts": model.acts,
         "stages": stages,
         **ratio,
