@@ -21,12 +21,15 @@ from meu.behavior.sensitivity import cost_sensitivity
 from meu.behavior.simulation import HERTWIG_PROBLEMS, simulate
 from meu.behavior.steps import Steps
 from meu.behavior.strategies import compare_strategies
-from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+from meu.behavior.tasks import Bandit, Beads, BestChoice, Boxes, Gambles, NormalOptions, Task
 from meu.behavior.writing import write_csv
 
 __all__ = [
     "HERTWIG_PROBLEMS",
+    "Bandit",
     "Beads",
+    "BestChoice",
+    "Boxes",
     "Combined",
     "Fit",
     "Fitted",

@@ -31,7 +31,8 @@ def _unstarted(tasks: Sequence[Task], places: Ints, min_size: int) -> Trials:
     options = np.array([task.options for task in tasks])[places]
     horizon = np.array([np.inf if x.horizon is None else x.horizon for x in tasks])[places]
     draws = none[:0], np.zeros(0)
-    bounds = none + min_size, horizon.astype(np.float64), np.zeros(len(places)), none
+    least = np.array([max(task.fewest, min_size) for task in tasks])[places]
+    bounds = least, horizon.astype(np.float64), np.zeros(len(places)), none
     return Trials(tuple(tasks), places, none, options, *bounds, none - 1, draws, pd.DataFrame())
 
 
@@ -71,7 +72,7 @@ class Agent:
         steps = Steps(trials, np.arange(len(places)), trials.size, self.setting, _HERE)
         if (found := self.model.sizes(own, steps, rng)) is None:
             return None
-        sizes = np.minimum(found, trials.horizon)
+        sizes = np.minimum(np.maximum(found, trials.least), trials.horizon)
         require_memory(f"a log of {sizes.sum():,.0f} draws", walks.BYTES_A_DRAW * sizes.sum())
         return np.asarray(sizes, np.int64)
 
@@ -102,7 +103,7 @@ class Agent:
             here = Located(task, task.horizon, 0.0, np.arange(count), step.states, step.state)
             p, at = self._seen(trials, own, step.trials, located=[here], kept=kept)
             stops = np.zeros(count, bool)
-            if step.drawn >= self.min_size:
+            if step.drawn >= trials.least[0]:
                 stops = rng.logistic(size=count) < log_odds(self.model, p, at).ravel()
             if "option" in self.scored:
                 return stops, _by_weight(log_weights(self.model, "option", p, at), rng)

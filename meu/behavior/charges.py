@@ -19,7 +19,7 @@ Charge = float | str | Mapping[str, Mapping[Any, float]] | None
 class Charges(NamedTuple):
     """A row for each trial. A cost that is not known is NaN, and no horizon is infinity."""
 
-    table: pd.DataFrame  # cost, growth, horizon, switch_cost and forced
+    table: pd.DataFrame  # cost, growth, horizon, switch_cost, forced, and is_own
     words: dict[str, str]
 
 
@@ -42,18 +42,20 @@ def read_charges(
     elif cost is not None:
         costs, said = _numbers(log, "cost", cost, np.nan), f"{_source(cost)}, in the payoffs' units"
     else:
-        costs, said = own, "not given, so sampling is not judged"
+        costs, said = np.full(len(log), np.nan), "not given, so sampling is not judged"
         if not np.isnan(own).all():
             said = f"{_listed(own[~np.isnan(own)])}, the task's own"
     caps = _numbers(log, "horizon", horizon, np.inf)
     checks.counts("horizon", caps[np.isfinite(caps)])
+    tolls = _numbers(log, "switch_cost", switch_cost, np.nan)
     table = pd.DataFrame(
         {
             "cost": np.where(np.isnan(costs), own, costs),
             "growth": _numbers(log, "growth", growth, 0.0),
             "horizon": np.minimum(caps, _of_tasks(log, "horizon", np.inf)),
-            "switch_cost": _numbers(log, "switch_cost", switch_cost, 0.0),
+            "switch_cost": np.where(np.isnan(tolls), _of_tasks(log, "switch_cost", 0.0), tolls),
             "forced": _numbers(log, "forced draws", forced, 0.0),
+            "is_own": np.isnan(costs),
         }
     )
     lone = _of_tasks(log, "options", 2) == 1
@@ -66,9 +68,10 @@ def read_charges(
         said += f"; each draw adds {_source(growth)} times the first one's"
     if 0 < (lacking := int(table["cost"].isna().sum())) < len(log):
         said += f"; {lacking:,} trials have none"
+    own_tolls = _listed(table["switch_cost"][table["switch_cost"] > 0])
     words = {
         "cost of a draw": said,
-        "cost of a switch": _source(switch_cost) if switch_cost else "none",
+        "cost of a switch": _source(switch_cost) if switch_cost else own_tolls or "none",
         "horizon": _listed(table["horizon"][np.isfinite(table["horizon"])]) or "none",
     }
     if forced:

@@ -125,21 +125,21 @@ def implied_radii(
     be missed if the best size turns back between two of those radii.
     """
     n = checks.count("n", n)
-    belief = Beta(1, 1) if prior is None else as_belief(prior)
+    belief: Any = Beta(1, 1) if prior is None else as_belief(prior)
     solver = FixedSampleSolver(horizon, progress=False)
     listed = Window(1, scale, acts).acts
 
     def best(radius: float) -> int:
         return int(solver.solve(Problem(belief, Window(radius, scale, acts), cost)).n)
 
-    if isinstance(belief, Grid):
+    if belief.kind == Grid.kind:
         if points is not None:
             raise ValueError("points has no effect with a Grid prior, whose radii are exact")
         rates = np.asarray(belief.rates)
         gaps = np.subtract.outer(np.array(listed) if listed else rates, rates)
         edges = np.unique(np.append(np.abs(gaps) / (1 if listed else 2), 0).round(12)).tolist()
         found = [best(radius) for radius in _middles(edges)]
-    elif isinstance(belief, Beta):
+    elif belief.kind == Beta.kind:
         points = 100 if points is None else checks.count("points", points, 2, 10**6)
         widest = 1.0 if listed else 0.5  # beyond it, an estimate cannot miss
         edges, found = _scan(best, n, np.linspace(_RADIUS_STEP, widest, points).tolist())

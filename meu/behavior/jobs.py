@@ -53,11 +53,9 @@ def sort_trials(
             options = draws["option"].iloc[lines].to_numpy(np.int64)
             outcomes = draws["outcome"].iloc[lines].to_numpy(np.float64)
         task = log.tasks[places[rows[0]]]
-        cost, growth, cap, switch_cost, forced = charges.iloc[rows[0]].tolist()
+        cost, growth, cap, switch_cost, forced, is_own = charges.iloc[rows[0]].tolist()
         horizon = None if np.isinf(cap) else int(cap)
-        observer = study.observer(
-            task, None if np.isnan(cost) else cost, growth, horizon, switch_cost
-        )
+        observer = study.observer(task, None if is_own else cost, growth, horizon, switch_cost)
         trials = Trials(task, rows, own, choices[rows], options, outcomes, int(forced))
         groups = jobs.setdefault(observer.key, (observer, []))[1]
         groups += _narrowed(trials) if study.learns(task) else [trials]
@@ -67,8 +65,7 @@ def sort_trials(
 def _narrowed(trials: Trials) -> Iterator[Trials]:
     """Where few draws are alike, states that counted everyone's payoffs would fill the memory."""
     task, rows, sizes, choices, options, outcomes, forced = trials
-    assert isinstance(task, Gambles)
-    if options is None or outcomes is None or max(map(len, task.payoffs)) <= _WIDEST:
+    if options is None or outcomes is None or max(map(len, task.possible)) <= _WIDEST:
         yield trials
         return
     for i, end in enumerate(np.cumsum(sizes).tolist()):

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import Frozen, brief
-from meu.behavior.tasks import Beads, Task
-from meu.beliefs import Belief, Beta
+from meu.behavior.tasks import Task
+from meu.beliefs import Beta
 from meu.problems import Problem
 from meu.solvers import FixedSampleSolver
 from meu.utilities import QuadraticLoss, Utility
@@ -89,16 +89,13 @@ class Plan(Frozen):
 
 def plan_for(tasks: Iterable[Task], prior: Any, utility: Utility | None) -> Plan:
     """A prior that is not yet a belief is read as the tasks read it: for beads, as urn weights."""
-    tasks = list(tasks)
-    if prior is None or isinstance(prior, Belief) or not any(isinstance(x, Beads) for x in tasks):
-        return Plan(prior, utility)
-    beliefs = {x.urns(prior) if isinstance(x, Beads) else None for x in tasks}
-    if len(beliefs) > 1:
+    first, *others = [task.read_prior(prior) for task in tasks] or [prior]
+    if any(belief is not first and belief != first for belief in others):
         raise ValueError(
             f"the planned model has one prior for all trials, and prior={brief(prior)} means "
             "another in each of these tasks: give a Grid or a Beta, or take one task at a time"
         )
-    return Plan(beliefs.pop(), utility)
+    return Plan(first, utility)
 
 
 def lapse_survival(extra: Any) -> Any:

@@ -21,6 +21,7 @@ COLUMNS = (
     "loss_choosing",
     "agrees",
     "agrees_with_means",
+    "agrees_drawing",
 )
 
 
@@ -48,26 +49,33 @@ def score_trials(observer: Observer, groups: Sequence[Trials]) -> Scored:
     for columns, trials, paths in zip(found, groups, traced, strict=True):
         if paths is not None:
             columns.update(_choosing(observer, trials, paths))
-    if observer.terms.cost is None:
+    if observer.cost is None:
         return Scored(found, "", None)
     try:
-        sized = [trials.sizes for trials in groups if trials.options is None]
-        totals = np.unique(np.concatenate([np.zeros(0, np.int64), *sized]))
-        best, losses = observer.fixed(totals)
-        for columns, trials in zip(found, groups, strict=True):
-            columns["fixed_n"] = np.full(len(trials.sizes), float(best))
-            if trials.options is None:
-                own = losses[np.searchsorted(totals, trials.sizes)]
-                columns["direction"] = np.sign(trials.sizes - columns["fixed_n"])
-                columns["loss_sampling"] = _rounded_off(own, observer.tie(trials.task))
-        mean_size = observer.expected_samples()
+        if observer.task.fewest != observer.task.horizon:
+            _sizes(observer, groups, found)
         for columns, trials, paths in zip(found, groups, traced, strict=True):
-            columns["sequential_n"] = np.full(len(trials.sizes), mean_size)
             if paths is not None:
                 columns.update(_sampling(observer, trials, paths))
     except ProblemTooLarge as refusal:
         return Scored(found, str(refusal), observer.approximation)
     return Scored(found, "", observer.approximation)
+
+
+def _sizes(observer: Observer, groups: Sequence[Trials], found: list[dict[str, Floats]]) -> None:
+    """Add the best sizes. Trials that have no draws are judged by the fixed one."""
+    sized = [trials.sizes for trials in groups if trials.options is None]
+    totals = np.unique(np.concatenate([np.zeros(0, np.int64), *sized]))
+    best, losses = observer.fixed(totals)
+    for columns, trials in zip(found, groups, strict=True):
+        columns["fixed_n"] = np.full(len(trials.sizes), float(best))
+        if trials.options is None:
+            own = losses[np.searchsorted(totals, trials.sizes)]
+            columns["direction"] = np.sign(trials.sizes - columns["fixed_n"])
+            columns["loss_sampling"] = _rounded_off(own, observer.tie(trials.task))
+    mean_size = observer.expected_samples()
+    for columns, trials in zip(found, groups, strict=True):
+        columns["sequential_n"] = np.full(len(trials.sizes), mean_size)
 
 
 def _trace(trials: Trials) -> Paths | None:
@@ -91,6 +99,8 @@ def _judged(values: Floats, choices: Floats, tie: float) -> tuple[Floats, Floats
 def _choosing(observer: Observer, trials: Trials, paths: Paths) -> dict[str, Floats]:
     task = trials.task
     loss, agrees = _judged(observer.final_values(task, paths), trials.choices, observer.tie(task))
+    if not (task.sure and task.choice_names):
+        return {"loss_choosing": loss, "agrees": agrees}
     with_means = _judged(_sample_means(trials), trials.choices, 1e-12 * task.spread)[1]
     return {"loss_choosing": loss, "agrees": agrees, "agrees_with_means": with_means}
 
@@ -114,11 +124,18 @@ def _sampling(observer: Observer, trials: Trials, paths: Paths) -> dict[str, Flo
     drawing = drawing[paths.state] - observer.tolls(paths.last)
     best, is_end = np.maximum(stopping, drawing.max(axis=1)), paths.next == NO_OPTION
     taken = np.where(is_end, stopping, drawing[np.arange(len(drawing)), paths.next])
-    is_free = is_end | (paths.drawn >= trials.forced)
+    # A trial that is cut off where nobody may stop loses nothing by that.
+    is_free = np.where(is_end, np.isfinite(stopping), paths.drawn >= trials.forced)
+    shortfalls = _rounded_off(np.where(is_free, best - taken, 0.0), tie)
+    found = {"loss_sampling": np.add.reduceat(shortfalls, starts)}
+    is_best = drawing >= drawing.max(axis=1, keepdims=True) - tie
+    matters = is_free & ~is_end & ~is_best.all(axis=1)
+    agrees = matters & is_best[np.arange(len(drawing)), paths.next]
+    agreeing, judged = (np.bincount(paths.trial, x) for x in (agrees, matters))
+    found["agrees_drawing"] = agreeing / np.where(judged > 0, judged, np.nan)
+    if trials.task.fewest == trials.task.horizon:
+        return found
     stops = is_free & (best - stopping <= tie)
     first = np.minimum.reduceat(np.where(stops, paths.drawn, np.inf), starts)
-    return {
-        "rule_stopped_at": np.where(np.isfinite(first), first, np.nan),
-        "direction": np.sign(trials.sizes - first),
-        "loss_sampling": np.add.reduceat(_rounded_off(best - taken, tie) * is_free, starts),
-    }
+    found["rule_stopped_at"] = np.where(np.isfinite(first), first, np.nan)
+    return found | {"direction": np.sign(trials.sizes - first)}

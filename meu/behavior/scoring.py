@@ -23,7 +23,8 @@ from meu.behavior.observers import Study
 from meu.behavior.pool import Pool
 from meu.behavior.regrets import COLUMNS, score_trials
 from meu.behavior.tasks import Task
-from meu.beliefs import Beta, Dirichlet, RateBelief
+from meu.behavior.tasks.shape import RATES, kind_of
+from meu.beliefs import Beta, Dirichlet
 from meu.problems import Problem
 from meu.result import Result
 from meu.risk import Risk
@@ -45,6 +46,7 @@ _AVERAGED = (
     "loss_choosing",
     "agrees",
     "agrees_with_means",
+    "agrees_drawing",
 )
 
 
@@ -107,6 +109,7 @@ class Scores(Result):
             "loss_choosing": "mean loss from choosing",
             "agrees": "share of choices that agree",
             "agrees_with_means": "share with best sample mean",
+            "agrees_drawing": "share of draws that agree",
         }
         means = [(label, float(self._overall[name])) for name, label in labels.items()]
         return [
@@ -187,7 +190,7 @@ def score(
     check_log(log)
     keys, study = by_columns(log, by), _study(log, payoffs, prior, risk)
     prior, risk = study.prior, study.risk
-    if isinstance(prior, Dirichlet) and study.payoffs == "unknown":
+    if kind_of(prior) == Dirichlet.kind and study.payoffs == "unknown":
         log = with_own_tasks(log)
         study = Study(log.tasks, "unknown", prior, risk)
     charges, words = read_charges(log, cost, cost_share, growth, horizon, switch_cost)
@@ -205,12 +208,15 @@ def score(
                 found[name][trials.rows] = values
     table = _table(log, charges["cost"].to_numpy(), found).join(paper).assign(note=notes)
     errors = [result.approximation for result in results if result.approximation is not None]
+    attitudes = dict.fromkeys(task.attitude for task in log.tasks)
     assumptions = {
         "observer": _knowledge(log, study, [x.task for _, groups in jobs for x in groups]),
         **words,
-        "attitude to risk": "neutral" if risk is None else brief(risk),
+        "attitude to risk": brief(risk) if risk else " / ".join(attitudes) or "neutral",
         "size for estimating": f"{estimation.utility} under {estimation.belief}, at {paper_cost:g}",
     }
+    if paper["paper_n"].isna().all():
+        del assumptions["size for estimating"]
     return Scores(log, table, keys, assumptions, max(errors, key=lambda x: x.error, default=None))
 
 
@@ -250,7 +256,7 @@ def _table(log: Log, costs: Floats, found: dict[str, Floats]) -> pd.DataFrame:
         "undersampled": np.abs(direction.clip(None, 0)),
         "loss": found["loss_sampling"] + np.nan_to_num(found["loss_choosing"]),
         **{name: found[name] for name in ("loss_sampling", "loss_choosing", "agrees")},
-        "agrees_with_means": found["agrees_with_means"],
+        **{name: found[name] for name in ("agrees_with_means", "agrees_drawing")},
     }
     return pd.DataFrame(columns)
 
@@ -266,7 +272,7 @@ def _faults(log: Log, charges: pd.DataFrame) -> Any:
 
 def _estimation(prior: Any, utility: Utility | None, cost: float, has_tasks: bool) -> Problem:
     """Ostwald, Starke and Hertwig's problem. It shares the prior, if that is about a rate."""
-    is_shared = isinstance(prior, RateBelief) or not (prior is None or has_tasks)
+    is_shared = kind_of(prior) in RATES or not (prior is None or has_tasks)
     return Problem(
         prior if is_shared else Beta(1, 1),
         QuadraticLoss() if utility is None else utility,
@@ -285,4 +291,6 @@ def _paper_benchmark(log: Log, problem: Problem, horizons: Floats) -> pd.DataFra
         fewer, more = np.split(cost_intervals(each, problem.belief, problem.utility, horizon), 2)
         low, high = np.fmin(fewer, more)[:, 0], np.fmax(fewer, more)[:, 1]
         table[rows] = np.column_stack((best * options[rows], low, high))
+    is_estimate = np.array([*(not task.fewest for task in log.tasks), True])
+    table[~is_estimate[log.trials["task"].to_numpy(np.int64)]] = np.nan
     return pd.DataFrame(table, columns=["paper_n", "cost_low", "cost_high"])

@@ -19,7 +19,8 @@ from meu.behavior.models import Model, as_model
 from meu.behavior.models.arguments import check_scored, refuse_unused
 from meu.behavior.observers import Study
 from meu.behavior.parameters import Parameter
-from meu.behavior.tasks import Gambles, Task
+from meu.behavior.tasks import Gambles, Task, as_task
+from meu.problems import SamplingProblem
 from meu.utilities import Utility
 
 # Hertwig, Barron, Weber and Erev (2004): each option's payoff, and its chance.
@@ -43,7 +44,7 @@ _BYTES_A_TRIAL = 400.0
 
 def simulate(
     model: str | Model | type[Model] = "planned",
-    tasks: Task | Sequence[Task] | None = None,
+    tasks: Task | SamplingProblem | Sequence[Task | SamplingProblem] | None = None,
     *,
     people: int | None = None,
     trials: int | None = None,
@@ -100,7 +101,7 @@ def simulate(
         agent = Agent(chosen, listed, actions, min_size, given | {"prior": prior})
     values = _person_parameters(name, agent.parameters if agent else _OPTIMAL, people, parameters)
     horizon = None if horizon is None else checks.count("horizon", horizon)
-    switch_cost = 0.0 if switch_cost is None else checks.number("switch_cost", switch_cost, 0)
+    switch_cost = None if switch_cost is None else checks.number("switch_cost", switch_cost, 0)
     if switch_cost and all(task.options == 1 for task in listed):
         raise ValueError(f"switch_cost needs two or more options to draw from, got {switch_cost}")
     count = len(values) * trials
@@ -111,8 +112,10 @@ def simulate(
     person, game = np.divmod(np.arange(count), trials)
     places = game % len(listed)
     own = {str(name): values[name].to_numpy()[person] for name in values}
+    has_cost = bool(parameters.keys() & {"cost", "cost_share"})
+    is_own = np.array([not has_cost and task.cost is not None for task in listed])[places]
     if agent is None or agent.setting.has_shares:
-        own = _in_both_units(own, listed, places, bool(parameters.keys() & {"cost", "cost_share"}))
+        own = _in_both_units(own, listed, places, has_cost)
         if agent is not None and not own["cost"].all():
             raise ValueError("this model needs a cost above 0, and a task's is 0: give cost")
 
@@ -120,13 +123,14 @@ def simulate(
     keys = {"task": places} | {x: own[x] for x in (agent.solved if agent else ("cost", "growth"))}
     groups = list(pd.DataFrame(keys).groupby(list(keys)).indices.values())
     sizes = None if agent is None else agent.sizes(own, places, rng)
-    choices, parts = np.zeros(count, np.int64), []
+    choices, parts = np.full(count, -1), []
     with Progress(check_setting(progress), "simulate") as report:
         for done, rows in enumerate(groups):
             task = listed[places[rows[0]]]
             picked = {x: column[rows] for x, column in own.items()}
             if agent is None:
-                cost, growth = float(picked["cost"][0]), float(picked["growth"][0])
+                cost = None if is_own[rows[0]] else float(picked["cost"][0])
+                growth = float(picked["growth"][0])
                 observer = study.observer(task, cost, growth, horizon, switch_cost)
                 decide = walks.optimally(observer, rng)
             else:
@@ -135,9 +139,9 @@ def simulate(
                 draws = walks.as_they_go(observer, decide, len(rows), min_size, rng)
             else:
                 draws = walks.in_turn(observer, sizes[rows], rng)
-            if agent is not None and "choice" in agent.scored:
+            if task.choice_names and agent is not None and "choice" in agent.scored:
                 choices[rows] = agent.choices(task, picked, len(rows), draws, rng)
-            else:
+            elif task.choice_names:
                 means = walks.final_values(observer, len(rows), draws)
                 choices[rows] = walks.any_best(means, observer.tie(task), rng)
             parts.append((rows[draws[0]], *draws[1:]))
@@ -149,7 +153,7 @@ def simulate(
             "subject": values.index.to_numpy()[person],
             "problem": places + 1,
             "sample_size": np.bincount(trial, minlength=count),
-            "choice": pd.array(choices, "Int64"),
+            "choice": pd.arrays.IntegerArray(choices, choices < 0),
             "task": places,
             "trial": game + 1,
             "repetition": game // len(listed) + 1,
@@ -159,10 +163,10 @@ def simulate(
     )
     if is_optimal:
         held = {
-            "cost": own["cost"],
+            "cost": None if is_own.all() else np.where(is_own, np.nan, own["cost"]),
             "growth": own["growth"] if own["growth"].any() else None,
             "horizon": horizon,
-            "switch_cost": switch_cost or None,
+            "switch_cost": switch_cost,
             "forced": min_size or None,
             "payoffs": payoffs if any(task.possible for task in listed) else None,
             "prior": recorded.as_text(prior),
@@ -179,9 +183,9 @@ def _tasks(tasks: Any) -> tuple[Task, ...]:
     if tasks is None:
         return HERTWIG_PROBLEMS
     listed = tuple(tasks) if isinstance(tasks, list | tuple) else (tasks,)
-    if not listed or not all(isinstance(task, Task) for task in listed):
-        raise TypeError(f"tasks must be Gambles, Beads or NormalOptions, got {brief(tasks)}")
-    return listed
+    if not listed:
+        raise TypeError(f"tasks must hold at least one task, got {brief(tasks)}")
+    return tuple(as_task("tasks", task) for task in listed)
 
 
 def _refuse(model: str, users: str, **settings: object) -> None:
@@ -251,7 +255,7 @@ def _in_both_units(
     costs = own["cost"] if "cost" in own else own["cost_share"] * spreads
     shares = own.get("cost_share", costs / spreads)
     if not is_given:
-        stated = np.array([getattr(task, "cost", None) for task in tasks], np.float64)[places]
+        stated = np.array([task.cost for task in tasks], np.float64)[places]
         costs = np.where(np.isnan(stated), costs, stated)
         shares = np.where(np.isnan(stated), shares, stated / spreads)
     both = {"cost": costs, "cost_share": shares}

@@ -68,7 +68,7 @@ def as_they_go(
     total = 0
     while rows.size and len(history) != observer.terms.horizon:
         stops, options = decide(Step(rows, *states.among(places), last, len(history), history))
-        goes = ~stops | (len(history) < min_size)
+        goes = ~stops | (len(history) < max(min_size, observer.task.fewest))
         rows, last = rows[goes], options[goes]
         outcomes = draw(rows, last)
         later = map(states.after, places[goes].tolist(), last.tolist(), outcomes.tolist())

@@ -1,5 +1,6 @@
 """Tables and logs as CSV."""
 
+import string
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,12 +8,13 @@ import pandas as pd
 
 from meu._support.files import FilePath, as_path, replacing
 from meu._support.spreadsheet import as_cell
-from meu.behavior.tasks import Beads, Gambles, NormalOptions, Task
+from meu.behavior.tasks import Task
 
 if TYPE_CHECKING:
     from meu.behavior.log import Log
 
-_LETTERS = "ABCDEFGH"
+_LETTERS = string.ascii_uppercase
+_MOST_LETTERS = 8  # as in the headers outA1 to outH1
 
 
 def write_csv(table: pd.DataFrame, path: FilePath) -> None:
@@ -32,17 +34,19 @@ def log_table(log: "Log") -> pd.DataFrame:
     """A row for each draw, with its trial's problem. A trial with no draws has a row of its own."""
     places = log.trials["task"].to_numpy()
     used = {place: log.tasks[place] for place in np.unique(places[places >= 0]).tolist()}
-    if len({type(task) for task in used.values()}) > 1:
+    described = {place: _cells(task) for place, task in used.items()}
+    if len({type(used[place]) if cells else None for place, cells in described.items()}) > 1:
         raise ValueError("a file holds one kind of task; write each kind to its own, with where()")
-    if any(task.options > len(_LETTERS) for task in used.values()):
-        raise ValueError(f"a file holds tasks of at most {len(_LETTERS)} options")
-    beads = any(isinstance(task, Beads) for task in used.values())
-    problems = pd.DataFrame([_describe(task) for task in used.values()], index=list(used))
+    if any(
+        x.layout == Task.layout and described[i] and x.options > _MOST_LETTERS
+        for i, x in used.items()
+    ):
+        raise ValueError(f"a file holds tasks of at most {_MOST_LETTERS} options")
+    problems = pd.DataFrame(list(described.values()), index=list(used))
     table = log.trials.drop(columns=["task", *problems], errors="ignore")
-    spellings = [getattr(used.get(place), "colours", _LETTERS) for place in places.tolist()]
     table["choice"] = [
-        None if pd.isna(choice) else spelling[choice]
-        for choice, spelling in zip(table["choice"], spellings, strict=True)
+        None if pd.isna(choice) else used[i].choice_names[choice] if i >= 0 else _LETTERS[choice]
+        for choice, i in zip(table["choice"], places.tolist(), strict=True)
     ]
     repeats = table.groupby([*log.person, "problem"], dropna=False, observed=True).cumcount()
     if repeats.any() and "repetition" not in table:
@@ -52,32 +56,25 @@ def log_table(log: "Log") -> pd.DataFrame:
         return table
     draws = log.draws.set_index("trial")
     draws.insert(0, "draw", (draws.groupby(level=0).cumcount() + 1).astype("Int64"))
-    draws["option"] = draws["option"].map(dict(enumerate(_LETTERS)))
-    if beads:
+    kinds = pd.DataFrame({"task": places[draws.index], "option": draws["option"].to_numpy()})
+    options, outcomes = np.empty(len(draws), object), draws["outcome"].to_numpy(object)
+    for (place, option), lines in kinds.groupby(["task", "option"]).indices.items():
+        task = used.get(place)
+        options[lines] = (
+            _LETTERS[option] if task is None else task.option_names[task.places[option]]
+        )
+        synonyms = {} if task is None else task.synonyms(option)
+        if words := {number: x for x, number in synonyms.items() if isinstance(x, str)}:
+            outcomes[lines] = [words[number] for number in outcomes[lines]]
+    draws = draws.assign(option=options, outcome=outcomes).infer_objects()
+    if (log.options == 1).all() and not any(task.possible for task in used.values()):
         draws = draws.drop(columns="option")
-        draws["outcome"] = [
-            spellings[i][int(bead)] for i, bead in zip(draws.index, draws["outcome"], strict=True)
-        ]
     rows = table.rename(columns={name: f"{name}_of_trial" for name in draws}).join(draws)
     first = [*log.person, "problem", *draws, "choice"]
     return rows[[*first, *(name for name in rows if name not in first)]]
 
 
-def _describe(task: Task) -> dict[str, Any]:
-    if isinstance(task, Beads):
-        pay = {"right": task.right, "wrong": task.wrong}
-        cost = {} if task.cost is None else {"bead_cost": task.cost}
-        colours = {"colour_0": task.colours[0], "colour_1": task.colours[1]}
-        return {"majority": task.majority, **pay, "max_beads": task.horizon, **cost, **colours}
-    columns: dict[str, Any] = {}
-    if isinstance(task, NormalOptions):
-        for letter, mean, sd in zip(_LETTERS, task.means, task.sds, strict=False):
-            columns |= {f"mean{letter}": mean, f"sd{letter}": sd}
-        return columns | {"prior_mean": task.prior_mean, "prior_sd": task.prior_sd}
-    assert isinstance(task, Gambles)
-    for option, payoffs in enumerate(task.possible):
-        for i, payoff in enumerate(payoffs):
-            columns[f"out{_LETTERS[option]}{i + 1}"] = payoff
-            if task.probabilities is not None:
-                columns[f"prob{_LETTERS[option]}{i + 1}"] = task.probabilities[option][i]
-    return columns
+def _cells(task: Task) -> dict[str, Any]:
+    """A list is written with spaces between its numbers."""
+    columns = task.columns().items()
+    return {name: " ".join(map(repr, x)) if isinstance(x, tuple) else x for name, x in columns}

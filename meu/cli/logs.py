@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from meu.cli import frames, output
+from meu.cli import frames, output, tasks
 
 if TYPE_CHECKING:
     from meu.behavior import Log
@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 _PAIRED = "One for all logs, or one for each: repeat the flag, or quote a pattern."
 _FLAGS: dict[str, dict[str, Any]] = {
     "problems": {"metavar": "FILE", "multiple": True, "help": f"Table of problems. {_PAIRED}"},
+    "task": {
+        "metavar": "[PROBLEM=]TASK",
+        "multiple": True,
+        "help": f"For all trials, or repeated for each problem: {tasks.USAGE}.",
+    },
     "choices": {"metavar": "FILE", "multiple": True, "help": f"Table of choices. {_PAIRED}"},
     "column": {
         "metavar": "NAME=COLUMN",
@@ -59,15 +64,17 @@ def as_log(
     bead_cost: float | None = None,
     jars: str | None = None,
     sheet: str | None = None,
+    task: Sequence[str] = (),
 ) -> "Log":
     """Read the log, and report on standard error the rows that were left out."""
     behavior = frames.behavior()
-    task = None
+    sources = {"--problems": problems, "--task": task, "--majority": majority is not None}
+    if len(used := [flag for flag, value in sources.items() if value]) > 1:
+        raise ValueError(f"give {used[0]} or {used[1]}, not both")
+    posed = tasks.for_log(task) if task else None
     if majority is not None:
-        if problems:
-            raise ValueError("give --problems or --majority, not both")
         pay = 1.0 if right is None else right, wrong or 0.0
-        task = behavior.Beads(majority, *pay, max_beads, cost=bead_cost)
+        posed = behavior.Beads(majority, *pay, max_beads, cost=bead_cost)
     elif (right, wrong, max_beads, bead_cost) != (None, None, None, None):
         raise ValueError("--right, --wrong, --max-beads and --bead-cost need --majority")
     named = pairs("--column", "NAME=COLUMN", column)
@@ -75,7 +82,7 @@ def as_log(
         raise ValueError("--column gives the same name twice")
     log = behavior.read_log(
         _expand(files),
-        task or _expand(problems) or None,
+        posed or _expand(problems) or None,
         _expand(choices) or None,
         {name: header or None for name, header in named},
         options=None if options is None else options.split(","),
@@ -98,7 +105,8 @@ def show_reading(log: "Log", aside: bool = False) -> None:
 def refuse_to_overwrite(path: str, **reading: Any) -> None:
     """`reading` holds the arguments of `as_log`."""
     target = Path(path).expanduser()
-    for name in _expand([*reading["files"], *reading["problems"], *reading["choices"]]):
+    files = [x for typed in reading["task"] for x in (typed, typed.partition("=")[2]) if x]
+    for name in _expand([*reading["files"], *reading["problems"], *reading["choices"], *files]):
         source = Path(name).expanduser()
         if target.exists() and source.exists() and target.samefile(source):
             raise ValueError(f"--output would overwrite the input {name}; name another file")

@@ -109,3 +109,22 @@ def test_a_cost_for_each_word(run):
     Path("log.csv").write_text("subject,beads_seen,price\n1,4,low\n2,1,high\n")
     run("score log.csv --majority 0.7 --cost price:low=0.01,high=0.1 -o scores.csv")
     assert pd.read_csv("scores.csv")["draw_cost"].tolist() == [0.01, 0.1]
+
+
+@pytest.mark.parametrize(
+    "task", ["boxes:9,100,-100,5", "best-choice:5,'norm:0,1',[2,1]", "bandit:2,6"]
+)
+def test_a_standard_task(run, task):
+    run(f'simulate optimal --task "{task}" -o own.csv')
+    for flags in ("", f'--task "1={task}"'):
+        run(f"score own.csv {flags} -o scores.csv")
+        assert (pd.read_csv("scores.csv")["loss"] == 0).all()
+
+
+def test_a_problem_file_is_a_task(run):
+    text = 'belief = "beta:1,1"\nutility = "take-or-leave:4,-3"\ncost = 0.001\nhorizon = 3\n'
+    Path("offer.toml").write_text(text)
+    run("simulate optimal --task offer.toml -o own.csv")
+    assert "Horizon: 3" in run("score own.csv --task offer.toml -o scores.csv").out
+    scores = pd.read_csv("scores.csv")
+    assert (scores["loss"] == 0).all() and scores["sample_size"].max() == 3

@@ -8,6 +8,7 @@ from meu.behavior.observers.base import Observer, Terms
 from meu.behavior.observers.informed import Informed
 from meu.behavior.observers.learner import Learner, study_prior
 from meu.behavior.tasks import Task
+from meu.behavior.tasks.shape import kind_of
 from meu.beliefs import Dirichlet
 from meu.risk import Risk, check_risk
 
@@ -23,7 +24,7 @@ class Study:
         self.payoffs, self.prior, self.risk = payoffs, prior, check_risk(risk)
         self._unknown: Dirichlet | None = None
         if payoffs == "unknown" and any(task.possible for task in tasks):
-            if not (prior is None or isinstance(prior, Dirichlet)):
+            if prior is not None and kind_of(prior) != Dirichlet.kind:
                 raise TypeError(
                     "with unknown payoffs, prior must be a belief about them, such as "
                     f"Dirichlet(unseen=1, unseen_payoffs=[0, 3, 4]), got {brief(prior)}; if "
@@ -41,13 +42,15 @@ class Study:
         cost: float | None = None,
         growth: float = 0.0,
         horizon: int | None = None,
-        switch_cost: float = 0.0,
+        switch_cost: float | None = None,
         lookahead: int | None = None,
         memory: int | None = None,
     ) -> Observer:
-        """Nothing is solved yet. The task's own horizon holds too."""
+        """Nothing is solved yet. The task's own horizon holds too, as do its costs unless given."""
         caps = [cap for cap in (horizon, task.horizon) if cap is not None]
         horizon = min(caps, default=None)
+        if switch_cost is None or task.options == 1:
+            switch_cost = task.switch_cost
         terms = Terms(cost, growth, horizon, switch_cost, self.risk, self.prior, lookahead, memory)
         if self.learns(task):
             return Learner(task, terms._replace(prior=self._unknown))

@@ -16,7 +16,7 @@ _TIE = 1e-12  # of the spread of the utilities
 
 
 class Terms(NamedTuple):
-    """All that a trial's optimum rests on, besides its task. `cost` is None if it is not known."""
+    """All that a trial's optimum rests on, besides its task. With no `cost`, its own holds."""
 
     cost: float | None = None
     growth: float = 0.0
@@ -35,6 +35,7 @@ class Observer(ABC):
 
     def __init__(self, task: Task, terms: Terms) -> None:
         self.task, self.terms = task, terms
+        self.cost = task.cost if terms.cost is None else terms.cost  # of the first draw, if known
 
     @property
     @abstractmethod

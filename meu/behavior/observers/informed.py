@@ -9,8 +9,8 @@ import numpy as np
 from meu._support.arrays import Floats, Ints
 from meu._support.limits import ProblemTooLarge
 from meu.behavior.observers.base import Observer, Terms
-from meu.behavior.tasks import Beads, State, Task
-from meu.costs import LinearCost
+from meu.behavior.tasks import State, Task
+from meu.costs import Cost, LinearCost
 from meu.design import Design
 from meu.policy import Policy
 from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
@@ -22,14 +22,20 @@ _MOST_SPLITS = 200_000
 class Informed(Observer):
     def __init__(self, task: Task, terms: Terms) -> None:
         super().__init__(task, terms)
-        cost = terms.cost or 0.0
-        schedule = LinearCost(cost, cost * terms.growth)
-        self._problem = task.problem(schedule, terms.prior, terms.switch_cost, terms.risk)
+        cost: Cost | None = terms.cost if self.cost is not None else 0.0
+        if terms.growth and self.cost:
+            cost = LinearCost(self.cost, self.cost * terms.growth)
+        if task.fewest == task.horizon:  # a cost that nobody can avoid changes no decision
+            cost = 0.0
+        switch_cost = None if terms.switch_cost == task.switch_cost else terms.switch_cost
+        self._problem = task.pose(
+            cost=cost, prior=terms.prior, switch_cost=switch_cost, risk=terms.risk
+        )
         self._policy: Policy | None = None
 
     @property
     def key(self) -> Hashable:
-        return self._problem, self.terms.horizon, self.terms.cost, self.terms.lookahead
+        return self._problem, self.task.layout, self.terms.horizon, self.cost, self.terms.lookahead
 
     def _solved(self) -> Policy:
         if self._policy is None:
@@ -41,7 +47,6 @@ class Informed(Observer):
                 else MyopicSolver(lookahead, horizon, max_memory=memory, runs=2, progress=False)
             )
             self._policy = solver.solve(self._problem)
-            self.approximation = self._policy.approximation
         return self._policy
 
     def fixed(self, totals: Ints) -> tuple[int, Floats]:
@@ -53,7 +58,7 @@ class Informed(Observer):
         """The value of so many draws, shared among the options as well as they can be."""
         options = self.task.options
         if options == 1:
-            return float(design.curve(total if isinstance(self.task, Beads) else [total]))
+            return float(design.curve([total] if np.ndim(design.n) else total))
         if math.comb(total + options - 1, options - 1) > _MOST_SPLITS:
             raise ProblemTooLarge(
                 f"{total} draws can be shared among {options} options in too many ways"
@@ -62,6 +67,7 @@ class Informed(Observer):
         return float(design.curve(np.diff(cuts, prepend=0, append=total)).max())
 
     def expected_samples(self) -> float:
+        self.approximation = self.task.approximation(self._solved())
         return self._solved().expected_samples
 
     def choice_values(self, task: Task, states: Sequence[State]) -> Floats:

@@ -8,6 +8,7 @@ the plans in meu/_kernels/split_plans.pxd, and plans again after each draw.
 import math
 from collections.abc import Hashable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from meu._support.limits import ProblemTooLarge
 from meu.approximation import Approximation
 from meu.behavior.observers.base import Observer, Terms
 from meu.behavior.observers.urns import Layout, Urns, as_urns, even_gains
-from meu.behavior.tasks import Gambles, State, Task
+from meu.behavior.tasks import State, Task
 from meu.beliefs import Dirichlet
 from meu.costs import LinearCost
 from meu.risk import utilities
@@ -68,9 +69,8 @@ class Learner(Observer):
             means = np.column_stack((means, np.full(len(means), self._urns.outside)))
         return means, gains, advantages
 
-    def _layout(self, task: Task, states: Floats) -> Layout:
-        """Only payoffs that were drawn enter it, so the task's others cannot be foreseen."""
-        assert isinstance(task, Gambles)
+    def _layout(self, task: Any, states: Floats) -> Layout:
+        """Only payoffs that were drawn enter it, so the gambles' others cannot be foreseen."""
         prior, counted = self.terms.prior, []
         for option, counts in enumerate(states.sum(axis=0)):
             places = np.flatnonzero(counts)

@@ -17,6 +17,7 @@ class Context:
     left_out: Counter[str] = field(default_factory=Counter)
     layouts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    one_option: bool = False  # in every given task, whose payoffs no column states
     rows_are_trials: bool = False  # whatever an outcome column may suggest
 
     def without(self, table: Table, dropped: Mask, reason: str) -> Table:

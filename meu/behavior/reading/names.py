@@ -1,6 +1,7 @@
 """Which column holds what."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -14,12 +15,12 @@ _USUAL = {
     "problem": "problem problemid probid problemno problemnumber gamble gambleid lottery item",
     "trial": "trial trialno trialnr trialnum trialnumber trialid trialindex gameind game round",
     "draw": "draw drawno drawnr drawnum drawnumber drawindex samplenumber sampleno samplenr "
-    "samplenum sampleindex beadno beadnumber sample step",
+    "samplenum sampleindex beadno beadnumber sample step pull pullno pullnumber",
     "option": "option sampledoption optionsampled sampled deck button arm",
     "outcome": "outcome sampledoutcome payoff reward value bead beadcolour beadcolor",
     "choice": "choice finalchoice chosen chosenoption finaldecision decision response",
     "sample_size": "samplesize nsamples numsamples samples ndraws numdraws draws beadsseen "
-    "beadsdrawn nbeads drawstodecision dtd n",
+    "beadsdrawn nbeads drawstodecision dtd boxesopened valuesseen n",
     "sequence": "sequence beadsequence",
     "probability": "probability prob p",
     "majority": "majority majorityshare beadratio urnratio jarratio ratio",
@@ -42,7 +43,7 @@ _IN_WIDE_TABLES = {*USUAL["sample_size"], *USUAL["sequence"], *USUAL["outcome"]}
 
 
 def plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def numbered(name: str) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from meu.behavior.reading.table import Column, Ints, Table
+from meu.behavior.reading.table import Column, Ints, Table, combine, firsts
 from meu.behavior.reading.trials import NO_CHOICE
 
 _SPELLINGS = (("left", "right"), ("l", "r"), tuple("abcdefgh"))
@@ -50,19 +50,46 @@ def encode(table: Table, name: str, spelling: Sequence[str], advice: str = "") -
     return numbers
 
 
+def number_by_name(
+    table: Table, role: str, names: Sequence[Sequence[str]], task: Ints
+) -> Ints | None:
+    """Each cell's place among the names of its row's task, or None if the log does not use them."""
+    column, found = table[role], []
+    kind = combine(task + 1, column.codes)
+    for row in firsts(kind).tolist():
+        own = list(map(_word, names[task[row]])) if task[row] >= 0 else []
+        word, is_blank = _word(column.text(row)), column.text(row) in NO_CHOICE
+        found.append(own.index(word) if word in own else -1 if is_blank else -2)
+    places = np.array(found, np.int64)[kind]
+    if (places > -2).all():
+        return places
+    # A name that is also a usual spelling may have matched by chance.
+    named = column.take(places >= 0).used()
+    if any(len(word) > 1 and not spells_options([word], None) for word in named):
+        place = task[places.argmin()]
+        expected = f"one of {', '.join(names[place])}" if place >= 0 else "a known problem's option"
+        table.refuse(places == -2, role, expected)
+    return None
+
+
 def number_options(
-    tables: dict[str, Table], options: Sequence[str] | None, most: int | None
+    tables: dict[str, Table],
+    options: Sequence[str] | None,
+    most: int | None,
+    drawn_from: int | None = None,
 ) -> dict[str, Ints]:
-    """Number the "option" and "choice" of these tables. The problems have `most` options."""
+    """Number the "option" and "choice" of these tables. The problems have `most` choices."""
     if options is not None:
         return {name: encode(table, name, options) for name, table in tables.items()}
     return {
-        name: encode(table, name, _spelling(tables, name, most), f" (or {_ADVICE})")
+        name: encode(table, name, _spelling(tables, name, most, drawn_from), f" (or {_ADVICE})")
         for name, table in tables.items()
     }
 
 
-def _spelling(tables: dict[str, Table], name: str, most: int | None) -> Sequence[str]:
+def _spelling(
+    tables: dict[str, Table], name: str, most: int | None, drawn_from: int | None
+) -> Sequence[str]:
     column = tables[name][name]
     words = _words(column)
     letters = max(_SPELLINGS, key=lambda known: len(words.intersection(known)))
@@ -74,7 +101,7 @@ def _spelling(tables: dict[str, Table], name: str, most: int | None) -> Sequence
     if not digits[name] or lettered.mean() > 0.5:
         return letters[: max(most or len(letters), 2)] if lettered.any() else ("A", "B")
     every = set().union(*digits.values())
-    if every == {1} and (most, name) != (1, "option"):
+    if every == {1} and (drawn_from, name) != (1, "option"):
         row = int(np.argmax(~column.among(NO_CHOICE)))
         tables[name].fail(row, name, f"1 could be the first option or the second; {_ADVICE}")
     # The options drawn set the numbering, unless each column plainly has its own.

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from meu.behavior.reading.keys import respellings, shared_groups, spelt_like
-from meu.behavior.reading.names import how_to_name, listing, parameters, require
+from meu.behavior.reading.names import listing, parameters, require
 from meu.behavior.reading.options import number_options
 from meu.behavior.reading.table import Floats, Ints, Table, combine, count, firsts, tidied
 from meu.behavior.tasks import Gambles, NormalOptions, Task
@@ -124,7 +123,7 @@ def check_agree(heads: Table, given: Tasks) -> None:
 
 def _alike(own: Task, other: Task) -> bool:
     """Up to a table's rounding, and in what both of them state."""
-    if not isinstance(other, type(own)):
+    if type(other) is not type(own):
         return False
     for name in ("payoffs", "probabilities", "means", "sds"):
         ours, theirs = getattr(own, name, None), getattr(other, name, None)
@@ -181,36 +180,9 @@ def looked_up(
 
 def named(heads: Table, problems: Mapping[Any, Task]) -> Tasks:
     require(heads, "problem")
-    if not all(isinstance(task, Task) for task in problems.values()):
-        raise TypeError("problems, as a mapping, must give a Task for each problem")
     column, keys = heads["problem"], [tidied(str(key)) for key in problems]
     spelt = respellings(keys, column.used())
     places = {spelt.get(key, key): i for i, key in enumerate(keys)}
     place = np.array([places.get(label, -1) for label in column.labels])[column.codes]
     heads.refuse(place < 0, "problem", "one of the keys of problems")
     return distinct(list(problems.values()), place)
-
-
-def check_draws(rows: Table, draws: pd.DataFrame, tasks: Sequence[Task], task: Ints) -> None:
-    """Refuse a draw that its stated problem cannot give."""
-    place = task[draws["trial"].to_numpy()]
-    option, outcome = draws["option"].to_numpy(), draws["outcome"].to_numpy()
-    for row in firsts(combine(place + 1, option, rows["outcome"].codes)).tolist():
-        if place[row] < 0:
-            continue
-        faced = tasks[place[row]]
-        if option[row] >= faced.options:
-            rows.fail(row, "option", f"the problem has only {faced.options} to draw from")
-        if isinstance(faced, Gambles):
-            amounts = np.array(faced.payoffs[option[row]])
-            if faced.probabilities is not None:
-                amounts = amounts[np.array(faced.probabilities[option[row]]) > 0]
-            if not np.isclose(amounts, outcome[row], rtol=1e-6, atol=0).any():
-                pays = " or ".join(f"{amount:g}" for amount in amounts)
-                message = f"the problem's option pays {pays}, never {rows['outcome'].text(row)}"
-                if any(outcome[row] in option for option in faced.possible):
-                    message += (
-                        ". If the sides were swapped for some, name a column that identifies the "
-                        f"options with {how_to_name('option')}, or leave out problems"
-                    )
-                rows.fail(row, "outcome", message)

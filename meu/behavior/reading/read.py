@@ -13,17 +13,19 @@ from meu.behavior.reading import problems as tasks_from
 from meu.behavior.reading.choices import add_choices
 from meu.behavior.reading.context import Context
 from meu.behavior.reading.names import USUAL, Names, missing, parameters, plain
-from meu.behavior.reading.paradigms import PARADIGMS, Meaning, Trials
+from meu.behavior.reading.paradigms import Meaning, Trials, paradigm_for
 from meu.behavior.reading.sources import Files, Sources, identified
 from meu.behavior.reading.table import MISSING, Ints, Table
-from meu.behavior.tasks import Task
+from meu.behavior.tasks import Task, as_task, is_task
+from meu.problems import SamplingProblem
 
+Posed = Task | SamplingProblem
 _KEEP_HEADER = ("probability", "draw", "option", "majority", "max_beads", "bead_cost")
 
 
 def read_log(
     path: Sources,
-    problems: Sources | Task | Mapping[Any, Task] | None = None,
+    problems: Sources | Posed | Mapping[Any, Posed] | None = None,
     choices: Sources | None = None,
     columns: Mapping[str, str | None] | None = None,
     *,
@@ -38,7 +40,8 @@ def read_log(
     path
         A file, a DataFrame or a list of them.
     problems
-        A table, a `Task` for all trials (such as `Beads(0.7)`), or a task for each problem.
+        A table; a task for all trials, such as `Beads(0.7)` or any `meu.Problem` or `Choice`; or a
+        mapping from problem to task.
     choices
         A table of final choices. With a list of logs, this and `problems` may be such lists too.
     columns
@@ -62,16 +65,19 @@ def read_log(
     """
     names = Names(columns)
     context = Context(names, _spelling(options), _jars(jars))
+    tasks = _as_tasks(problems)
+    context.one_option = bool(tasks) and all(x.options == 1 and not x.possible for x in tasks)
     files = Files(path, sheet, context)
     table = files.logs()
     chosen = None if choices is None else files.beside("choices", choices)
-    listed = None
-    if not isinstance(problems, Task | Mapping | None):
-        listed = files.beside("problems", problems)
+    listed = None if tasks or problems is None else files.beside("problems", problems)
     names.check_all_used(table)
 
-    table = identified(_without_idle_rows(table, context, chosen is None))
-    several = "outcome" in table and _may_have_options(table, problems)
+    paradigm = paradigm_for(table, None if problems is None else tasks)
+    table = identified(
+        _without_idle_rows(paradigm.prepare(table, context), context, chosen is None)
+    )
+    several = "outcome" in table and not paradigm.one_option and _may_have_options(table, tasks)
     if several:
         table = evidence.with_option(table, context)
     person, blocks = trials.identify(table, names)
@@ -88,15 +94,15 @@ def read_log(
             sizes = np.pad(sizes, (0, len(heads) - len(sizes)))
 
     given: tasks_from.Tasks | None = None
-    if isinstance(problems, Task):
-        given = [problems], np.zeros(len(heads), int)
-    elif isinstance(problems, Mapping):
-        given = tasks_from.named(heads, problems)
+    if isinstance(problems, Mapping):
+        given = tasks_from.named(heads, dict(zip(problems, tasks, strict=True)))
+    elif tasks:
+        given = tasks, np.zeros(len(heads), int)
     elif listed is not None:
         scope = list(dict.fromkeys([*studies, files.column]))
         given = tasks_from.looked_up(heads, listed, scope, context.options)
     grouped = Trials(heads, rows, trial, sizes, person, given)
-    found = next(each for each in PARADIGMS if each.fits(grouped, context)).read(grouped, context)
+    found = paradigm.read(grouped, context)
     if found.sizes is None:
         raise missing(heads, "sample_size", "outcome")
     _check_limits(heads, found.sizes, found.choice, found.tasks, found.task)
@@ -104,6 +110,14 @@ def read_log(
     reading = _reading(table.adding(heads.columns), person, key, found, context)
     left_out = dict(+context.left_out)
     return Log(frame, found.draws, found.tasks, person, left_out, found.inferred, reading)
+
+
+def _as_tasks(problems: Any) -> list[Task]:
+    if not isinstance(problems, Mapping):
+        return [as_task("problems", problems)] if is_task(problems) else []
+    if not problems:
+        raise ValueError("problems, as a mapping, must give a Task for each problem")
+    return [as_task(f"problems[{key!r}]", task) for key, task in problems.items()]
 
 
 def _spelling(options: Sequence[object] | None) -> list[str] | None:
@@ -143,9 +157,8 @@ def _without_idle_rows(table: Table, context: Context, own_choices: bool) -> Tab
     return context.without(table, idle, "no draw and no choice")
 
 
-def _may_have_options(table: Table, problems: object) -> bool:
-    tasks = list(problems.values()) if isinstance(problems, Mapping) else [problems]
-    if all(isinstance(task, Task) and task.options == 1 for task in tasks):
+def _may_have_options(table: Table, tasks: Sequence[Task]) -> bool:
+    if tasks and all(task.options == 1 for task in tasks):
         return False
     outcome = table["outcome"]
     return "bead" not in plain(outcome.header) and not np.isnan(outcome.numbers()).all()
@@ -184,7 +197,7 @@ def _reading(
     notes = list(context.notes)
     if found.inferred:
         notes.append("no problems are given, so each option pays what was drawn from it")
-    if found.choice is None:
+    if found.choice is None and all(task.choice_names for task in found.tasks):
         notes.append("no column holds the choice")
     rows = "a row for each draw" if "outcome" in table else "a row for each trial"
     layout = ", ".join(dict.fromkeys(context.layouts)) or rows
@@ -218,13 +231,14 @@ def _check_limits(
         message = f"the trial has {sizes[row]} draws, but the horizon is {horizon[row]:g}"
         heads.fail(row, "sample_size" if "sample_size" in heads else "subject", message)
     if choice is not None:
-        most = np.array([*(max(t.options, 2) for t in tasks), np.inf])[task]
+        most = np.array([*(t.choices for t in tasks), np.inf])[task]
         heads.refuse(choice >= most, "choice", "one of the problem's options")
 
 
 def _frame(
     heads: Table, sizes: Ints, choice: Ints | None, task: Ints, identifiers: set[str]
 ) -> pd.DataFrame:
+    unjudged = ["task", "choice"] if choice is None else ["task"]  # such as an estimate
     choice = np.full(len(heads), -1) if choice is None else choice
     frame = {
         "subject": heads["subject"].values(True),
@@ -234,7 +248,7 @@ def _frame(
         "task": task.astype(np.int64),
     }
     for name, column in heads.columns.items():
-        if name == "task" or name not in frame:
+        if name in unjudged or name not in frame:
             label = column.header if name in _KEEP_HEADER else name
             values = column.values(name in identifiers or name == "sequence")
             frame[f"{label}_" if label in frame else label] = values

@@ -69,12 +69,13 @@ def read_trials(log: Log, options: int, min_size: int) -> Trials:
         if not np.array_equal(np.bincount(trial, minlength=len(log)), size):
             raise ValueError("the log must have as many draws for each trial as its sample_size")
         draws = rows["option"].to_numpy(np.int64), rows["outcome"].to_numpy(np.float64)
+    fewest = np.array([*(own.fewest for own in log.tasks), 0])[task]
     return Trials(
         log.tasks,
         task,
         size,
         shared,
-        np.minimum(forced, size).clip(min_size),
+        np.minimum(np.maximum(forced, fewest), size).clip(min_size),
         horizon,
         charges["switch_cost"].to_numpy(),
         forced,

@@ -1,8 +1,22 @@
 """What participants face in a trial."""
 
-from meu.behavior.tasks.base import State, Task
+from meu.behavior.tasks.bandit import Bandit
+from meu.behavior.tasks.base import State, Task, as_task, is_task
 from meu.behavior.tasks.beads import Beads
+from meu.behavior.tasks.best_choice import BestChoice
+from meu.behavior.tasks.boxes import Boxes
 from meu.behavior.tasks.gambles import Gambles
 from meu.behavior.tasks.normal import NormalOptions
 
-__all__ = ["Beads", "Gambles", "NormalOptions", "State", "Task"]
+__all__ = [
+    "Bandit",
+    "Beads",
+    "BestChoice",
+    "Boxes",
+    "Gambles",
+    "NormalOptions",
+    "State",
+    "Task",
+    "as_task",
+    "is_task",
+]

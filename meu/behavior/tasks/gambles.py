@@ -9,13 +9,14 @@ import numpy as np
 from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
-from meu.behavior.tasks.base import Sampler, State, Task
-from meu.beliefs import Beta, Dirichlet, RateBelief, as_belief
+from meu.behavior.tasks.base import Sampler, Standard, State
+from meu.behavior.tasks.shape import RATES
+from meu.beliefs import Beta, Dirichlet, as_belief
 from meu.problems.choice import Choice, Option
 from meu.risk import Risk
 
 
-class Gambles(Task):
+class Gambles(Standard):
     """Options that pay one of a few amounts. `probabilities` are the true ones, where known.
 
     Participants are not told that an option is sure, so `problem` models "x for sure" as "x or 0,
@@ -66,7 +67,7 @@ class Gambles(Task):
 
     def _problem(self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None) -> Choice:
         belief = Beta(1, 1) if prior is None else as_belief(prior)
-        if not isinstance(belief, RateBelief):
+        if belief.kind not in RATES:
             raise TypeError(
                 f"prior must be a Beta or a Grid for gambles with known payoffs, got {brief(prior)}"
             )
@@ -90,16 +91,19 @@ class Gambles(Task):
 
     def add(self, state: State, option: int, outcome: float) -> State:
         amounts, counts = self.payoffs[option], list(state[option])
+        if outcome not in amounts:
+            self.check(option, outcome)
         place = min(range(len(amounts)), key=lambda i: abs(amounts[i] - outcome))
-        if not math.isclose(amounts[place], outcome, rel_tol=1e-6):
-            raise ValueError(f"the option pays {' or '.join(map(brief, amounts))}")
         counts[place] += 1
         return (*state[:option], tuple(counts), *state[option + 1 :])
 
-    def _values(self, policy: Any, states: Sequence[State]) -> Floats:
-        if self.options == 1 and len(self.payoffs[0]) > 2:
-            states = [(*state, None) for state in states]
-        return super()._values(policy, states)
+    def check(self, option: int, outcome: float) -> None:
+        amounts = self.payoffs[option]
+        if self.possible and self.probabilities is not None:
+            amounts = self.possible[option]
+        if not any(math.isclose(amount, outcome, rel_tol=1e-6) for amount in amounts):
+            pays = " or ".join(f"{amount:g}" for amount in amounts)
+            raise ValueError(f"the problem's option pays {pays}")
 
     def sampler(self, count: int, prior: Any, rng: np.random.Generator) -> Sampler:
         if (probabilities := self.probabilities) is None:
@@ -114,3 +118,12 @@ class Gambles(Task):
             return outcomes
 
         return draw
+
+    def columns(self) -> dict[str, Any]:
+        columns = {}
+        for option, letter in enumerate(self.option_names[: self.options]):
+            for i, payoff in enumerate(self.possible[option]):
+                columns[f"out{letter}{i + 1}"] = payoff
+                if self.probabilities is not None:
+                    columns[f"prob{letter}{i + 1}"] = self.probabilities[option][i]
+        return columns

@@ -7,13 +7,14 @@ import numpy as np
 
 from meu._support import checks, labels
 from meu._support.frozen import brief
-from meu.behavior.tasks.base import Sampler, State, Task
+from meu.behavior.tasks.base import Sampler, Standard, State
+from meu.behavior.tasks.shape import kind_of
 from meu.beliefs import Normal
 from meu.problems.choice import Choice, Option
 from meu.risk import Risk
 
 
-class NormalOptions(Task):
+class NormalOptions(Standard):
     """Options with normal payoffs. `prior_mean` and `prior_sd` describe means across the study."""
 
     _fields = ("means", "sds", "prior_mean", "prior_sd")
@@ -38,10 +39,11 @@ class NormalOptions(Task):
 
     @property
     def stakes(self) -> tuple[float, float]:
+        """Means within two prior sd."""
         return self.prior_mean - 2 * self.prior_sd, self.prior_mean + 2 * self.prior_sd
 
     def _problem(self, cost: Any, prior: Any, switch_cost: float, risk: Risk | None) -> Choice:
-        if not (prior is None or isinstance(prior, Normal)):
+        if prior is not None and kind_of(prior) != Normal.kind:
             raise TypeError(f"prior must be a Normal for normal payoffs, got {brief(prior)}")
         mean, sd = (self.prior_mean, self.prior_sd) if prior is None else (prior.mean, prior.sd)
         options = [Option(Normal(mean, sd, noise)) for noise in self.sds]
@@ -62,3 +64,9 @@ class NormalOptions(Task):
     def sampler(self, count: int, prior: Any, rng: np.random.Generator) -> Sampler:
         rng.integers(2, size=count)  # so that a seed gives the log that it always has
         return lambda _, at: rng.normal(np.take(self.means, at), np.take(self.sds, at))
+
+    def columns(self) -> dict[str, Any]:
+        columns = {}
+        for letter, mean, sd in zip(self.option_names, self.means, self.sds, strict=False):
+            columns |= {f"mean{letter}": mean, f"sd{letter}": sd}
+        return columns | {"prior_mean": self.prior_mean, "prior_sd": self.prior_sd}

@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from meu.cli import frames, options, output
+from meu.cli import frames, options, output, tasks
 from meu.cli.catalog import RISKS, UTILITIES, read_prior
-from meu.cli.parts import Part, Parts
 
 _PARAMETERS = {
     "cost": "Of a draw, in the payoffs' units. planned: in the utility's units.",
@@ -48,8 +47,7 @@ def _parameter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     "tasks",
     metavar="TASK",
     multiple=True,
-    help="gambles:PAYOFFS,PROBABILITIES | beads:MAJORITY,RIGHT,WRONG,HORIZON | "
-    "normal:MEANS,SDS,PRIOR_MEAN,PRIOR_SD. May repeat.  [default: Hertwig et al.'s six]",
+    help=f"{tasks.USAGE}. May repeat.  [default: Hertwig et al.'s six]",
 )
 @_parameter_options
 @click.option("--prior", metavar="BELIEF", help="About each option, as for fit or score.")
@@ -120,20 +118,11 @@ def simulate(
 
 
 def _settings(job: str | None, flags: dict[str, Any]) -> dict[str, Any]:
-    behavior = frames.behavior()
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     for name in sorted(given.keys() - _TAKEN[job]):
         flag = "task" if name == "tasks" else name.replace("_", "-")
         named = "a model" if job is None else job if job == "strategies" else f"--recover {job}"
         raise ValueError(f"--{flag} does not go with {named}")
-    tasks = Parts(
-        "task",
-        {
-            "gambles": Part(behavior.Gambles, ("payoffs", "probabilities")),
-            "beads": Part(behavior.Beads, ("majority", "right", "wrong", "horizon")),
-            "normal": Part(behavior.NormalOptions, ("means", "sds", "prior_mean", "prior_sd")),
-        },
-    )
     readers: dict[str, Callable[[Any], Any]] = {
         "tasks": lambda typed: [tasks.build(task) for task in typed],
         "prior": read_prior,

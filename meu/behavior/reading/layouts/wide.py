@@ -57,7 +57,7 @@ class WideDraws(Layout):
         if stem is None or context.rows_are_trials or names.first(table.columns, "sequence"):
             return None
         size = names.first(table.columns, "sample_size")
-        if "*" not in stem and "bead" not in plain(stem):
+        if "*" not in stem and "bead" not in plain(stem) and not context.one_option:
             # outcome1 and outcome2 are more often what a problem pays.
             other = names.first(table.columns, "outcome") or names.first(families, "probability")
             keyed = any(names.first(table.columns, role) for role in ("trial", "problem"))

@@ -42,9 +42,16 @@ class Meaning:
 class Paradigm:
     """A kind of task. To add one, write a subclass and list it in this package."""
 
-    def fits(self, trials: Trials, context: Context) -> bool:
-        """Are the given tasks of this kind, or, with none, do the columns show it?"""
-        raise NotImplementedError
+    layout = Task.layout
+    one_option = False
+
+    def shows(self, table: Table) -> bool:
+        """With no task given, do the columns show this kind?"""
+        return False
+
+    def prepare(self, table: Table, context: Context) -> Table:
+        """Before the rows are grouped into trials."""
+        return table
 
     def read(self, trials: Trials, context: Context) -> Meaning:
         """Number the draws and choices, and find each trial's task."""

@@ -9,9 +9,8 @@ import numpy as np
 from meu.behavior.reading.options import encode
 from meu.behavior.reading.table import Ints, Table
 from meu.behavior.reading.trials import NO_CHOICE
+from meu.behavior.tasks.colours import UNNAMED, Pair
 
-Pair = tuple[str, str]
-UNNAMED = ("0", "1")
 _JARS = (
     " (or, if these are jars, their colours in jars={JAR: COLOUR, JAR: COLOUR} or "
     "--jars JAR=COLOUR,JAR=COLOUR)"

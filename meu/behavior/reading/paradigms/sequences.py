@@ -1,15 +1,19 @@
-"""A trial's beads, written in one cell."""
+"""A trial's draws, written in one cell."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from meu.behavior.reading.paradigms.base import Trials
 from meu.behavior.reading.table import MISSING, Column, Ints, Table
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+?\d+")
 _EXACT_DIGITS = 15
+
+Split = Callable[[str], list[str]]
 
 
 def beads_of(sequence: str) -> list[str]:
@@ -20,24 +24,47 @@ def beads_of(sequence: str) -> list[str]:
     return list("".join(words)) if spelt_out else words
 
 
-def lengths(heads: Table) -> Ints:
+def lengths(heads: Table, split: Split = beads_of) -> Ints:
     column = heads["sequence"]
-    return np.array([len(beads_of(label)) for label in column.labels])[column.codes]
+    return np.array([len(split(label)) for label in column.labels])[column.codes]
 
 
-def unroll(heads: Table, sizes: Ints) -> tuple[Table, Ints]:
-    """A row for each of the first `sizes` beads, and its trial."""
-    column = heads["sequence"]
-    sequences = [beads_of(label) for label in column.labels]
-    heads.refuse(sizes > lengths(heads), "sequence", "at least as many beads as were seen")
+def unroll(heads: Table, sizes: Ints, split: Split = beads_of) -> tuple[Table, Ints]:
+    """A row for each of the first `sizes` draws, and its trial."""
+    column, what = heads["sequence"], "beads" if split is beads_of else "draws"
+    sequences = [split(label) for label in column.labels]
+    heads.refuse(sizes > lengths(heads, split), "sequence", f"at least as many {what} as were seen")
     seen = [
-        bead
+        outcome
         for code, size in zip(column.codes.tolist(), sizes.tolist(), strict=True)
-        for bead in sequences[code][:size]
+        for outcome in sequences[code][:size]
     ]
     trial = np.repeat(np.arange(len(heads)), sizes)
-    outcome = Column.of(column.header, np.arange(len(seen)), seen)
+    outcome = Column.of(column.header, np.arange(len(seen)), seen, column.decimal)
     return replace(heads, columns={}).take(trial).adding({"outcome": outcome}), trial
+
+
+def unrolled(trials: Trials) -> Trials:
+    """With a row for each draw, if the tasks have one option and the log has their sequences."""
+    heads, tasks = trials.heads, [] if trials.given is None else trials.given[0]
+    if trials.rows is not None or "sequence" not in heads or {x.options for x in tasks} != {1}:
+        return trials
+    column = heads["sequence"]
+
+    def items_of(text: str) -> list[str]:
+        items = [] if text in MISSING else re.findall(r"[^\s;|\[\]()'\"]+", text)
+        # Commas part the items, unless something else does and they stand between digits.
+        if len(items) == 1 or not all(re.fullmatch(r"[^,]+(,\d+)?", x) for x in items):
+            return [part for item in items for part in item.split(",") if part]
+        return items
+
+    split: Split = items_of
+    if max(lengths(heads, items_of)) == 1 and not any(x.sure for x in tasks):
+        check_not_numbers(heads, trials.sizes, None)
+        split = beads_of if all(x.isalnum() for x in column.used() if x not in MISSING) else split
+    sizes = lengths(heads, split) if trials.sizes is None else trials.sizes
+    rows, trial = unroll(heads, sizes, split)
+    return replace(trials, rows=rows, trial=trial, sizes=sizes)
 
 
 def check_not_numbers(heads: Table, sizes: Ints | None, horizon: int | None) -> None:

@@ -1,6 +1,7 @@
 """Each trial's beads task, from the argument and from the log's own columns."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from meu.behavior.reading import evidence
 from meu.behavior.reading.context import Context
 from meu.behavior.reading.names import how_to_deny, plain
+from meu.behavior.reading.paradigms.settings import find_columns
 from meu.behavior.reading.problems import Tasks, distinct
 from meu.behavior.reading.table import MISSING, Column, Floats, Table, combine, firsts
 from meu.behavior.tasks import Beads, Task
@@ -15,10 +17,6 @@ from meu.behavior.tasks import Beads, Task
 _SPLIT = re.compile(r"(\d+)\s*[:/_-]\s*(\d+)(:00)?")  # a spreadsheet saves 80:20 as 80:20:00
 _SUGGESTIVE = re.compile("^[pq]$|prob|ratio|major|share|split|urn|jar|bead|difficult")
 _DEFAULTS: dict[str, Any] = {"right": 1.0, "wrong": 0.0, "horizon": None, "cost": None}
-
-
-def settings(task: Beads, **changes: object) -> dict[str, Any]:
-    return {name: getattr(task, name) for name in ("majority", "colours", *_DEFAULTS)} | changes
 
 
 def urns(heads: Table, given: Tasks | None, context: Context) -> Tasks:
@@ -36,15 +34,12 @@ def urns(heads: Table, given: Tasks | None, context: Context) -> Tasks:
         _check_agrees(heads, field, name, values[field], tasks, context)
     if given is None and "right" not in columns:
         context.notes.append("a right answer pays 1, and a wrong one 0")
-    coloured = ["colour_0", "colour_1"] if "colour_0" in heads and "colour_1" in heads else []
-    kind = combine(task + 1, heads.groups([*columns.values(), *coloured]))
+    kind = combine(task + 1, heads.groups(columns.values()))
     made: list[Task | None] = []
     for row in firsts(kind).tolist():
         base = tasks[task[row]] if task[row] >= 0 else None
         own = {field: x[row].item() for field, x in values.items() if not np.isnan(x[row])}
-        if coloured and (not isinstance(base, Beads) or base.colours == ("0", "1")):
-            own["colours"] = tuple(heads[name].text(row) for name in coloured)
-        own = (settings(base) if isinstance(base, Beads) else {}) | own
+        own = ({} if base is None else {name: getattr(base, name) for name in Beads._fields}) | own
         try:
             made.append(Beads(**own) if "majority" in own else base)
         except ValueError as error:
@@ -59,11 +54,7 @@ def setting_columns(heads: Table) -> dict[str, str]:
     columns = {field: role for field, role in roles.items() if role in heads}
     if "majority" in heads and not re.search(r"\d", "".join(heads["majority"].used())):
         del columns["majority"]  # it names the commoner colour
-    # Alone, or as 0 and 1 by turns, these say whether the answer was right.
-    both = "right" in heads and "wrong" in heads
-    if both and (heads["right"].numbers() > heads["wrong"].numbers()).all():
-        columns |= {"right": "right", "wrong": "wrong"}
-    return columns
+    return columns | find_columns(heads, {"right": "right", "wrong": "wrong"})
 
 
 def _shares(column: Column) -> Floats:
@@ -90,7 +81,7 @@ def _values(heads: Table, field: str, name: str) -> Floats:
 def _check_agrees(
     heads: Table, field: str, name: str, values: Floats, tasks: list[Task], context: Context
 ) -> None:
-    stated = {getattr(task, field) for task in tasks if isinstance(task, Beads)}
+    stated = {getattr(task, field) for task in tasks}
     stated -= {_DEFAULTS.get(field)}
     filled = ~np.isnan(values)
     if not stated or not filled.any():
@@ -106,9 +97,9 @@ def _check_agrees(
         context.notes.append(f"{field} is each trial's {heads[name].header!r}, not always {said}")
 
 
-def _check_no_majority(heads: Table, tasks: list[Task], context: Context) -> None:
+def _check_no_majority(heads: Table, tasks: Sequence[Any], context: Context) -> None:
     """A column of a few shares may describe the urns, if its name or one of them says so."""
-    stated = [task.majority for task in tasks if isinstance(task, Beads)]
+    stated = [task.majority for task in tasks]
     if not context.lacks(heads, "majority") or len(set(stated)) != 1:
         return
     suspects = []

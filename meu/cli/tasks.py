@@ -1,0 +1,54 @@
+"""Participants' tasks, as typed after --task."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from meu.cli import frames, hypotheses, jobs, spec
+from meu.cli.parts import Part, Parts
+
+if TYPE_CHECKING:
+    from meu.behavior import Task
+
+_KINDS = {
+    "gambles": ("Gambles", "payoffs", "probabilities"),
+    "beads": ("Beads", "majority", "right", "wrong", "horizon"),
+    "normal": ("NormalOptions", "means", "sds", "prior_mean", "prior_sd"),
+    "boxes": ("Boxes", "size", "right", "wrong", "decrease"),
+    "best-choice": ("BestChoice", "size", "distribution", "pay"),
+    "bandit": ("Bandit", "arms", "pulls", "rates"),
+}
+USAGE = " | ".join(f"{x}:{','.join(keys).upper()}" for x, (_, *keys) in _KINDS.items())
+USAGE += " | a problem file"
+_READERS: dict[str, Callable[[Any], Any]] = {"distribution": hypotheses.reader("distribution")}
+
+
+def build(typed: str) -> "Task":
+    behavior = frames.behavior()
+    if not typed.lower().endswith(".toml"):
+        parts = {
+            kind: Part(getattr(behavior, name), tuple(keys), readers=_READERS)
+            for kind, (name, *keys) in _KINDS.items()
+        }
+        task: Task = Parts("task", parts).build(typed)
+        return task
+    (job,) = jobs.load([typed], {})
+    job.note_unused(job.settings.keys() - {"horizon"}, "it is no part of a task")
+    with spec.within(typed):
+        task = behavior.Task.of(job.problem, job.settings.get("horizon"))
+    return task
+
+
+def for_log(typed: Sequence[str]) -> "Task | dict[str, Task]":
+    """One for all trials, or PROBLEM=TASK for each problem."""
+    named = {}
+    for text in typed:
+        problem, equals, task = text.partition("=")
+        if not equals or ":" in problem or Path(text).exists():
+            if len(typed) > 1:
+                raise ValueError(f"with several, --task must be PROBLEM=TASK, not {text!r}")
+            return build(text)
+        if problem.strip() in named:
+            raise ValueError(f"--task gives the problem {problem.strip()!r} twice")
+        named[problem.strip()] = build(task)
+    return named
