@@ -11,7 +11,7 @@ from meu._support.frozen import brief
 from meu.behavior.observers import Study
 from meu.behavior.parameters import Fitted, Parameter
 from meu.behavior.plans import Plan, plan_for
-from meu.behavior.tasks import Beads, Task
+from meu.behavior.tasks import Task
 from meu.beliefs import Beta
 from meu.risk import PowerUtility
 
@@ -78,7 +78,7 @@ class Setting:
         if _is(self.prior, "fit"):
             weight = Parameter(0.8, 12, "log", limits=(0.5, 20))
             self.prior = Fitted(_beta, prior_mean=_CHANCE, prior_weight=weight)
-            if tasks and all(isinstance(task, Beads) for task in tasks):
+            if tasks and all(task.has_two_states for task in tasks):
                 self.prior = Fitted(_urns, prior_mean=_CHANCE)
         if _is(self.risk, "fit"):
             exponent = Parameter(0.4, 1.6, "log", limits=(0.25, 2.5), default=1)

@@ -13,7 +13,7 @@ from meu.behavior.paths import NO_OPTION
 from meu.behavior.pool import Pool
 from meu.behavior.steps.at import Table
 from meu.behavior.steps.setting import Setting
-from meu.behavior.tasks import Gambles, State, Task
+from meu.behavior.tasks import State, Task
 from meu.risk import utilities
 
 NEVER = -1e6  # the value, as a share of the spread, of what is not allowed
@@ -76,22 +76,6 @@ def choice_values(setting: Setting, located: Sequence[Located], steps: int) -> T
     return Table(knots, np.concatenate(parts).reshape(-1, width, *map(len, knots.values())), state)
 
 
-def standard_form(task: Task, is_plain: bool) -> tuple[Task, list[int]]:
-    """A task with the same gains as shares of its spread, and the order that it has the options in.
-
-    True probabilities are unknown to the participant. With known payoffs and no attitude to risk,
-    which `is_plain` says, neither scale nor order matters, and two losses mirror two gains.
-    """
-    order = list(range(task.options))
-    if type(task) is not Gambles or not is_plain:
-        return task, order
-    losses = task.options <= 2 and max(map(max, task.payoffs)) <= 0
-    unit = -task.spread if losses else task.spread
-    payoffs = [[x / unit for x in option] for option in task.payoffs]
-    order.sort(key=lambda i: payoffs[i])
-    return Gambles([payoffs[i] for i in order]), order
-
-
 def _net_gains(
     form: Form,
     study: Study,
@@ -138,7 +122,7 @@ def solve_gains(
     forms: dict[Form, dict[State, int]] = {}
     members = []
     for own in located:
-        task, order = standard_form(own.task, is_plain)
+        task, order = own.task.in_shares() if is_plain else (own.task, [*range(own.task.options)])
         unit = own.task.spread if name == "cost" else 1.0
         form = Form(task, own.horizon, own.switch_cost / own.task.spread, unit)
         known, states = forms.setdefault(form, {}), own.states

@@ -56,6 +56,7 @@ class Task(Extensible):
 
     layout: ClassVar[str] = "draws"  # that of its logs, in meu.behavior.reading.paradigms
     fewest = 0
+    has_two_states = False  # whether a prior is the chances of two states, as of two urns
     possible: tuple[tuple[float, ...], ...] = ()  # each option's payoffs, if they may be secret
     attitude = "as each problem states"  # to risk, unless one is given
 
@@ -205,6 +206,13 @@ class Task(Extensible):
     def read_prior(self, prior: Any) -> Any:
         """The prior as a belief, where the task has a shorter way to give one."""
         return prior
+
+    def in_shares(self) -> tuple["Task", list[int]]:
+        """A task with the same gains as shares of its spread, and its order of these options.
+
+        Tasks with the same one share their solves, if payoffs are known and risk plays no part.
+        """
+        return self, list(range(self.options))
 
     # States and their values.
 

@@ -25,6 +25,7 @@ class Beads(Colours):
 
     _fields = ("majority", "right", "wrong", "horizon", "colours", "cost")
     layout = "beads"
+    has_two_states = True
     majority: float
 
     def __init__(

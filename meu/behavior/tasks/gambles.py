@@ -9,7 +9,7 @@ import numpy as np
 from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
 from meu._support.frozen import brief
-from meu.behavior.tasks.base import Sampler, Standard, State
+from meu.behavior.tasks.base import Sampler, Standard, State, Task
 from meu.behavior.tasks.shape import RATES
 from meu.beliefs import Beta, Dirichlet, as_belief
 from meu.problems.choice import Choice, Option
@@ -84,6 +84,16 @@ class Gambles(Standard):
             f"payoffs known; {brief(Beta(1, 1) if prior is None else prior)} for the rate of the "
             "larger of two, and a flat Dirichlet for more"
         )
+
+    def in_shares(self) -> tuple[Task, list[int]]:
+        """Neither scale, order nor true probabilities matter, and two losses mirror two gains."""
+        if type(self) is not Gambles:  # a subclass may pose another problem
+            return super().in_shares()
+        losses = self.options <= 2 and max(map(max, self.payoffs)) <= 0
+        unit = -self.spread if losses else self.spread
+        payoffs = [[x / unit for x in option] for option in self.payoffs]
+        order = sorted(range(self.options), key=lambda i: payoffs[i])
+        return Gambles([payoffs[i] for i in order]), order
 
     @property
     def start(self) -> State:
