@@ -153,7 +153,7 @@ def test_interpolation_keeps_the_corner_where_a_gain_reaches_its_floor():
 
 def test_like_problems_are_solved_once():
     tasks = [PAIR, Gambles([[-30], [-40, 0]]), Gambles([[4, 0], [3]], [[0.8, 0.2], [1]])]
-    assert len({solved.standard_form(task, True)[0] for task in tasks}) == 1
+    assert len({task.in_shares()[0] for task in tasks}) == 1
 
 
 def test_costs_too_low_to_solve_leave_the_default_grid(people, monkeypatch):
