@@ -32,8 +32,7 @@ class States:
 
     def __init__(self, task: Task) -> None:
         self.task, self.found = task, [task.start]
-        self._draws = [(0,) * task.options]  # from each option, which a state need not tell
-        self._places = {(task.start, self._draws[0]): 0}
+        self._places = {task.start: 0}
         self._moves: dict[tuple[int, int, float], int] = {}
 
     def after(self, place: int, option: int, outcome: float) -> int:
@@ -44,13 +43,10 @@ class States:
             if not math.isfinite(outcome):
                 raise ValueError("an outcome is a finite number")
             state = self.task.add(self.found[place], option, outcome)
-            before = self._draws[place]
-            draws = (*before[:option], before[option] + 1, *before[option + 1 :])
-            later = self._places.setdefault((state, draws), len(self.found))
+            later = self._places.setdefault(state, len(self.found))
             self._moves[place, option, outcome] = later
             if later == len(self.found):
                 self.found.append(state)
-                self._draws.append(draws)
         return later
 
     def among(self, places: Ints) -> tuple[list[State], Ints]:

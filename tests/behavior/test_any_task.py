@@ -94,8 +94,13 @@ def test_the_optimum_loses_nothing_also_from_a_file(name, tmp_path):
 
 @pytest.mark.parametrize("name", ["urns", "sure first", "words", "normal", "own task"])
 def test_any_task_is_fitted(name):
-    log = simulate("sequential", PROBLEMS[name], people=2, trials=6, rng=0)
-    assert np.isfinite(fit(log, "myopic").table["log_likelihood"]).all()
+    """At a fixed cost, the simulated people's own model explains them as well as chance does."""
+    log = simulate("softmax", PROBLEMS[name], people=1, trials=40, cost=0.01, rng=0)
+    own, chance = (
+        fit(log, model, fixed=fixed).table["log_likelihood"].sum()
+        for model, fixed in (("softmax", {"cost": 0.01}), ("geometric", None))
+    )
+    assert own > chance - 3
 
 
 @pytest.mark.parametrize(

@@ -218,13 +218,15 @@ class Task(Extensible):
 
     @property
     def start(self) -> State:
-        """The state before any draw."""
-        return tuple(feed.source.start for feed in self._shape.feeds)
+        """The state before any draw: each option's, then the draws, which those may not tell."""
+        return *(feed.source.start for feed in self._shape.feeds), *(0,) * self.options
 
     def add(self, state: State, option: int, outcome: float) -> State:
         """The state after one more draw. One that cannot occur raises ValueError."""
-        entry = self._shape.feeds[option].add(state[option], outcome)
-        return (*state[:option], entry, *state[option + 1 :])
+        later = list(state)
+        later[option] = self._shape.feeds[option].add(state[option], outcome)
+        later[self.options + option] += 1
+        return tuple(later)
 
     def check(self, option: int, outcome: float) -> None:
         """Raise ValueError for an outcome that a log of this task cannot hold."""
@@ -235,7 +237,8 @@ class Task(Extensible):
 
         No draw counts as a switch. What is not allowed at a state is worth minus infinity.
         """
-        values = policy.batch_action_values([x[0] for x in states] if self.options == 1 else states)
+        own = 0 if self.options == 1 else slice(self.options)
+        values = policy.batch_action_values([state[own] for state in states])
         return values[:, : self.choices], values[:, self.choices :]
 
     def choice_values(
