@@ -23,9 +23,10 @@ class Step(NamedTuple):
 
 
 class _Placed(tuple[Any, ...]):
-    """An episode's state, which knows its row even where the statistic does not tell the draws."""
+    """An episode's state, which knows its draws even where the statistic does not tell them."""
 
-    row: State
+    draws: int
+    statistic: Hashable
 
 
 class OwnSource(Source):
@@ -51,6 +52,10 @@ class OwnSource(Source):
         self._levels = [{self._number(belief.empty)}]
         self._horizon: int | None = None
         self.start = self.show((0, 0))
+
+    @property
+    def outcomes(self) -> tuple[Hashable, ...]:  # type: ignore[override]
+        return self.step(0).outcomes
 
     def within(self, horizon: int | None) -> "OwnSource":
         return self.changed(_horizon=horizon)
@@ -106,7 +111,7 @@ class OwnSource(Source):
         if named:
             raise TypeError(f"a state has no part named {next(iter(named))!r}")
         if len(state) == 1 and isinstance(state[0], _Placed):
-            return state[0].row
+            return state[0].draws, self._number(state[0].statistic)
         if len(state) == 1 and isinstance(state[0], tuple | list):
             state = tuple(state[0])
         statistic = state if isinstance(self.belief.empty, tuple) or len(state) != 1 else state[0]
@@ -130,7 +135,7 @@ class OwnSource(Source):
     def show(self, state: State) -> tuple[Any, ...]:
         statistic = self.statistics[int(state[1])]
         placed = _Placed(statistic if isinstance(statistic, tuple) else (statistic,))
-        placed.row = int(state[0]), int(state[1])
+        placed.draws, placed.statistic = int(state[0]), statistic
         return placed
 
     def cells(self, state: State) -> tuple[Any, ...]:
@@ -148,6 +153,10 @@ class OwnSource(Source):
             )
         later = self.belief.add(self.statistics[number], checks.number(f"draw {draw}", outcome))
         return self.show((n + 1, self._number(later)))
+
+    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> Any:
+        step = self.step(int(self.read(state)[1]))
+        return step.outcomes[rng.choice(len(step.chances), p=step.chances / step.chances.sum())]
 
     def posterior(self, state: State) -> Nodes:
         return Nodes(*map(np.copy, self.posterior_of(int(state[1]))))

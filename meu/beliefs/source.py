@@ -59,6 +59,7 @@ class Source(ABC):
     start: tuple[Any, ...] = (0, 0)  # the same, as users write it
     counted: tuple[int, ...] = (0,)  # the columns that sum to the number of draws
     names: tuple[str, ...] = ()  # of the columns
+    outcomes: tuple[Hashable, ...] = ()  # as `observe` takes them, where they can be listed
     truth_name = "truth"  # another name for the argument `truth`
     takes_batches = False  # whether a `size` may be above 1
     is_exchangeable = True  # whether draws are alike given the unknown, which all bounds assume
@@ -91,6 +92,11 @@ class Source(ABC):
     @abstractmethod
     def observe(self, state: tuple[Any, ...], outcome: Any, draw: int) -> tuple[Any, ...]:
         """A user's state after one more outcome, which is that of draw number `draw`."""
+
+    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> Any:
+        """A random outcome of the next draw, at a user's state."""
+        outcomes, chances = self.outlook(np.array([self.read(state)], np.float64))
+        return rng.choice(outcomes[0], p=chances[0] / chances[0].sum())
 
     def posterior(self, state: State) -> Any:
         return self.belief.update(*self.show(state))
@@ -231,7 +237,6 @@ class ContinuousSource(Source):
 class CountSource(Source):
     """A state is how often each of a few outcomes was drawn, and an outcome is its column."""
 
-    outcomes: tuple[Hashable, ...]
     payoffs: Floats  # of each column
 
     def _set_outcomes(self, outcomes: tuple[Hashable, ...]) -> None:
@@ -251,6 +256,9 @@ class CountSource(Source):
         if not self.is_open:
             self.read(later)  # refuses what the prior rules out
         return later
+
+    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> Any:
+        return self.outcomes[int(super().sample(state, rng))]
 
     def outlook(self, states: Floats, size: int = 1, truth: Any = None) -> Outlook:
         columns = np.arange(float(len(self.root)))[None]

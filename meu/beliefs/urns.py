@@ -139,6 +139,16 @@ class OpenUrnSource(UrnSource):
     def read_truth(self, truth: Any) -> Floats:
         return self._row(*self._by_payoff(truth, True))
 
+    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> float:
+        later = self.belief.observe(*self._by_payoff((state,), False))
+        weights = np.append(later.counts, later.unseen)
+        place, unseen = rng.choice(len(weights), p=weights / weights.sum()), later.unseen_payoffs
+        if place < len(later.payoffs):
+            return float(later.payoffs[place])
+        if isinstance(unseen, tuple):
+            return float(rng.choice(unseen))
+        return float(Distribution("unseen_payoffs", unseen).ppf(rng.random()))
+
     def posterior(self, state: State) -> Any:
         return self.belief.observe(self.payoffs, state[: len(self.payoffs)])
 
