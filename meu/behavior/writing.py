@@ -58,7 +58,8 @@ def log_table(log: "Log") -> pd.DataFrame:
     draws.insert(0, "draw", (draws.groupby(level=0).cumcount() + 1).astype("Int64"))
     kinds = pd.DataFrame({"task": places[draws.index], "option": draws["option"].to_numpy()})
     options, outcomes = np.empty(len(draws), object), draws["outcome"].to_numpy(object)
-    for (place, option), lines in kinds.groupby(["task", "option"]).indices.items():
+    for lines in kinds.groupby(["task", "option"]).indices.values():
+        place, option = kinds.iloc[lines[0]].tolist()
         task = used.get(place)
         options[lines] = (
             _LETTERS[option] if task is None else task.option_names[task.places[option]]

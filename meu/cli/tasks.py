@@ -25,12 +25,13 @@ _READERS: dict[str, Callable[[Any], Any]] = {"distribution": hypotheses.reader("
 
 def build(typed: str) -> "Task":
     behavior = frames.behavior()
+    task: Task
     if not typed.lower().endswith(".toml"):
         parts = {
             kind: Part(getattr(behavior, name), tuple(keys), readers=_READERS)
             for kind, (name, *keys) in _KINDS.items()
         }
-        task: Task = Parts("task", parts).build(typed)
+        task = Parts("task", parts).build(typed)
         return task
     (job,) = jobs.load([typed], {})
     job.note_unused(job.settings.keys() - {"horizon"}, "it is no part of a task")

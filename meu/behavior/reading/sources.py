@@ -62,7 +62,7 @@ class Files:
             return table.renaming("outcome", table.free_name("outcome"))
         return evidence.with_outcome(table, context)
 
-    def beside(self, argument: str, given: Sources) -> Table:
+    def beside(self, argument: str, given: object) -> Table:
         sources = _as_list(given)
         if len(sources) not in (1, len(self.sources)):
             raise ValueError(

@@ -57,7 +57,8 @@ class Bandit(Gambles):
             rates = tuple(checks.array("rates", listed, 1, 0, 1).tolist())
             if len(rates) != arms:
                 raise ValueError(f"rates must have one for each of {arms} arms, got {brief(rates)}")
-        super().__init__([[reward, 0]] * arms, rates and [[rate, 1 - rate] for rate in rates])
+        chances = None if rates is None else [[rate, 1 - rate] for rate in rates]
+        super().__init__([[reward, 0]] * arms, chances)
         self._set(arms=arms, pulls=pulls, rates=rates, reward=reward)
         self._set(horizon=pulls, fewest=pulls, possible=())
 
@@ -75,7 +76,7 @@ class Bandit(Gambles):
 
     def action_values(self, policy: Any, states: Sequence[State]) -> tuple[Floats, Floats]:
         choosing, drawing = super().action_values(policy, states)
-        return np.where(np.isfinite(drawing).any(axis=1)[:, None], -np.inf, choosing), drawing
+        return np.where(np.isfinite(drawing).any(axis=1, keepdims=True), -np.inf, choosing), drawing
 
     def choice_values(
         self, states: Sequence[State], prior: Any = None, risk: Risk | None = None

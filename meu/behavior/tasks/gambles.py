@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Gambles(Standard):
     success. `possible` leaves out such a 0. A lone option is set against a sure 0.
     """
 
-    _fields = ("payoffs", "probabilities")
+    _fields: ClassVar[tuple[str, ...]] = ("payoffs", "probabilities")
     payoffs: tuple[tuple[float, ...], ...]
     probabilities: tuple[tuple[float, ...], ...] | None
     possible: tuple[tuple[float, ...], ...]

@@ -66,7 +66,7 @@ class NormalOptions(Standard):
         return lambda _, at: rng.normal(np.take(self.means, at), np.take(self.sds, at))
 
     def columns(self) -> dict[str, Any]:
-        columns = {}
+        columns: dict[str, float] = {}
         for letter, mean, sd in zip(self.option_names, self.means, self.sds, strict=False):
             columns |= {f"mean{letter}": mean, f"sd{letter}": sd}
         return columns | {"prior_mean": self.prior_mean, "prior_sd": self.prior_sd}

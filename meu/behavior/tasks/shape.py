@@ -104,7 +104,8 @@ def changed(problem: Any, **terms: Any) -> Any:
     terms = {name: x for name, x in terms.items() if x is not None}
     if not terms:
         return problem
-    shape, own = Shape(problem), {"cost": None} if "cost" in terms else {}
+    shape = Shape(problem)
+    own: dict[str, Belief | None] = {"cost": None} if "cost" in terms else {}
     if "prior" in terms:
         own["belief"] = prior = as_belief(terms.pop("prior"))
         new = prior.source()

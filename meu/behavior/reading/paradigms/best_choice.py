@@ -57,15 +57,16 @@ class BestChoiceParadigm(SamplingParadigm):
         given = with_settings(heads, trials.given, columns, _NEEDED, _task, context)
         trials = sequences.unrolled(replace(trials, given=given))
         if trials.rows is not None and trials.trial is not None and trials.sizes is not None:
+            sizes = trials.sizes
             if "choice" in heads:
-                sizes = _positions(heads, trials.rows, trials.sizes)
+                sizes = _positions(heads, trials.rows, sizes)
                 place = np.arange(len(trials.trial)) - np.searchsorted(trials.trial, trials.trial)
                 seen = place < sizes[trials.trial]
                 rows, trial = trials.rows.take(seen), trials.trial[seen]
                 trials = replace(trials, rows=rows, trial=trial, sizes=sizes)
-            elif "sample_size" not in heads and len(set(trials.sizes.tolist())) == 1:
+            elif "sample_size" not in heads and np.ptp(sizes) == 0:
                 sign = "every trial has as many values as the others"
-                evidence.check_no_sample_size(heads, trials.sizes[0], sign, context)
+                evidence.check_no_sample_size(heads, sizes[0], sign, context)
         if trials.sizes is not None and not trials.sizes.all():
             heads.fail(int(trials.sizes.argmin()), "subject", "the trial has no value to take")
         return replace(super().read(trials, context), columns=tuple(columns.values()))

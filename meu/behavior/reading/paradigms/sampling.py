@@ -36,7 +36,7 @@ class SamplingParadigm(Paradigm):
         if rows is not None and trial is not None:
             if any(each.options > 1 for each in tasks):
                 require(rows, "option")
-            option = np.zeros(len(rows), np.int64)
+            option: Ints = np.zeros(len(rows), np.int64)
             if "option" in rows:
                 option = _among_drawn(rows, numbers["option"], tasks, task[trial])
             found = outcomes.read(rows, option, tasks, task[trial], context)
