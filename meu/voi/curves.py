@@ -34,7 +34,7 @@ class Curve:
         found = [self.estimate(n) if n else (0, 0, 0) for n in distinct.tolist()]
         table = np.array(found, np.float64).reshape(-1, 3)
         table[:, 0] = rising(table[:, 0].clip(0, self.evppi))
-        return table.take(places.reshape(sizes.shape), axis=0)
+        return np.asarray(table[places.reshape(sizes.shape)])
 
 
 def rising(values: Floats) -> Floats:

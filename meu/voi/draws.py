@@ -253,8 +253,7 @@ class Draws(Source):
         chances *= chances > self._negligible * chances.max(axis=1, keepdims=True)
         chances /= chances.sum(axis=1, keepdims=True)
         used = np.flatnonzero(chances.any(axis=0))
-        codes, chances, places = (x.take(used, axis=1) for x in (codes, chances, places))
-        return Ahead(codes, chances, each, places)
+        return Ahead(codes.take(used, 1), chances.take(used, 1), each, places.take(used, 1))
 
     def aheads(
         self, states: Floats, size: int, truth: Floats | None = None
