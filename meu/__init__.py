@@ -43,6 +43,7 @@ _LAZY_NAMES = {
     "AbsoluteLoss": "meu.utilities",
     "Admissibility": "meu.decisions",
     "Approximation": "meu.approximation",
+    "BoundaryTable": "meu.protocol",
     "BoundedValues": "meu.solvers.bounded",
     "Choice": "meu.problems.choice",
     "ChoiceSurface": "meu.design.choice_surface",
@@ -66,6 +67,7 @@ _LAZY_NAMES = {
     "MonotoneReport": "meu.monotone",
     "MyopicSolver": "meu.solvers",
     "Option": "meu.problems.choice",
+    "OperatingCharacteristics": "meu.protocol",
     "Outcomes": "meu.policy",
     "Policy": "meu.policy",
     "PowerUtility": "meu.risk",
@@ -123,6 +125,7 @@ if _typing.TYPE_CHECKING:
     from meu.problems import HypothesisTest, Problem
     from meu.problems.choice import Choice, Option
     from meu.problems.stopping import StoppingProblem
+    from meu.protocol import BoundaryTable, OperatingCharacteristics
     from meu.risk import ExponentialUtility, LossAverse, PowerUtility
     from meu.solvers import FixedSampleSolver, MyopicSolver, SequentialSolver
     from meu.solvers.bounded import BoundedValues, bounded_values
@@ -163,6 +166,7 @@ __all__ = [
     "Approximation",
     "Belief",
     "Beta",
+    "BoundaryTable",
     "BoundedValues",
     "Choice",
     "ChoiceSurface",
@@ -192,6 +196,7 @@ __all__ = [
     "MonotoneReport",
     "MyopicSolver",
     "Normal",
+    "OperatingCharacteristics",
     "Option",
     "Outcomes",
     "Policy",

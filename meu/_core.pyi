@@ -422,8 +422,11 @@ def strip_arrivals(
 class Episode:
     def _repr_html_(self) -> str: ...
     def observe(self, outcome: Any, option: Hashable | None = None) -> None: ...
+    def observe_batch(self, *seen: Any) -> None: ...
     def reset(self) -> None: ...
     def should_stop(self) -> bool: ...
+    @property
+    def next_batch(self) -> int: ...
     @property
     def policy(self) -> Any: ...
     @property
@@ -564,7 +567,13 @@ def choice_information(
 
 class StepEpisode(Episode):
     def __init__(
-        self, policy: object, step: object, starts: tuple[object, ...], *, options: object = None
+        self,
+        policy: object,
+        step: object,
+        starts: tuple[object, ...],
+        finish: object = None,
+        *,
+        options: object = None,
     ) -> None: ...
 
 class ChosenBatchSweep:

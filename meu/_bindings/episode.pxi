@@ -52,8 +52,9 @@ cdef double checked_number(value, int64_t draw) except? -1:
 cdef class Episode:
     """One run of a policy, a draw at a time. Get one from `policy.start()`.
 
-    `observe`, `reset` and `should_stop` are methods, and all else is a property. Draws may go on
-    after the policy would stop, up to the horizon. Give each thread an episode of its own.
+    `observe`, `observe_batch`, `reset` and `should_stop` are methods, and all else is a property.
+    Draws may go on after the policy would stop, up to the horizon. Give each thread an episode of
+    its own.
     """
 
     cdef readonly object policy
@@ -66,6 +67,7 @@ cdef class Episode:
     cdef dict arms        # by label and by place
     cdef int last_arm
     cdef int next_arm     # UNSETTLED until it is asked for
+    cdef bint is_amid     # draws that came together, whose order is not known
 
     def __cinit__(self, policy, *parts, options=None):
         """For a choice, `options` has the labels of all, and the places of the arms."""
@@ -114,6 +116,33 @@ cdef class Episode:
         self.n += 1
         self.last_arm, self.next_arm = arm, UNSETTLED
 
+    def observe_batch(self, *seen):
+        """observe_batch(*seen)
+
+        Take many draws at once, written as the state that they alone would give: `(12, 8)` for a
+        `Beta`, `(n, mean)` for a `Normal`, and in a choice an entry, or None, for each option.
+        Where a state is not made of counts or sums, give a list of the outcomes, or a mapping from
+        each to its count. An error leaves the episode as it was.
+        """
+        cdef int arm
+        cdef int64_t times, _draw
+        repeats = self.policy._rule.process.read_batch(seen)
+        end = self.n + sum([repeat[2] for repeat in repeats])
+        if 0 <= self.horizon < end:
+            raise ValueError(f"the batch ends with draw {end}, past the horizon of {self.horizon}")
+        before = self.n, self.last_arm, self.snapshot()
+        try:
+            for arm, outcome, times in repeats:
+                for _draw in range(times):
+                    self.take(outcome, arm)
+                    self.n += 1
+                    self.last_arm, self.next_arm, self.is_amid = arm, UNSETTLED, True
+        except BaseException:
+            self.__setstate__(before)
+            raise
+        finally:
+            self.is_amid = False
+
     cdef int arm_of(self, option) except -1:
         cdef int arm
         for arm in range(min(len(self.labels), 4)):
@@ -161,6 +190,13 @@ cdef class Episode:
         """The option to draw from, or None to stop. Outside a choice, the only option is 0."""
         cdef int arm = self.settle()
         return None if arm == NO_ARM else self.labels[arm]
+
+    @property
+    def next_batch(self):
+        """The draws from each option until the next look, or 0 to stop."""
+        if self.settle() == NO_ARM:
+            return 0
+        return 1 if self.policy.looks is None else self.ask("next_batch")
 
     @property
     def last(self):

@@ -25,8 +25,8 @@ class Display(NamedTuple):
     tables: Sequence[Table]
     notes: Sequence[str] = ()
 
-    def as_text(self) -> str:
-        parts = [text.table(_cells(table), "  ") for table in self.tables]
+    def as_text(self, whole: bool = False) -> str:
+        parts = [text.table(x.rows if whole else _cells(x), "  ") for x in self.tables]
         if self.notes:
             lines = (textwrap.fill(text.cell(note), _NOTE_WIDTH) for note in self.notes)
             parts.append("\n".join(lines))

@@ -187,6 +187,9 @@ class FiniteSource(CountSource):
             raise ValueError(f"state {brief(truth)} can give counts that the prior rules out")
         return chances
 
+    def unknown(self, truth: Any) -> Hashable:
+        return self.belief.state_names[self.belief.state_index(truth)]
+
     def reader(self) -> _core.Outcomes:
         columns = {name: j for j, name in enumerate(self.outcomes)}
         if not any(isinstance(name, int | float) for name in self.outcomes):

@@ -113,6 +113,11 @@ class GammaSource(ContinuousSource):
     def observe(self, state: tuple[Any, ...], outcome: Any, draw: int) -> tuple[Any, ...]:
         return state[0] + 1, state[1] + checks.count(f"draw {draw}", outcome, 0, 2**53)
 
+    def repeats(self, *seen: Any) -> list[tuple[Any, int]]:
+        n, total = map(int, self.read(*seen))
+        each, more = divmod(total, max(n, 1))
+        return [(each + 1, more), (each, n - more)]
+
     def read_truth(self, truth: Any) -> float:
         return checks.number("mean", truth, 0, MOST_MEAN)
 

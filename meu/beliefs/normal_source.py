@@ -48,6 +48,10 @@ class NormalSource(Source):
         later = self.posterior(state)
         return float(rng.normal(later.mean, math.hypot(later.sd, later.noise_sd)))
 
+    def repeats(self, *seen: Any) -> list[tuple[Any, int]]:
+        n, mean = self.read(*seen)
+        return [(mean, int(n))]
+
     def read_truth(self, truth: Any) -> float:
         return checks.number("mean", truth)
 
@@ -102,8 +106,8 @@ class NormalSource(Source):
         prior, seen = belief.mean - self.offset, states[:, 1] - self.offset
         return np.asarray(belief.left(n) * prior + belief.learned(n) * seen)
 
-    def true_mean(self, truth: float) -> float:
-        return float(self.means(np.array([[_ENDLESS, truth]]))[0])
+    def means_under(self, states: Floats, truth: Any) -> Floats:
+        return np.full(len(states), truth - self.offset)
 
     def gains(self, states: Floats, size: int, rivals: Floats) -> Floats:
         steps = self._steps(states[:, 0], size)
@@ -176,6 +180,13 @@ class RiskyNormalSource(NormalSource):
 
     def means(self, states: Floats) -> Floats:
         return np.asarray(self._moments(states)[0])
+
+    def means_under(self, states: Floats, truth: Any) -> Floats:
+        width = 2.0 ** math.floor(math.log2(self.belief.noise_sd))
+        panels = [self._panel(width, math.floor(truth / width) + i) for i in range(-20, 21)]
+        payoffs, weights, worths = np.hstack(panels)
+        weights = weights * np.exp(-0.5 * ((payoffs - truth) / self.belief.noise_sd) ** 2)
+        return np.full(len(states), weights @ (worths - self.offset) / weights.sum())
 
     def doubts(self, states: Floats) -> Doubts:
         """No functions of two normal payoffs are more correlated than the payoffs are."""

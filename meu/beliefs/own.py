@@ -214,6 +214,10 @@ class OwnSource(Source):
             return Nodes(values[0][None], np.array(weights)[places])
         return Nodes(_padded(values, "edge")[places], _padded(weights)[places])
 
+    def means_under(self, states: Floats, truth: Any) -> Floats:
+        terms = self.next_payoffs(states).outcomes * self.outlook(states, 1, truth).chances
+        return np.asarray(terms.sum(axis=1))
+
     def next_payoffs(self, states: Floats) -> Outlook:
         numbers, places = _distinct(states)
         steps = list(map(self.step, numbers))

@@ -117,6 +117,9 @@ class RateSource(CountSource):
         self.belief.check_possible(int(rate > 0), int(rate < 1))
         return np.array([rate, 1 - rate])
 
+    def unknown(self, truth: Any) -> Any:
+        return truth
+
     def reader(self) -> _core.Outcomes:
         allows = self.belief.allows
         supports = None if allows(1, 1) else np.diag([allows(1, 0), allows(0, 1)])

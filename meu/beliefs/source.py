@@ -8,14 +8,16 @@ import copy
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from meu import _core
+from meu._support import checks, labels
 from meu._support.arrays import Floats, Ints
+from meu._support.frozen import brief
 
 State = tuple[float, ...]
 Worth = Callable[[Floats], Floats]  # from outcomes to their utilities
@@ -98,6 +100,23 @@ class Source(ABC):
         outcomes, chances = self.outlook(np.array([self.read(state)], np.float64))
         return rng.choice(outcomes[0], p=chances[0] / chances[0].sum())
 
+    def repeats(self, *seen: Any) -> Iterable[tuple[Any, int]]:
+        """Outcomes, each with how many times, that give what a batch showed."""
+        if len(seen) != 1 or isinstance(seen[0], str) or not isinstance(seen[0], Iterable):
+            raise TypeError(
+                "a batch must be one list of outcomes here, or a mapping from each to its count, "
+                f"got {brief(seen)}"
+            )
+        if (counts := labels.keyed("a batch", seen[0])) is None:
+            return [(outcome, 1) for outcome in seen[0]]
+        if not self.is_exchangeable:
+            raise TypeError(f"with {self.belief} the order may matter, so give a list of outcomes")
+        return [(outcome, checks.count("a count", times)) for outcome, times in counts.items()]
+
+    def statistic(self, states: Floats) -> tuple[str, Floats] | None:
+        """The name and the values of the one number to read at a look, if one is enough."""
+        return None if self.axis is None else (self.names[self.axis], states[:, self.axis])
+
     def posterior(self, state: State) -> Any:
         return self.belief.update(*self.show(state))
 
@@ -149,10 +168,18 @@ class Source(ABC):
         worths, chances = self.next_payoffs(states)
         return np.asarray((worths * chances).sum(axis=1))
 
+    def means_under(self, states: Floats, truth: Any) -> Floats:
+        """The same, under a truth."""
+        outcomes, chances = self.outlook(states, 1, truth)
+        return np.asarray((self.worth_of(outcomes) * chances).sum(axis=1))
+
+    def unknown(self, truth: Any) -> Any:
+        """The value that a utility takes, from a user's true parameters."""
+        return self.read_truth(truth)
+
     def true_mean(self, truth: Any) -> float:
         """The mean payoff of the first draw, under a truth."""
-        root = np.array([self.root], np.float64)
-        return float(self.next_payoffs(root).outcomes[0] @ self.outlook(root, 1, truth).chances[0])
+        return float(self.means_under(np.array([self.root], np.float64), truth)[0])
 
     def later_means(self, states: Floats, size: int = 1) -> Outlook:
         """The mean payoff that each outcome of `outlook` would leave."""
@@ -260,6 +287,15 @@ class CountSource(Source):
     def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> Any:
         return self.outcomes[int(super().sample(state, rng))]
 
+    def repeats(self, *seen: Any) -> Iterable[tuple[Any, int]]:
+        return zip(self.outcomes, map(int, self.read(*seen)), strict=True)
+
+    def statistic(self, states: Floats) -> tuple[str, Floats] | None:
+        if len(self.root) != 2:
+            return None
+        name = "successes" if self.outcomes == (1, 0) else f"count of {self.outcomes[0]}"
+        return name, states[:, 0]
+
     def outlook(self, states: Floats, size: int = 1, truth: Any = None) -> Outlook:
         columns = np.arange(float(len(self.root)))[None]
         if truth is None:
@@ -277,6 +313,9 @@ class CountSource(Source):
 
     def next_payoffs(self, states: Floats) -> Outlook:
         return Outlook(self.worths[None], self.predictive(states))
+
+    def means_under(self, states: Floats, truth: Any) -> Floats:
+        return np.asarray(self.outlook(states, 1, truth).chances @ self.worths)
 
     def payoff_range(self) -> tuple[float, float]:
         return float(self.worths.min()), float(self.worths.max())

@@ -1,6 +1,7 @@
 """The draws from a Dirichlet belief, which are those from a Polya urn."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +40,10 @@ class UrnSource(CountSource):
         if len(self.belief.payoffs) == 2 and np.isscalar(truth):
             truth = (rate := checks.number("a rate", truth, 0, 1)), 1 - rate
         return np.asarray(self.belief.read_chances(truth))
+
+    def unknown(self, truth: Any) -> float:
+        """The mean payoff."""
+        return float(self.read_truth(truth) @ self.payoffs)
 
     def reader(self) -> _core.Outcomes | _core.OpenOutcomes:
         return _core.Outcomes(self.outcomes, {name: j for j, name in enumerate(self.outcomes)})
@@ -148,6 +153,9 @@ class OpenUrnSource(UrnSource):
         if isinstance(unseen, tuple):
             return float(rng.choice(unseen))
         return float(Distribution("unseen_payoffs", unseen).ppf(rng.random()))
+
+    def repeats(self, *seen: Any) -> Iterable[tuple[Any, int]]:
+        return zip(*(x.tolist() for x in self.belief.read_payoffs(*seen)), strict=True)
 
     def posterior(self, state: State) -> Any:
         return self.belief.observe(self.payoffs, state[: len(self.payoffs)])

@@ -35,6 +35,10 @@ def _unseen_payoffs(given: Any) -> Any:
     return given if isinstance(given, list) else hypotheses.reader("unseen_payoffs")(given)
 
 
+def _belief_or_weights(given: Any) -> Any:
+    return given if isinstance(given, list) else BELIEFS.build(given)
+
+
 def _parts(what: str, base: type, typed: dict[str, Part]) -> Parts:
     """Any other kind of this class is typed under its name in files, with arguments in order."""
     listed = {part.make for part in typed.values()}
@@ -62,6 +66,7 @@ BELIEFS = _parts(
             gathers=True,
             readers={"unseen_payoffs": _unseen_payoffs},
         ),
+        "lot": Part(meu.Lot, ("size", "prior"), readers={"prior": _belief_or_weights}),
         "finite": Part(
             meu.Finite,
             ("prior", "likelihood"),

@@ -7,10 +7,11 @@ import meu
 from meu._support.frozen import brief
 from meu.cli import spec
 from meu.cli.parts import Part
+from meu.processes.terms import Terms
 
 KIND = "choice"
 # In TOML, a line added at the end of a file falls into its last option.
-_OUTER_KEYS = ("title", "switch_cost", "risk", *spec.SETTINGS)
+_OUTER_KEYS = ("title", "switch_cost", "risk", *Terms._fields, *spec.SETTINGS)
 
 
 def _sure(sure: float, name: str | None = None) -> meu.Option:

@@ -10,13 +10,15 @@ from meu._support.frozen import brief
 from meu.cli import choices, files, hypotheses, output, shorthand, spec
 from meu.cli.catalog import DEFAULT_PROBLEM, PROBLEMS
 from meu.cli.spec import SETTINGS, Spec
+from meu.processes.looks import BEST
+from meu.processes.terms import Terms
 
 S = TypeVar("S")
 
 # What these kinds of problem can use; the others can use every setting.
 _USABLE = {
     "table": ("tol", "max_memory"),  # it is exact, and holds little more than it was given
-    hypotheses.OPTIMAL: ("horizon", "tol", "max_memory"),
+    hypotheses.OPTIMAL: ("horizon", "tol", "max_memory", "looks"),
     hypotheses.WALD: ("horizon", "tol"),
 }
 
@@ -37,6 +39,13 @@ class Job:
         if spec.fold(str(given.get("lookahead"))) == "batch":
             given |= {"lookahead": 1, "batch": True}
         return make(**given)
+
+    def best_rule(self) -> str | None:
+        """Of those that were solved."""
+        if "sequential" in self.solved:
+            return "sequential"
+        rules = [rule for rule in ("fixed", "myopic") if rule in self.solved]
+        return max(rules, key=lambda rule: self.solved[rule].value, default=None)
 
     def note_unused(self, keys: Collection[str], reason: str) -> None:
         """A file serves several commands, so a key that one cannot use is named, not refused."""
@@ -81,12 +90,16 @@ def _setting(key: str, value: Any) -> Any:
     spec.refuse_booleans(key, value)
     if isinstance(value, str) and spec.fold(value) == "none":
         return None
+    if key == "looks" and isinstance(value, str):
+        if spec.fold(value) == BEST:
+            return BEST
+        return shorthand.values(value) if "," in value else value
     return shorthand.byte_count(key, value) if key == "max_memory" else value
 
 
 def _refuse_misplaced(given: Spec, known: list[str]) -> None:
     """In TOML, a line added at the end of a file falls into its last table."""
-    outer = {spec.fold(key) for key in known if key in ("title", "cost", *SETTINGS)}
+    outer = {spec.fold(key) for key in known if key in ("title", "cost", *Terms._fields, *SETTINGS)}
     for name, table in given.items():
         if isinstance(table, dict) and spec.fold(name) in map(spec.fold, known):
             for key in table:

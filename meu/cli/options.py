@@ -19,6 +19,12 @@ _FLAGS = {
     "max_memory": ("SIZE", "Such as 500MB or 2GiB.  [default: half the machine's]"),
     "lookahead": ("K", "Draws that the myopic rule looks ahead, or batch.  [default: 1]"),
     "switch_cost": ("COST", "For a choice: of a draw from another option than the last."),
+    "looks": ("LOOKS", "When the rule may stop: every N draws | N1,N2,... | best."),
+    "setup_cost": ("COST", "Paid once, with the first draw."),
+    "look_cost": ("COST", "Paid at the start of each batch."),
+    "population": ("N", "The units in all, for each of which the payoffs count; or inf."),
+    "draws_pay": ("BOOL", "Whether a unit that is drawn earns its payoff.  [default: true]"),
+    "discount": ("D", "The weight of each unit, against the one before.  [default: 1]"),
 }
 
 

@@ -42,6 +42,9 @@ class Part:
         given = spec.checked(pairs, self.parameters)
         spec.require(given, [key for key, p in self.parameters.items() if p.default is p.empty])
         for key, value in given.items():
+            if isinstance(self.parameters[key].default, bool):
+                given[key] = shorthand.truth_value(key, value)
+                continue
             spec.refuse_booleans(key, value)
             if key in self.readers:
                 given[key] = self.readers[key](value)

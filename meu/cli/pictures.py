@@ -81,6 +81,9 @@ def of_job(job: Job) -> Row:
         panels.append(partial(meu.plot.choice_slice, rule))
     if rule is not None:
         panels.append(partial(meu.plot.sample_sizes, rule, fixed=design))
+    if (table := job.solved.get("operating_characteristics")) is not None:
+        measure = "acts" if table.acts else "expected_samples"
+        panels.append(partial(meu.plot.operating_characteristic, table, measure=measure))
     return title(job), panels
 
 

@@ -14,10 +14,10 @@ class RuleFiles(NamedTuple):
     up_to: int | None
     action_values: bool
 
-    def check(self, jobs: Sequence[Job], rules: Collection[str]) -> None:
+    def check(self, jobs: Sequence[Job], rules: Collection[str], has_boundaries: bool) -> None:
         """Refuse what is bound to fail, before a long solve."""
-        if self.export is None and self.up_to is not None:
-            raise ValueError("--up-to goes with --export")
+        if self.export is None and self.up_to is not None and not has_boundaries:
+            raise ValueError("--up-to goes with --export or --boundaries")
         is_script = self.export is not None and is_module("--export", self.export)
         if self.action_values and not is_script:
             raise ValueError("--action-values goes with --export of a .js or .mjs module")

@@ -45,6 +45,19 @@ def value(typed: str) -> Any:
     return typed
 
 
+def values(typed: str) -> list[Any]:
+    """A list, whose outer brackets may be left out."""
+    items = [value(part) for part in _split(typed)]
+    return items[0] if len(items) == 1 and isinstance(items[0], list) else items
+
+
+def truth_value(name: str, given: Any) -> bool:
+    words = {"true": True, "yes": True, "false": False, "no": False}
+    if (word := str(given).strip().lower()) not in words:
+        raise TypeError(f"{name} must be true or false, got {brief(given)}")
+    return words[word]
+
+
 def byte_count(name: str, size: Any) -> Any:
     """Read a size such as `500MB` or `2GiB`. Anything but text is left as it is."""
     if not isinstance(size, str):

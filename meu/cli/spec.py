@@ -10,7 +10,7 @@ from meu import ProblemTooLarge
 from meu._support.frozen import brief
 
 Spec = dict[str, Any]
-SETTINGS = ("horizon", "tol", "max_memory", "lookahead", "runs")
+SETTINGS = ("horizon", "tol", "max_memory", "lookahead", "runs", "looks", "truths")
 
 
 def fold(name: str) -> str:

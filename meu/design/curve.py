@@ -20,7 +20,9 @@ from meu.design import acts
 from meu.design.prices import Prices
 from meu.design.search import Appraiser, Line, Search, looks_line, preferred
 from meu.models.base import Model
-from meu.processes.process import Process
+from meu.processes.accounts import Ends
+from meu.processes.process import Process, Truth
+from meu.protocol.samples import sample_ends
 
 
 class Plan(NamedTuple):
@@ -58,6 +60,12 @@ class Curve(ABC):
 
     def best_acts(self, sizes: tuple[int, ...]) -> acts.Acts:
         return acts.by_outcome(self.process, sizes, self.max_memory)
+
+    def ends(
+        self, process: Process, sizes: tuple[int, ...], truth: Truth
+    ) -> tuple[Ends, Approximation | None]:
+        """How the sample ends under a truth, which `process` has read."""
+        return sample_ends(process, sizes, truth, self.max_memory)
 
 
 class InformationCurve(Curve):

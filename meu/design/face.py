@@ -13,6 +13,11 @@ from meu.beliefs.source import splits
 from meu.design.acts import Acts, by_option
 from meu.design.curve import Curve, Plan
 from meu.problems import SamplingProblem
+from meu.processes.accounts import Accounts
+from meu.processes.process import Process, Truth
+from meu.protocol import BoundaryTable, OperatingCharacteristics
+from meu.protocol.boundaries import tabulate
+from meu.protocol.characteristics import QUANTILES, Course, characteristics
 from meu.result import Result
 
 
@@ -185,6 +190,46 @@ class Design(Result):
         if sizes.ndim != 1:
             raise ValueError(f"n must be the size of one sample, got shape {np.shape(n)}")
         return self._curve.best_acts(tuple(sizes.tolist()))
+
+    def operating_characteristics(
+        self, truths: Any, quantiles: ArrayLike = QUANTILES
+    ) -> OperatingCharacteristics:
+        """The chance of each act, the draws and the regret, at each of several truths.
+
+        Parameters
+        ----------
+        truths : list or mapping
+            Each is a `truth`; see `Policy`. A mapping's keys name them, or place them on a plot.
+        quantiles : list of float, default (0.05, 0.5, 0.95)
+            Of the number of draws.
+
+        Returns
+        -------
+        OperatingCharacteristics
+            It is exact, unless it says that it is not.
+        """
+        curve, sizes = self._curve, self._plan.sizes
+        n = sum(sizes)
+
+        def follow(process: Process, truth: Truth, accounts: Accounts | None) -> Course:
+            limits.require_memory(f"a row of {n + 1:,} chances", 32.0 * n, curve.max_memory)
+            (ends, approximation), value = curve.ends(process, sizes, truth), math.nan
+            if accounts is not None:
+                value = accounts.of_sample(sizes) + accounts.of_acts(ends, n)
+            return Course(np.append(np.zeros(n), 1.0), ends.choices(), value, approximation)
+
+        return characteristics(self.problem, curve.process, follow, truths, quantiles)
+
+    def boundary_table(self) -> BoundaryTable:
+        """The counts at which to take each act, after the best sample; see `Policy.boundary_table`.
+
+        Returns
+        -------
+        BoundaryTable
+        """
+        return tabulate(
+            self._curve.process, [self._plan.sizes], lambda x: np.zeros(len(x), int), False
+        )
 
     def _title(self) -> str:
         return f"Best fixed sample for {self.problem}"

@@ -47,7 +47,7 @@ class ChoiceModel(Model):
         self.noise = 32 * EPSILON * self.scale + inherited + 1e-290
         self.drift = self.scale * max((source.drift for source in live), default=0.0)
 
-    def _own(self, states: Floats, arm: int) -> Floats:
+    def own(self, states: Floats, arm: int) -> Floats:
         start = sum(len(source.root) for source in self.sources[:arm])
         return states[:, start : start + len(self.sources[arm].root)]
 
@@ -60,7 +60,7 @@ class ChoiceModel(Model):
         return means
 
     def draw_payoffs(self, states: Floats, arm: int) -> Floats:
-        return self.sources[arm].means(self._own(states, arm))
+        return self.sources[arm].means(self.own(states, arm))
 
     def gains(self, states: Floats, arm: int, size: int) -> Floats | None:
         if not self.sources[arm].is_exchangeable:  # its mean may drift
@@ -69,7 +69,7 @@ class ChoiceModel(Model):
         for other in range(len(self.sources)):
             if other != arm:
                 rivals = np.maximum(rivals, self.draw_payoffs(states, other))
-        return self.sources[arm].gains(self._own(states, arm), size, rivals)
+        return self.sources[arm].gains(self.own(states, arm), size, rivals)
 
     def information(self, states: Floats, least_cost: float) -> Floats:
         doubts, steps = np.zeros((2, len(states), self.size))
@@ -77,7 +77,7 @@ class ChoiceModel(Model):
         for place, payoff in self.sure.items():
             lows[place] = highs[place] = payoff
         for arm, (place, source) in enumerate(zip(self.places, self.sources, strict=True)):
-            doubts[:, place], steps[:, place] = source.doubts(self._own(states, arm))
+            doubts[:, place], steps[:, place] = source.doubts(self.own(states, arm))
             lows[place], highs[place] = source.payoff_range()
         means = self.act_values(states)
         return _core.choice_information(means, doubts, steps, lows, highs, least_cost)
@@ -93,10 +93,10 @@ class ChoiceModel(Model):
             return None
         spread = np.full(len(states), self.noise)
         for other, source in enumerate(self.sources):
-            own = self._own(states, other)
+            own = self.own(states, other)
             worths, chances = source.next_payoffs(own)
             spread += (np.abs(worths - source.means(own)[:, None]) * chances).sum(axis=1)
-        source, own = self.sources[arm], self._own(states, arm)
+        source, own = self.sources[arm], self.own(states, arm)
         moves = source.later_means(own, size).outcomes - source.means(own)[:, None]
         return np.asarray(np.abs(moves) + spread[:, None])
 

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 
 from meu._support import checks
 from meu._support.frozen import brief
-from meu.plot import canvas, regions
+from meu.plot import canvas, characteristics, regions
 from meu.plot.policies import follow, last_stage
 from meu.policy import Policy
+from meu.protocol import OperatingCharacteristics
 
 _WANTED = "a result of SPRTSolver.solve, wald_sprt or optimal_test"
 _MEASURES = {"accept_h0": "chance of accepting H0", "expected_samples": "mean number of draws"}
@@ -18,9 +19,9 @@ _STEPS = np.arange(-4, 21) / 16  # from H0 at 0 to H1 at 1, and a little past ea
 _MOST_STAGES = 1000
 
 
-def _require_test(test: object) -> None:
+def _require_test(test: object, wanted: str = _WANTED) -> None:
     if not (isinstance(test, Policy) and "hypotheses" in test.details):
-        raise canvas.wrong_kind("test", _WANTED, test)
+        raise canvas.wrong_kind("test", wanted, test)
 
 
 def cut_offs(
@@ -55,18 +56,36 @@ def cut_offs(
 
 
 def operating_characteristic(
-    test: Policy,
+    test: Policy | OperatingCharacteristics,
     ax: Axes | None = None,
     *,
     truths: Mapping[float, Any] | None = None,
-    measure: str = "accept_h0",
+    measure: str | None = None,
 ) -> Axes:
-    """The chance of accepting H0, or with `measure="expected_samples"` the mean draws, by truth.
+    """How a test, or any design or policy, behaves over a range of truths.
 
-    `truths` maps places on the x axis to SciPy distributions. By default their parameters run
-    from H0's to H1's. Hypotheses of two families have nothing between them, and show as two points.
+    Parameters
+    ----------
+    test : Policy or OperatingCharacteristics
+        A test of two hypotheses, or what any result's `operating_characteristics` returned.
+    ax : matplotlib axes, optional
+    truths : mapping, optional
+        For a test: from places on the x axis to SciPy distributions. By default their parameters
+        run from H0's to H1's. Hypotheses of two families show as two points.
+    measure : str, optional
+        For a test "accept_h0", the default, or "expected_samples". For a table "acts", the
+        default, "expected_samples" or "regret".
+
+    Returns
+    -------
+    matplotlib axes
     """
-    _require_test(test)
+    if isinstance(test, OperatingCharacteristics):
+        if truths is not None:
+            raise ValueError("a table has its own truths, so leave out truths")
+        return characteristics.draw(test, ax, "acts" if measure is None else measure)
+    _require_test(test, f"{_WANTED}, or of operating_characteristics")
+    measure = "accept_h0" if measure is None else measure
     if measure not in tuple(_MEASURES):
         raise ValueError(f"measure must be {' or '.join(_MEASURES)}, got {brief(measure)}")
     if truths is not None and not (isinstance(truths, Mapping) and truths):

@@ -11,6 +11,7 @@ from meu._support.arrays import Flags, Ints
 from meu._support.frozen import brief
 from meu._support.limits import ProblemTooLarge
 from meu.beliefs import Normal
+from meu.beliefs.gamma import Gamma
 from meu.plot import canvas, regions
 from meu.plot.regions import BLANK, DRAWS, STOPS, Cells, Points
 from meu.policy import Policy
@@ -19,7 +20,7 @@ from meu.problems.stopping import StoppingProblem
 _MOST_CELLS = 301  # along each axis
 _DRAW = "draw again"
 _WANTED = (
-    "a rule for one option with two outcomes or a normal belief, or for a stopping problem whose "
+    "a rule for one option with two outcomes or a Normal or Gamma belief, or for a stopping problem whose "
     f"states are numbers or at most {regions.MOST_NAMES} names (see also choice_slice, cut_offs "
     "and sample_sizes)"
 )
@@ -31,7 +32,7 @@ def can_map(policy: object) -> bool:
     if isinstance(policy.problem, StoppingProblem):
         return _points(policy, last_stage(policy, None, 0), ()).fits
     belief = getattr(policy.problem, "belief", None)
-    return isinstance(belief, Normal) or regions.has_two_outcomes(belief)
+    return isinstance(belief, Normal | Gamma) or regions.has_two_outcomes(belief)
 
 
 def reach(rule: Policy) -> int:
@@ -107,6 +108,11 @@ def policy_map(
         cells, place = _mean_cells(policy, last, heights), "upper right"
         ax = canvas.axes(ax, "draws", "mean of the payoffs seen")
         entries = cells.paint(ax)
+    elif isinstance(policy.problem.belief, Gamma):
+        heights = [total for _, total in states]
+        cells = _total_cells(policy, last, max(heights, default=0))
+        ax = canvas.axes(ax, "draws", "total of the counts")
+        entries = cells.paint(ax)
     else:
         heights, cells = [state[0] for state in states], _count_cells(policy, last)
         ax = canvas.axes(ax, "draws", regions.count_label(policy.problem.belief))
@@ -152,6 +158,18 @@ def _count_cells(policy: Policy, last: int) -> Cells:
         regions.mark_counts(codes, x, x, runs.astype(np.int64))
     codes[possible & _between_looks(policy, n)] = DRAWS
     return Cells(x, x, codes, names)
+
+
+def _total_cells(policy: Policy, last: int, seen: int) -> Cells:
+    runs, x = policy.boundaries(last).astype(np.int64), canvas.spaced(0, last, _MOST_CELLS)
+    top = max(runs[:, 2].max(initial=0), last * policy.problem.belief.mean, seen)
+    y = canvas.spaced(0, int(1.25 * top) + 3, _MOST_CELLS)
+    n, totals = np.meshgrid(x, y)
+    possible, codes = (n > 0) | (totals == 0), np.full(n.shape, BLANK)
+    codes[possible], names = _stop_codes(policy, np.column_stack((n[possible], totals[possible])))
+    regions.mark_counts(codes, x, y, runs)
+    codes[possible & _between_looks(policy, n)] = DRAWS
+    return Cells(x, y, codes, names)
 
 
 def _mean_cells(policy: Policy, last: int, means: list[float]) -> Cells:

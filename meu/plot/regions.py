@@ -15,6 +15,7 @@ from matplotlib.patheffects import withStroke
 from meu._support import text
 from meu._support.arrays import Flags, Floats, Ints
 from meu.beliefs import Dirichlet, Finite, RateBelief
+from meu.beliefs.lot import Lot
 from meu.plot import canvas
 from meu.plot.canvas import Entry
 
@@ -102,11 +103,13 @@ def beliefs(problem: Any) -> list[Any]:
 def has_two_outcomes(belief: object) -> bool:
     if isinstance(belief, Finite | Dirichlet):
         return len(belief.outcome_names) == 2 and not getattr(belief, "unseen", 0)
-    return isinstance(belief, RateBelief)
+    return isinstance(belief, RateBelief | Lot)
 
 
 def are_possible(belief: Any, firsts: Ints, seconds: Ints) -> Flags:
-    """Of two counts. It turns only on which of them are positive."""
+    """Of two counts. But for a lot, it turns only on which of them are positive."""
+    if isinstance(belief, Lot):
+        return np.asarray(np.vectorize(belief.allows)(firsts, seconds.clip(0)) & (seconds >= 0))
     allowed = np.zeros((2, 2), bool)
     for counts in np.ndindex(2, 2):
         with contextlib.suppress(ValueError):

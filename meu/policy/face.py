@@ -1,10 +1,11 @@
 """The one class of policy that users see."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from meu._core import Episode
 from meu._support import checks
@@ -13,11 +14,15 @@ from meu._support.files import FilePath
 from meu._support.frozen import brief
 from meu.beliefs.source import State
 from meu.policy.earnings import Earnings, require_population
+from meu.policy.courses import course_of
+from meu.policy.looks_table import table_of
 from meu.policy.outcomes import Outcomes
 from meu.policy.rule import Rule
 from meu.problems import SamplingProblem
 from meu.processes.looks import LooksSetting
 from meu.processes.process import NO_ARM, Truth
+from meu.protocol import BoundaryTable, OperatingCharacteristics
+from meu.protocol.characteristics import QUANTILES, characteristics
 from meu.result import Result
 from meu.storage import export, policy_files
 
@@ -243,6 +248,24 @@ class Policy(Result):
         """
         return self._rule.regions(None if up_to is None else checks.count("up_to", up_to))
 
+    def boundary_table(self, up_to: int | None = None) -> BoundaryTable:
+        """At each look, the counts at which to stop and what to do, as a protocol states them.
+
+        It is for one option whose state is n and one more number, for a test, and for two options
+        with `looks` whose draws are counted.
+
+        Parameters
+        ----------
+        up_to : int, optional
+            The most draws to cover. By default, as far as the rule goes.
+
+        Returns
+        -------
+        BoundaryTable
+        """
+        up_to = None if up_to is None else checks.count("up_to", up_to)
+        return table_of(self._rule, up_to)
+
     def _under(self, truth: Any, named: Mapping[str, Any]) -> tuple[Rule, Truth | None]:
         for name, given in named.items():
             if name != self._rule.process.truth_name or truth is not None:
@@ -306,6 +329,26 @@ class Policy(Result):
         """The chance of ending with each act or option; see `outcomes`."""
         rule, read = self._under(truth, named)
         return dict(rule.act_chances(read))
+
+    def operating_characteristics(
+        self, truths: Any, quantiles: ArrayLike = QUANTILES
+    ) -> OperatingCharacteristics:
+        """The chance of each act, the draws and the regret, at each of several truths.
+
+        Parameters
+        ----------
+        truths : list or mapping
+            Each is a `truth`; see `Policy`. A mapping's keys name them, or place them on a plot.
+        quantiles : list of float, default (0.05, 0.5, 0.95)
+            Of the number of draws.
+
+        Returns
+        -------
+        OperatingCharacteristics
+            It is exact, unless it says that it is not.
+        """
+        follow = partial(course_of, self._rule)
+        return characteristics(self.problem, self._rule.process, follow, truths, quantiles)
 
     @cached_property
     def expected_samples(self) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 
 from meu._support.arrays import Floats, Ints, totals
 from meu.approximation import Approximation
+from meu.processes.accounts import Ends
 from meu.processes.process import Process
 from meu.result import Result
 from meu.storage.container import Tree
@@ -78,13 +79,16 @@ class Outcomes(Result):
 
     @cached_property
     def choices(self) -> dict[Hashable, float]:
-        model, (states, last, chances) = self._process.model, self._exits
-        totals = dict.fromkeys(model.acts if model.listed_acts else (), 0.0)
-        for act, chance in zip(
-            self._process.decisions(states, last), chances.tolist(), strict=True
-        ):
-            totals[act] = totals.get(act, 0.0) + chance
-        return totals
+        model = self._process.model
+        none = dict.fromkeys(model.acts if model.listed_acts else (), 0.0)
+        return none | self.ends(self._process).choices()
+
+    def ends(self, process: Process) -> Ends:
+        """The states in which it stops, as far as its engine kept them."""
+        if not hasattr(self, "_exits"):
+            return Ends.of_choices(process, self.choices)
+        states, last, chances = self._exits
+        return Ends(states, self._process.decisions(states, last), chances)
 
     def cut_off(self, chance: float, depth: int) -> "Outcomes":
         """Say that with this chance the rule was ended, or changed, by a cap that it lacks."""

@@ -17,7 +17,7 @@ from meu.policy.earnings import Spending, spending_of
 from meu.policy.outcomes import Outcomes
 from meu.policy.regions import drawing_runs
 from meu.policy.sheets import sheet_of
-from meu.policy.walk import Ending, Walk
+from meu.policy.walk import Earns, Ending, Walk
 from meu.problems import SamplingProblem
 from meu.processes.choice import prefer
 from meu.processes.process import NO_ARM, Process, Truth
@@ -79,7 +79,7 @@ class Rule(ABC):
 
     def conclude_by_walk(self, report: Report | None = None) -> Ending:
         """Set the value to what the rule really earns."""
-        ending = self._walk(None, True, report)
+        ending = self.finish(self.walk(None, True), report)
         self.conclude(ending.gain, ending.gain)
         self.keep(ending.outcomes)
         if ending.error is not None:
@@ -169,7 +169,7 @@ class Rule(ABC):
 
     # Its course.
 
-    def _decide(self, states: Floats, last: Ints, mass: Floats) -> tuple[Ints, Ints | None]:
+    def decide(self, states: Floats, last: Ints, mass: Floats) -> tuple[Ints, Ints | None]:
         arms = self.next_draws(states, last, mass)
         if not self.process.chooses_batches:
             return arms, None
@@ -177,15 +177,17 @@ class Rule(ABC):
         batches[arms != NO_ARM] = self.next_batches(states[arms != NO_ARM])
         return arms, batches
 
-    def walk(self, truth: Truth | None, finds_gain: bool = False) -> Walk:
+    def walk(
+        self, truth: Truth | None, finds_gain: bool = False, earns: Earns | None = None
+    ) -> Walk:
         memory = self.settings.max_memory
-        return Walk(self.process, self._decide, truth, memory, lambda: self.work, finds_gain)
+        return Walk(self.process, self.decide, truth, memory, lambda: self.work, finds_gain, earns)
 
-    def _walk(self, truth: Truth | None, finds_gain: bool, report: Report | None = None) -> Ending:
+    def finish(self, walk: Walk, report: Report | None = None) -> Ending:
         """An optimal rule is followed exactly, and a look-ahead too where that is within reach."""
-        settings, walk = self.settings, self.walk(truth, finds_gain)
+        settings = self.settings
         if settings.lookahead is not None:
-            most = _OPEN_WORK if self.process.is_open and truth is None else _EXACT_WORK
+            most = _OPEN_WORK if self.process.is_open and walk.truth is None else _EXACT_WORK
             return walk.exactly(most, report) or walk.by_simulation(
                 settings.runs, settings.seed, report
             )
@@ -199,7 +201,7 @@ class Rule(ABC):
 
     def follow(self, truth: Truth | None) -> Outcomes:
         """How the rule ends, under the prior or a truth."""
-        return self._walk(truth, False).outcomes
+        return self.finish(self.walk(truth)).outcomes
 
     def spending(self, truth: Truth | None) -> Spending:
         """The same, and where the units of a `Choice`'s population go."""
@@ -237,12 +239,29 @@ class Rule(ABC):
         """What an episode over counts reads before it asks the policy."""
         return None
 
+    def finishing(self, entries: list[Any], share: int) -> dict[Hashable, float]:
+        """The one action of an episode that must draw until each arm has so many, and its value."""
+        process, row, _ = self.process.read((entries if self.process.options else entries[0],), {})
+        states, chances, value, weight = np.array([row], np.float64), np.ones(1), 0.0, 1.0
+        counts = process.draws_by_arm(states)[0]
+        action = process.actions[len(process.model.acts) + int(counts.argmin())]
+        while counts.min() < share:
+            counts[arm := int(counts.argmin())] += 1
+            value += weight * float(chances @ process.rewards(states, arm, 1))
+            parents, shares, later = process.children(states, arm, 1)
+            states, places = distinct(later)
+            chances = np.bincount(places, chances[parents] * shares).astype(np.float64)
+            weight *= process.terms.discount
+        best = self.over(process).action_values(states, np.full(len(states), arm)).max(axis=1)
+        return {action: value + weight * float(chances @ best)}
+
     def episode(self, policy: "Policy") -> _core.Episode:
         process = self.process
         readers = tuple(source.reader() for source in process.sources)
         if None in readers or process.chooses_batches:
             starts = tuple(source.start for source in process.sources)
-            return _core.StepEpisode(policy, process.step, starts, options=process.options)
+            finish = self.finishing if process.chooses_batches else None
+            return _core.StepEpisode(policy, process.step, starts, finish, options=process.options)
         lookup = self.lookup() or _core.Lookup()
         return _core.CountEpisode(policy, readers, lookup, options=process.options)
 

@@ -18,6 +18,8 @@ from meu.processes.process import NO_ARM, Process, Truth
 # From states, the arms last drawn and their chances, to the arms to draw and the batches' sizes.
 Decide = Callable[[Floats, Ints, Floats], tuple[Ints, Ints | None]]
 
+Earns = Callable[[Floats, int, int], Floats]  # as `Process.rewards`
+
 NEGLIGIBLE = 1e-20  # less likely paths are dropped
 _MOST_STEPS = 1_000_000
 _ENTRY_BYTES = 48  # for each number of each walker, with the copies that a step makes
@@ -65,10 +67,13 @@ class Walk:
         max_memory: float,
         decision_work: Callable[[], float] = float,
         finds_gain: bool = False,
+        earns: Earns | None = None,
     ) -> None:
-        """`decision_work` gives the steps that `decide` has taken so far."""
-        self._process, self._decide, self._truth = process, decide, truth
-        self._decision_work, self._finds_gain = decision_work, finds_gain
+        """`decision_work` gives the steps that `decide` has taken so far. With `earns`, the gain
+        is the total of that less the fees and switches."""
+        self._process, self._decide, self.truth = process, decide, truth
+        self._decision_work = decision_work
+        self._earns = process.last_move_values if finds_gain else earns
         self._room = max_memory / move_bytes(len(process.root))
         self._max_memory = max_memory
 
@@ -122,14 +127,14 @@ class Walk:
                 draws[arm] += size * here.mass.sum()
                 weighted[arm] += process.terms.span(size) * (here.mass @ discounts[at])
                 switches += float(here.mass @ switched)
-                if self._finds_gain:
-                    adds = process.last_move_values(here.states, arm, size)
+                if self._earns is not None:
+                    adds = self._earns(here.states, arm, size)
                     gain += float(here.mass @ (adds - process.rewards(here.states, arm, size)))
                     adds -= process.switch_cost * switched
                     adds -= process.fees(here.states) * (n[at] >= walkers.ends[at])
                     adds *= here.mass * discounts[at]
                     earned += np.bincount(here.group, adds, groups)
-                outcomes, chances = process.outlook(here.states, arm, size, self._truth)
+                outcomes, chances = process.outlook(here.states, arm, size, self.truth)
                 flows = here.mass[:, None] * chances
                 parents, columns = np.nonzero(flows > NEGLIGIBLE)
                 drawn = np.broadcast_to(outcomes, flows.shape)[parents, columns]

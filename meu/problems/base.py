@@ -1,10 +1,11 @@
 """What solvers may ask of any problem."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from meu._support.frozen import Frozen
-from meu.processes.process import Process
+from meu.models.known import Known
+from meu.processes.process import Process, Truth
 from meu.processes.terms import PLAIN, Terms
 from meu.settings import Settings
 
@@ -17,6 +18,10 @@ class SamplingProblem(Frozen, ABC):
     @abstractmethod
     def process(self, settings: Settings) -> Process:
         """Its states and moves, under a solver's horizon and looks."""
+
+    def knowing(self, process: Process, given: Any, truth: Truth) -> Known | str:
+        """What is earned under a truth, as a user gave it and as it was read; or why none is."""
+        return "this problem has no losses or cost"
 
 
 class Study(SamplingProblem):

@@ -12,10 +12,12 @@ from meu.beliefs import Belief, Dirichlet, Finite, Normal, RateBelief, as_belief
 from meu.beliefs.source import Source
 from meu.costs import Cost, CostByDraw, Schedule
 from meu.models.choice import ChoiceModel
+from meu.models.known import Known
 from meu.models.rate_choice import RateChoiceModel
 from meu.problems.base import Study
 from meu.problems.choice_costs import read_costs
 from meu.processes.choice import ChoiceProcess
+from meu.processes.process import Process, Truth
 from meu.processes.terms import PLAIN, Terms
 from meu.risk import Risk, Valuer, check_risk, utilities
 from meu.settings import Settings
@@ -172,6 +174,10 @@ class Choice(Study):
             risk=risk,
             model=model,
         )
+
+    def knowing(self, process: Process, given: Any, truth: Truth) -> Known:
+        assert isinstance(process, ChoiceProcess)
+        return Known.of_choice(process.model, process.roots, truth)
 
     def process(self, settings: Settings) -> ChoiceProcess:
         return ChoiceProcess(self.model, self.schedule, settings, self.terms, self.switch_cost)

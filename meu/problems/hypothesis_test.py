@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from meu._support import checks
 from meu._support.frozen import brief
 from meu.costs import Cost, LinearCost, Schedule, as_schedule
+from meu.models.known import Known
 from meu.problems.base import Study
+from meu.processes.process import Process, Truth
 from meu.processes.ratio import RatioProcess
 from meu.processes.terms import PLAIN
 from meu.ratios.hypothesis import Hypothesis, pair
@@ -82,6 +86,15 @@ class HypothesisTest(TwoHypotheses):
             cost=cost,
             schedule=schedule,
         )
+
+    def knowing(self, process: Process, given: Any, truth: Truth) -> Known | str:
+        (place,) = truth
+        if place in self.hypotheses:
+            place = self.hypotheses.index(place)
+        if not isinstance(place, int):
+            return "losses are stated only under H0 and H1"
+        losses = [(self.type1_loss, 0.0), (0.0, self.type2_loss)][place]
+        return Known.of_acts(process.model.acts, 0.0 - np.array(losses))
 
     def process(self, settings: Settings) -> RatioProcess:
         model = RatioModel(self.hypotheses, self.prior, (self.type1_loss, self.type2_loss))

@@ -6,8 +6,10 @@ from meu._support.frozen import brief
 from meu.beliefs import Belief, as_belief
 from meu.costs import Cost, Schedule, as_schedule
 from meu.models.base import Model
+from meu.models.choice import ChoiceModel
+from meu.models.known import Known
 from meu.problems.base import Study
-from meu.processes.process import Process
+from meu.processes.process import Process, Truth
 from meu.processes.terms import PLAIN, Terms
 from meu.settings import Settings
 from meu.utilities import Utility
@@ -77,3 +79,11 @@ class Problem(Study):
 
     def process(self, settings: Settings) -> Process:
         return Process(self.model, self.schedule, settings, self.terms)
+
+    def knowing(self, process: Process, given: Any, truth: Truth) -> Known | str:
+        model = process.model
+        if model.has_payoffs:
+            model = model if isinstance(model, ChoiceModel) else self.utility.on_any(self.belief)
+            assert isinstance(model, ChoiceModel)
+            return Known.of_choice(model, process.roots, truth)
+        return self.utility.knowing(self.belief, process.sources[0].unknown(given))

@@ -40,8 +40,9 @@ class ChoiceProcess(Process):
         self._batch_switch = switch_cost if self.looks and len(self.labels) > 1 else 0.0
         self.switch_cost = 0.0 if self.looks else switch_cost
 
-    def _fees(self) -> tuple[float, float]:
-        first, later = super()._fees()
+    @property
+    def batch_fees(self) -> tuple[float, float]:
+        first, later = super().batch_fees
         switches = len(self.labels) * self._batch_switch
         return first + switches - self._batch_switch, later + switches
 
@@ -110,6 +111,9 @@ class ChoiceProcess(Process):
         for source, entry in zip(process.sources, entries, strict=True):
             row += source.root if entry is None else source.read(entry)
         return process, process._checked(row), NO_ARM if last is None else self.arm("last", last)
+
+    def _batches(self, seen: tuple[Any, ...]) -> list[tuple[int, tuple[Any, ...]]]:
+        return [(arm, (x,)) for arm, x in enumerate(self._entries(seen)) if not _is_blank(x)]
 
     def show(self, state: State) -> tuple[Any, ...]:
         return tuple(x.show(state[own]) for x, own in zip(self.sources, self.columns, strict=True))

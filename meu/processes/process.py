@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from meu import _core
+from meu._support import checks
 from meu._support.arrays import Flags, Floats, Ints, totals
 from meu._support.frozen import brief
 from meu._support.tolerances import COST_TIE
@@ -27,6 +28,7 @@ from meu.processes.terms import PLAIN, Terms
 from meu.settings import Settings
 
 NO_ARM = -1  # as the arm last drawn, or as the next one where a rule stops
+_LARGEST_BATCH = 10**8
 Truth = tuple[Any, ...]  # for each source
 P = TypeVar("P", bound="Process")
 
@@ -180,6 +182,19 @@ class Process:
             raise TypeError(f"last is for a Choice, got {brief(last)}")
         return np.full(count, NO_ARM)
 
+    def read_batch(self, seen: tuple[Any, ...]) -> list[tuple[int, Any, int]]:
+        """Draws that give what a batch showed: each an arm, an outcome and how many times."""
+        repeats = [
+            (arm, outcome, int(times))
+            for arm, own in self._batches(seen)
+            for outcome, times in self.sources[arm].repeats(*own)
+        ]
+        checks.count("the draws of a batch", sum(x[2] for x in repeats), 0, _LARGEST_BATCH)
+        return repeats
+
+    def _batches(self, seen: tuple[Any, ...]) -> list[tuple[int, tuple[Any, ...]]]:
+        return [(0, seen)]
+
     def read_posterior(self, state: tuple[Any, ...], named: Mapping[str, Any]) -> Any:
         process, row, _ = self.read(state, named)
         return process.posterior(row)
@@ -315,12 +330,14 @@ class Process:
 
     def fees(self, states: Floats) -> Floats:
         """What it costs to begin a batch here. Between looks none begins."""
-        first, later = self._fees()
+        first, later = self.batch_fees
         if not (first or later):
             return np.zeros(len(states))
         return np.where(self.draws(states) > 0, later, first) * self.may_stop(states)
 
-    def _fees(self) -> tuple[float, float]:
+    @property
+    def batch_fees(self) -> tuple[float, float]:
+        """Of the first batch, and of each later one."""
         return self.terms.setup_cost + self.terms.look_cost, self.terms.look_cost
 
     def switch_costs(self, last: Ints) -> Floats:

@@ -85,6 +85,27 @@ class RatioSource(Source):
             step = next(iter(steps[np.abs(steps - step) < 1e-9]), step)
         return Position.at(n + 1, float(quantised(odds) + step))
 
+    def statistic(self, states: Floats) -> tuple[str, Floats]:
+        """The total of the draws, where they are whole numbers and that gives the log odds."""
+        n, odds = states.T
+        if self._per_unit is None:
+            return "P(H0)", probabilities(odds)
+        at_zero, slope = self._per_unit
+        return "total", np.rint((odds - self.root[1] - n * at_zero) / slope) + 0.0
+
+    @cached_property
+    def _per_unit(self) -> tuple[float, float] | None:
+        if self.method is not None or not math.isfinite(self.root[1]):
+            return None
+        values = np.union1d(*(x.outcomes()[0] for x in self.hypotheses))
+        steps = self.hypotheses[0].log_density(values) - self.hypotheses[1].log_density(values)
+        if len(values) < 2 or (values % 1).any() or not np.isfinite(steps).all():
+            return None
+        slope = float((steps[-1] - steps[0]) / (values[-1] - values[0]))
+        at_zero = float(steps[0] - slope * values[0])
+        is_line = abs(slope) > 1e-6 and np.allclose(steps, at_zero + slope * values, 1e-9, 1e-9)
+        return (at_zero, slope) if is_line else None
+
     def posterior(self, state: State) -> float:
         return probability(state[1])
 

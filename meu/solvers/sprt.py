@@ -63,7 +63,7 @@ class SPRTSolver(RuleSolver):
     """
 
     _method = "sequential"
-    _fields = ("horizon", "tol", "max_memory")
+    _fields = ("horizon", "tol", "max_memory", "looks")
 
     def __init__(
         self,
@@ -71,9 +71,11 @@ class SPRTSolver(RuleSolver):
         tol: float = DEFAULT_TOL,
         max_memory: float | None = None,
         *,
+        looks: int | Iterable[int] | str | None = None,
         progress: ProgressSetting = None,
     ) -> None:
         super().__init__(horizon, tol, max_memory, progress)
+        self._set(looks=check_looks(looks))
 
     def solve(self, problem: SamplingProblem) -> RiskTest:
         if not isinstance(problem, HypothesisTest):

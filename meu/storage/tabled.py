@@ -15,6 +15,7 @@ from meu.beliefs.source import Worth
 from meu.models.base import Model
 from meu.models.binary import BinaryModel
 from meu.models.continuous import IntegratedModel
+from meu.models.known import Known
 from meu.models.nodes import ListedModel
 from meu.storage.container import Tree
 from meu.storage.fields import Fields, joined, lengths, read_name, require, write_name
@@ -24,6 +25,7 @@ from meu.utilities import Utility
 ALL_ROWS = 1024  # a deeper table keeps its values only as far as the rule itself goes
 _SAMPLED = 64
 _SAME_VALUE = 1e-12  # relative; a belief's nodes differ a little between machines
+_UNKEPT = "a policy file does not keep your utility function; solve the original problem"
 
 
 class TabledUtility(Utility):
@@ -49,6 +51,9 @@ class TabledUtility(Utility):
             best=best,
             advantages=saved.array("advantages", "float64", None),
         )
+
+    def knowing(self, belief: Belief, value: Any) -> str:
+        return _UNKEPT
 
     def on_beta(self, belief: Beta) -> Model:
         return TabledModel(belief, self)
@@ -126,6 +131,11 @@ class SavedUtility(Utility):
 
     def _smooth_to(self, belief: Belief, extent: float) -> tuple[list[float], float]:
         return self._smooth
+
+    def knowing(self, belief: Belief, value: Any) -> Known | str:
+        if np.abs(self.values - value).min() > _SAME_VALUE * abs(value):
+            return _UNKEPT
+        return Known.of_acts(self.acts, self.table(belief, np.array([value]))[:, 0])
 
     def table(self, belief: Belief, values: Any) -> Floats:
         places = np.searchsorted(self.values, values - _SAME_VALUE * np.abs(values))

@@ -22,6 +22,7 @@ from meu.models.breakpoints import (
     find_breakpoints,
 )
 from meu.models.grid import MatrixModel, Rates, Support
+from meu.models.known import Known
 from meu.models.nodes import ListedModel
 from meu.models.quadrature import QuadratureModel
 
@@ -80,6 +81,10 @@ class Utility(Extensible):
             raise TypeError(self._mismatch(belief))
         model: Model = build(belief)
         return model
+
+    def knowing(self, belief: Belief, value: Any) -> Known | str:
+        """The acts' utilities at one value of the unknown, or why they have none."""
+        return Known.of_acts(act_names(self.acts), self.table(belief, [value])[:, 0])
 
     def on_any(self, belief: Belief) -> Model:
         listed = belief, act_names(self.acts), partial(self.table, belief)

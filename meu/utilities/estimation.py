@@ -17,6 +17,7 @@ from meu.models.base import Model
 from meu.models.breakpoints import Breakpoints
 from meu.models.continuous import SummaryModel
 from meu.models.grid import Rates, Support
+from meu.models.known import Known
 from meu.utilities.base import RateUtility, act_names
 
 _MOST_STATE = 1e150  # so that its square fits
@@ -51,6 +52,12 @@ class _Estimation(RateUtility):
 
     def table(self, belief: Belief, values: Any) -> Floats:
         return self._at_values(np.array(self.acts), np.asarray(values))
+
+    def knowing(self, belief: Belief, value: Any) -> Known:
+        def utilities(_: object, estimates: Any) -> Floats:
+            return self._at_values(np.array(estimates), np.array([value], np.float64))[:, 0]
+
+        return Known(utilities, float(utilities(None, self.acts or [value]).max()))
 
     def _at_values(self, estimates: Floats, values: Floats) -> Floats:
         return self.scale * self._of_error(np.abs(estimates[:, None] - values))

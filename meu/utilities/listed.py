@@ -14,6 +14,7 @@ from meu.beliefs import Belief, Beta, Finite, Grid
 from meu.models import finite
 from meu.models.base import Model
 from meu.models.grid import MatrixModel, Support
+from meu.models.known import Known
 from meu.utilities.base import Utility, act_names
 
 
@@ -79,6 +80,17 @@ class UtilityMatrix(Utility):
 
     def _smooth_to(self, belief: Belief, extent: float) -> tuple[list[float], float]:
         raise TypeError(self._mismatch(belief))
+
+    def knowing(self, belief: Belief, value: Any) -> Known | str:
+        if not isinstance(belief, Grid | Finite):
+            return Known.of_acts(self.acts, self.table(belief, np.array([value]))[:, 0])
+        if isinstance(belief, Finite):
+            places = [belief.state_names.index(value)]
+        else:
+            places = np.flatnonzero(np.isclose(belief.rates, value, 1e-12, 0)).tolist()
+        if not places:
+            return "the UtilityMatrix has columns only for the belief's own rates"
+        return Known.of_acts(self.acts, self.in_order_of(belief)[:, places[0]])
 
     def _mismatch(self, belief: Belief) -> str:
         return (

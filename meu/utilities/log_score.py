@@ -33,6 +33,9 @@ class LogScore(RateUtility):
             acts=None if acts is None else tuple(map(as_belief, act_names(acts))),
         )
 
+    def knowing(self, belief: Belief, value: Any) -> str:
+        return "the log score of a report is not valued at one truth"
+
     def on_beta(self, belief: Beta) -> Model:
         if not self.acts:
             return InformationModel(belief, self.scale)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import click
 
 from meu import ProblemTooLarge
-from meu.cli import jobs, options, output, pictures, spec
+from meu.cli import jobs, options, output, pictures, protocols, spec
 from meu.cli.hypotheses import OPTIMAL, WALD
 from meu.cli.reports import comparison, comparison_table, decision, sprt
 from meu.cli.reports.comparison import Report
@@ -32,8 +32,9 @@ _REPORTERS: dict[str, _Reporter] = {
 )
 @click.option("--save", metavar="FILE", help="Save the optimal rule, for meu.load.")
 @click.option("--export", metavar="FILE", help="Write the optimal rule as .js, .csv or .json.")
-@click.option("--up-to", type=click.IntRange(0), metavar="N", help="Export the states to N draws.")
+@click.option("--up-to", type=click.IntRange(0), metavar="N", help="Tabulate only to N draws.")
 @click.option("--action-values", is_flag=True, help="Add them to a .js export.")
+@protocols.options
 @pictures.option
 @options.json_option
 def solve(
@@ -43,6 +44,10 @@ def solve(
     export: str | None,
     up_to: int | None,
     action_values: bool,
+    boundaries: bool,
+    boundaries_csv: str | None,
+    truths: str | None,
+    truths_csv: str | None,
     plot: str | None,
     as_json: bool,
     **flags: str | None,
@@ -54,7 +59,7 @@ def solve(
     \b
       meu solve --belief beta:1,1 --utility quadratic --cost 0.001
       meu solve --belief beta:1,1 --utility take-or-leave:4,0,3 --cost 0.01 --json
-      meu solve problem.toml --horizon 20
+      meu solve problem.toml --looks 20,40,60 --boundaries --truths 0.5,0.6,0.7
     """
     rules = [spec.match("rule", name, comparison.RULES) for name in only] or list(comparison.RULES)
     reports, texts = [], []
@@ -64,20 +69,26 @@ def solve(
         with spec.within(job.file):
             _check_only(job, rules, given)
     wanted = RuleFiles(save, export, up_to, action_values)
-    wanted.check(loaded, rules)
+    protocol = protocols.Protocol(boundaries, boundaries_csv, truths, truths_csv, up_to)
+    wanted.check(loaded, rules, protocol.has_boundaries)
+    protocol.check(loaded, save, export, plot)
     pictures.check(plot, save, export, jobs=loaded)
     for job in loaded:
         report, render = _REPORTERS.get(job.kind, _COMPARISON)
         with spec.within(job.file):
             reports.append(report(job, rules))
-        if not as_json:
-            texts.append(render(reports[-1]))
+            tables = protocol.tables(job)
+        if as_json:
+            reports[-1] |= protocols.as_data(tables)
+        else:
+            texts.append("\n\n".join([render(reports[-1]), *protocol.printed(tables)]))
     if as_json:
         output.show_json(reports if len(reports) > 1 else reports[0])
     else:
         output.show("\n\n\n".join(texts))
     if "sequential" in loaded[0].solved:
         wanted.write(loaded[0].solved["sequential"])
+    protocol.write(tables)
     if plot is not None:
         pictures.write(plot, list(map(pictures.of_job, loaded)))
     _fail_if_refused(reports)

@@ -9,6 +9,7 @@ import numpy as np
 import meu
 from meu._support.limits import NeedsHorizon
 from meu.cli.jobs import Job
+from meu.cli.reports import words
 from meu.result import Result
 
 Report = dict[str, Any]
@@ -24,11 +25,14 @@ def compare(job: Job, rules: Collection[str]) -> Report:
     """What is too large to solve is None, with the reason under "refused"."""
     solvers = {rule: job.solver(make) for rule, make in RULES.items()}
     now, act = _deciding_now(job.problem)
+    looks = solvers["sequential"].looks
     report: Report = {
         "title": job.title,
         "file": job.file,
         "problem": str(job.problem),
         "horizon": solvers["sequential"].horizon,
+        "looks": looks,
+        "statement": words.statement(job.problem, looks, solvers["sequential"].horizon),
         "evpi": now.evpi,
         "now": {
             "value": now.value,
@@ -52,7 +56,9 @@ def compare(job: Job, rules: Collection[str]) -> Report:
         except NeedsHorizon:
             if len(rules) < len(RULES):  # it was asked for by name
                 raise
-    return report | {"refused": refused}
+    best = job.best_rule()
+    advice = best and words.recommendation(best, job.solved[best], report["now"]["act"])
+    return report | {"recommendation": advice, "refused": refused}
 
 
 def _deciding_now(problem: Any) -> tuple[meu.Design, Any]:

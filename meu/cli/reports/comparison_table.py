@@ -16,11 +16,10 @@ _HEADINGS = {
 
 
 def render(report: Report) -> str:
-    problem = report["problem"]
-    if report["horizon"] is not None:
-        problem += f", horizon {report['horizon']}"
     title = " ".join((report["title"] or "").split()) or report["file"]
-    heading = [text.cell(line) for line in (title, problem) if line]
+    heading = [text.cell(line) for line in (title, *report["statement"]) if line]
+    if report["recommendation"]:
+        heading += "", text.cell(report["recommendation"])
     columns = [_column(rule, report[rule]) for rule in _HEADINGS if rule in report]
     rows = list(zip(("", "value", "net gain (ENBS)", "mean draws"), *columns, strict=True))
     switches = [_switches(report[rule]) for rule in _HEADINGS if rule in report]

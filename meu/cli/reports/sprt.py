@@ -52,6 +52,7 @@ def report(job: Job) -> Report:
         **own,
         "prior": test.details["prior"],
         "horizon": test.horizon,
+        "looks": test.looks,
         **{
             key: getattr(test, key)
             for key in _LABELS
@@ -74,6 +75,8 @@ def render(found: Report) -> str:
     notes = ["The ratio is P(draws | H0) / P(draws | H1)."]
     if found["horizon"] is not None:
         notes.append(f"The horizon is {found['horizon']}; these are the cut-offs at the start.")
+    if found["looks"] is not None:
+        notes.append("It stops only at its looks; `meu solve --boundaries` lists their cut-offs.")
     if not found["expected_samples"]:
         notes.append(f"Decide now: accept {'H1' if found['type1_error'] else 'H0'}.")
     notes += found.get("notes", [])

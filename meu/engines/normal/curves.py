@@ -13,10 +13,11 @@ from meu.design.curve import InformationCurve
 from meu.design.means import first_means
 from meu.design.search import Appraiser, Line
 from meu.models.choice import ChoiceModel
-from meu.models.normal import Estimator, NormalModel, option_value, tail
+from meu.models.normal import Estimator, NormalModel, density, option_value, tail
 from meu.problems import Problem
 from meu.problems.choice import Choice
-from meu.processes.process import Process
+from meu.processes.accounts import Ends
+from meu.processes.process import Process, Truth
 from meu.settings import Settings
 
 _CUTS = np.array([-8.5, -5.5, -3, -1, 1, 3, 5.5, 8.5])  # standard deviations, between panels
@@ -45,6 +46,29 @@ def _by_option(process: Process, sizes: tuple[int, ...]) -> Acts:
     return named if any(sizes) else [max(named, key=lambda label: named[label].intercept)]
 
 
+def _ends(process: Process, sizes: tuple[int, ...], truth: Truth) -> tuple[Ends, None]:
+    """Under a truth each posterior mean is normal, and the greatest wins."""
+    model = process.model
+    means, sds = model.act_values(process.roots)[0], np.zeros(len(model.acts))
+    places = process.options[1] if process.options else (1,)
+    for place, source, n, mean in zip(places, process.sources, sizes, truth, strict=True):
+        belief = source.belief
+        means[place] += belief.learned(n) * (mean - belief.mean)
+        sds[place] = belief.learned(n) * belief.noise_sd / max(n, 1) ** 0.5
+    (nodes, weights), moving = _legendre(_ORDER), np.flatnonzero(sds)
+    chances, floor = np.zeros(len(means)), means[sds == 0].max(initial=-np.inf)
+    cuts = np.sort((means[moving, None] + sds[moving, None] * _CUTS).ravel()).clip(floor)
+    halves = np.diff(cuts)[:, None] / 2
+    scores = ((cuts[:-1, None] + halves * (1 + nodes))[..., None] - means[moving]) / sds[moving]
+    for i, place in enumerate(moving):
+        others = np.delete(tail(-scores), i, axis=2).prod(axis=2)
+        chances[place] = (halves * weights * density(scores[..., i]) * others).sum() / sds[place]
+    if floor > -np.inf:
+        leader = np.flatnonzero((sds == 0) & (means == floor))[0]
+        chances[leader] = tail((means[moving] - floor) / sds[moving]).prod()
+    return Ends.of_choices(process, dict(zip(model.acts, chances.tolist(), strict=True))), None
+
+
 class SingleCurve(ConcaveCurve):
     model: NormalModel
 
@@ -66,6 +90,11 @@ class SingleCurve(ConcaveCurve):
         if self.process.options is not None:
             return _by_option(self.process, sizes)
         return self.model.rule(sizes[0]) if sizes[0] else self.model.decisions(self.process.roots)
+
+    def ends(
+        self, process: Process, sizes: tuple[int, ...], truth: Truth
+    ) -> tuple[Ends, Approximation | None]:
+        return (_ends if self.model.listed_acts else super().ends)(process, sizes, truth)
 
 
 class WideCurve(InformationCurve):
@@ -121,6 +150,9 @@ class WideCurve(InformationCurve):
 
     def best_acts(self, sizes: tuple[int, ...]) -> Acts:
         return _by_option(self.process, sizes)
+
+    def ends(self, process: Process, sizes: tuple[int, ...], truth: Truth) -> tuple[Ends, None]:
+        return _ends(process, sizes, truth)
 
 
 class PairCurve(WideCurve):
