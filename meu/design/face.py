@@ -227,9 +227,8 @@ class Design(Result):
         -------
         BoundaryTable
         """
-        return tabulate(
-            self._curve.process, [self._plan.sizes], lambda x: np.zeros(len(x), int), False
-        )
+        process, sizes = self._curve.process, self._plan.sizes
+        return tabulate(process, [1], sizes, lambda x: np.zeros(len(x), np.int64), False)
 
     def _title(self) -> str:
         return f"Best fixed sample for {self.problem}"

@@ -20,9 +20,9 @@ from meu.problems.stopping import StoppingProblem
 _MOST_CELLS = 301  # along each axis
 _DRAW = "draw again"
 _WANTED = (
-    "a rule for one option with two outcomes or a Normal or Gamma belief, or for a stopping problem whose "
-    f"states are numbers or at most {regions.MOST_NAMES} names (see also choice_slice, cut_offs "
-    "and sample_sizes)"
+    "a rule for one option with two outcomes or a Normal or Gamma belief, or for a stopping "
+    f"problem whose states are numbers or at most {regions.MOST_NAMES} names (see also "
+    "choice_slice, cut_offs and sample_sizes)"
 )
 
 

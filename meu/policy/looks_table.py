@@ -1,5 +1,6 @@
 """The looks at which any rule may stop, for its boundary table."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,6 +30,7 @@ def table_of(rule: "Rule", up_to: int | None) -> BoundaryTable:
             sizes[sizes > 0] = rule.next_batches(states[sizes > 0])
         return sizes
 
+    shares: Sequence[int]
     if process.chooses_batches:
         shares = [n // arms for n in _reached(rule) if up_to is None or n <= up_to]
     else:
@@ -36,7 +38,7 @@ def table_of(rule: "Rule", up_to: int | None) -> BoundaryTable:
         last = min(last, last if process.horizon is None else process.horizon) // arms
         every, listed = process.looks[:2] if process.looks else (1, ())
         shares = range(0, last + 1, every) if every else [n for n in (0, *listed) if n <= last]
-    return tabulate(process, ((n,) * arms for n in shares), batches, True)
+    return tabulate(process, shares, (1,) * arms, batches, True)
 
 
 def _reached(rule: "Rule") -> list[int]:

@@ -10,7 +10,7 @@ import numpy as np
 from meu._support import text
 from meu._support.arrays import Floats, Ints
 from meu._support.display import Table
-from meu._support.limits import ProblemTooLarge
+from meu._support.limits import ProblemTooLarge, largest
 from meu.beliefs.source import Source
 from meu.processes.process import NO_ARM, Process
 from meu.protocol.samples import arm_ends
@@ -21,8 +21,9 @@ Batches = Callable[[Floats], Ints]  # at each state of a look, the next batch or
 _HALVINGS = 36
 _WHOLE = 100  # of two options' counts, all are listed up to so many draws from each
 _TAIL = 1e-6  # past that, the prior chance of the counts left out on each side
-_MOST_STATES = 100_000_000
-_STATE_OVERHEAD = 2_000  # what a look takes beside its states
+_MOST_STATES = 300_000_000
+_LOOK_STATES = 3_000  # a look takes as long as so many, beside its own
+_MOST_DRAWS = 10_000_000
 
 
 class Run(NamedTuple):
@@ -97,7 +98,9 @@ class BoundaryTable(Tabular):
             f"Counts further out have a prior chance below {_TAIL:g} on each side. For those, ask "
             "the policy or the design."
         )
-        return [cut] * self._is_cut + super()._printed_notes()
+        draws = "(+k) is the draws" + " from each option" * (len(self._labels) > 1)
+        notes = [f"{draws} until the next look."] * any(self["batch"]) + [cut] * self._is_cut
+        return notes + super()._printed_notes()
 
 
 def _span(low: float, high: float) -> str:
@@ -125,9 +128,10 @@ def _are_counted(sources: Sequence[Source]) -> bool:
 
 
 def tabulate(
-    process: Process, looks: Iterable[Sequence[int]], batches: Batches, in_turn: bool
+    process: Process, looks: Sequence[int], shares: Sequence[int], batches: Batches, in_turn: bool
 ) -> BoundaryTable:
-    """`looks` have each arm's draws. With `in_turn`, a tie goes to the option last drawn."""
+    """At a look, each arm has drawn that many times its share. With `in_turn`, a tie goes to the
+    option last drawn."""
     name, sources = require_statistics(process), process.sources
 
     def actions(states: Floats) -> tuple[Ints, list[Hashable | None]]:
@@ -142,25 +146,31 @@ def tabulate(
         codes[stops] = [places[act] for act in taken]
         return codes, list(acts)
 
-    plan, work = [], 0
-    for sizes in looks:
-        own = [_states(x, n, len(sources) > 1) for x, n in zip(sources, sizes, strict=True)]
-        work += math.prod(len(states) for states, _ in own) + _STATE_OVERHEAD
-        if work > _MOST_STATES:
-            raise ProblemTooLarge(
-                "the boundary table has too many states; "
-                + (
-                    f"set up_to to at most {sum(sizes) - 1:,}"
-                    if plan
-                    else "ask for the acts needed"
-                )
-            )
-        plan.append((sizes, own))
+    def listed(look: int) -> list[tuple[Floats, bool]]:
+        return [
+            _states(x, look * n, len(sources) > 1) for x, n in zip(sources, shares, strict=True)
+        ]
+
+    def fits(count: int) -> bool:
+        if looks[count - 1] * max(shares) > _MOST_DRAWS:
+            return False
+        size = math.prod(len(states) for states, _ in listed(looks[count - 1]))
+        return count * (size + _LOOK_STATES) <= _MOST_STATES
+
+    most = min(len(looks), _MOST_STATES // _LOOK_STATES)
+    if most < len(looks) or not fits(most):
+        most = largest(lambda count: not count or fits(count), most)
+        advice = f"set up_to to at most {looks[most - 1] * sum(shares):,}" if most else None
+        raise ProblemTooLarge(
+            f"the boundary table has too many states; {advice or 'ask best_acts instead'}"
+        )
     rows: list[tuple[Any, ...]] = []
-    for sizes, own in plan:
-        lines = _one if len(sources) == 1 else _two
-        rows += [(*sizes, *row) for row in lines(sources, [x for x, _ in own], actions)]
-    return BoundaryTable(process, name, rows, any(cut for _, own in plan for _, cut in own))
+    lines, is_cut = _one if len(sources) == 1 else _two, False
+    for look in looks:
+        own, cuts = zip(*listed(look), strict=True)
+        rows += [(*(look * n for n in shares), *row) for row in lines(sources, own, actions)]
+        is_cut |= any(cuts)
+    return BoundaryTable(process, name, rows, is_cut)
 
 
 Actions = Callable[[Floats], tuple[Ints, list[Hashable | None]]]
@@ -199,7 +209,7 @@ def _plain(number: float) -> float:
     return int(number) if math.isfinite(number) and number == int(number) else number
 
 
-def _one(sources: Sequence[Source], own: list[Floats], actions: Actions) -> Iterable[Run]:
+def _one(sources: Sequence[Source], own: Sequence[Floats], actions: Actions) -> Iterable[Run]:
     (source,), (states,) = sources, own
     codes, acts = actions(states)
     if source.method is None or len(states) == 1:
@@ -215,7 +225,7 @@ def _one(sources: Sequence[Source], own: list[Floats], actions: Actions) -> Iter
 
 
 def _two(
-    sources: Sequence[Source], own: list[Floats], actions: Actions
+    sources: Sequence[Source], own: Sequence[Floats], actions: Actions
 ) -> Iterator[tuple[Any, ...]]:
     """Counts of the first option share a line for as long as the same leads serve them all."""
     (first, second), (down, across) = own, map(_values, sources, own)

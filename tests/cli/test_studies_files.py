@@ -18,7 +18,11 @@ BET = "solve --belief beta:1,1 --utility take-or-leave:1,0,0.6 --cost 0.001"
     [
         ("--looks 2,4,8 --setup-cost 0.002", {"setup_cost": 0.002}, [2, 4, 8]),
         ("--looks [2,4] --look-cost 0.002", {"look_cost": 0.002}, [2, 4]),
-        ("--looks BEST --population 9 --draws-pay No", {"population": 9, "draws_pay": False}, "best"),
+        (
+            "--looks BEST --population 9 --draws-pay No",
+            {"population": 9, "draws_pay": False},
+            "best",
+        ),
         ("--looks 3 --population inf --discount 0.9", {"population": math.inf, "discount": 0.9}, 3),
     ],
 )
@@ -46,7 +50,9 @@ def test_lots_and_counts(run, typed, belief, utility):
 def test_it_opens_in_words(run):
     lines = run("solve", TRIAL).out.splitlines()
     assert lines[3] == "Costs: 200 a draw, 5000 to set up and 1000 a look."
-    assert lines[6].startswith("Follow the optimal rule, starting with 20:") and "42035.9" in lines[6]
+    assert (
+        lines[6].startswith("Follow the optimal rule, starting with 20:") and "42035.9" in lines[6]
+    )
     assert "Decide now (leave)" in run("solve --setup-cost 1e6", TRIAL).out
     assert "Draw 31 and then decide" in run("solve --only fixed --looks none", TRIAL).out
 
@@ -72,7 +78,9 @@ def test_a_test_takes_looks_and_truths(run, tmp_path):
     report = run("solve --json --boundaries --truths H0,bernoulli:0.5", path).json
     assert {row["n"] for row in report["boundary_table"]} == {0, 5, 12}
     null, other = report["operating_characteristics"]
-    assert (null["P(H1)"], other["P(H0)"]) == pytest.approx((report["type1_error"], report["type2_error"]))
+    assert (null["P(H1)"], other["P(H0)"]) == pytest.approx(
+        (report["type1_error"], report["type2_error"])
+    )
 
 
 @pytest.mark.parametrize(

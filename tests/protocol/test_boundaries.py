@@ -53,7 +53,11 @@ def test_one_option(problem, looks):
 
 @pytest.mark.parametrize(("horizon", "looks"), [(36, 6), (None, [3, 130]), (24, "best")], ids=str)
 def test_two_options(horizon, looks):
-    problem = meu.Choice([*ARMS, meu.Option.sure(0.3, name="none")], 2e-5, look_cost=0.001)
+    problem = meu.Choice(
+        [*ARMS, meu.Option.sure(0.3, name="none")],
+        1e-3 if looks == "best" else 2e-5,
+        look_cost=0.001,
+    )
     policy = meu.SequentialSolver(horizon, looks=looks).solve(problem)
     rows = records(policy.boundary_table())
     assert len({row["n_0"] for row in rows}) > 2

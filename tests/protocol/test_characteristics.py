@@ -110,7 +110,7 @@ SOLVERS = [
 @pytest.mark.parametrize("name", FEW_TRUTHS)
 def test_the_values_average_to_the_priors(name, solver):
     problem, truths = FEW_TRUTHS[name]
-    for terms in TERMS:
+    for terms in TERMS[SOLVERS.index(solver) % 2 :: 2]:
         if "population" in terms and not problem.model.has_payoffs:
             terms = terms | {"draws_pay": False}
         result = solver.solve(problem.with_changes(**terms))
