@@ -17,7 +17,6 @@ from meu.beliefs.source import Doubts, Outlook, Source, State, Worth, distinct, 
 
 _REACH = 6.5  # standard deviations
 _PHASE = 0.5 - 12**-0.5  # a kink at the prior mean loses nothing, to first order, at this offset
-_ENDLESS = 1e300  # so many draws leave no doubt about the mean
 _ORDER = 8  # of the quadrature for utilities of payoffs
 _HALVINGS = 12  # of its panels beside 0, where a utility of money may bend
 _CELL, _TERMS = 4, 24  # the panels that one series spans, and its terms: enough for 12 digits

@@ -18,12 +18,18 @@ def course_of(rule: "Rule", process: Process, truth: Truth, accounts: Accounts |
     """An engine's own way of following its rule serves, wherever that tells enough."""
     rule, value = rule.over(process), math.nan
     if accounts is not None and accounts.need_paths:
-        outcomes, value, *_ = rule.finish(rule.walk(truth, earns=accounts.of_draws))
+        ending = rule.finish(rule.walk(truth, earns=accounts.of_draws))
+        outcomes, value = ending.outcomes, ending.gain
+    elif accounts is not None and process.terms.has_weights:
+        outcomes, draws, chances, _ = rule.spending(truth)
+        value = accounts.of_totals(outcomes.sample_sizes, draws.tolist(), outcomes.switches)
+        value += accounts.of_choices(chances)
+        return Course(outcomes.sample_sizes, outcomes.choices, value, outcomes.approximation)
     else:
         outcomes = rule.outcomes(truth)
         if accounts is not None:
-            draws = [outcomes.draws[label] for label in process.labels]
-            value = accounts.of_totals(outcomes.sample_sizes, draws, outcomes.switches)
+            means = [outcomes.draws[label] for label in process.labels]
+            value = accounts.of_totals(outcomes.sample_sizes, means, outcomes.switches)
     sizes = outcomes.sample_sizes
     if np.count_nonzero(sizes) == 1 and not process.model.listed_acts:
         # After a sure number of draws, estimates are found far more closely than by a walk.

@@ -13,8 +13,8 @@ from meu._support.arrays import Floats, Ints
 from meu._support.files import FilePath
 from meu._support.frozen import brief
 from meu.beliefs.source import State
-from meu.policy.earnings import Earnings, require_population
 from meu.policy.courses import course_of
+from meu.policy.earnings import Earnings, require_population
 from meu.policy.looks_table import table_of
 from meu.policy.outcomes import Outcomes
 from meu.policy.rule import Rule

@@ -205,7 +205,7 @@ class Rule(ABC):
 
     def spending(self, truth: Truth | None) -> Spending:
         """The same, and where the units of a `Choice`'s population go."""
-        return spending_of(self.process, self._walk(truth, False))
+        return spending_of(self.process, self.finish(self.walk(truth)))
 
     def simulate(self, truth: Truth | None, runs: int | None, seed: int | None) -> Outcomes:
         """The same from so many runs. Either argument may be left to the solver's settings."""

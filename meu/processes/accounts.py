@@ -68,18 +68,36 @@ class Accounts:
 
     @property
     def need_paths(self) -> bool:
-        """If not, `of_totals` tells what the draws cost, and an act's weight is always 1."""
-        process = self._process
-        return process.terms.has_weights or (process.chooses_batches and process.batch_fees[1] > 0)
+        """If not, `of_totals` tells what the draws earn, and no act's worth turns on its state."""
+        process, terms = self._process, self._process.terms
+        if process.chooses_batches and process.batch_fees[1]:
+            return True
+        if not terms.has_weights:
+            return False
+        moves = any(x.most_draws is not None or not x.is_exchangeable for x in process.sources)
+        return moves or process.options is None or bool(terms.discount < 1 and process.switch_cost)
 
     def of_totals(self, sample_sizes: Floats, draws: Sequence[float], switches: float) -> float:
-        """From the chance of each n, each arm's mean draws, and the mean switches."""
-        process, n = self._process, np.arange(len(sample_sizes))
-        going = 1 - np.cumsum(sample_sizes)
-        if process.looks is not None:
-            shares = n / max(len(process.sources), 1)
-            going[1:] *= (process.looks.after(np.ceil(shares) - 1) == shares)[1:]
+        """From the chance of each n, each arm's mean discounted draws, and the mean switches."""
+        process, n = self._process, np.arange(len(sample_sizes) - 1)
+        going = (1 - np.cumsum(sample_sizes[:-1])) * process.terms.discount**n
         first, later = process.batch_fees
-        paid = sample_sizes @ process.schedule.total(n) + first * going[0] + later * going[1:].sum()
-        paid += np.dot(draws, process.surcharges[: len(draws)]) + process.switch_cost * switches
-        return -float(paid)
+        fees = np.where(n > 0, later, first)
+        if process.looks is not None:
+            shares = n[1:] / max(len(process.sources), 1)
+            fees[1:] *= process.looks.after(np.ceil(shares) - 1) == shares
+        earned = -going @ (process.schedule.between(0, len(n)) + fees)
+        for arm, drawn in enumerate(draws):
+            earned += drawn * (self._payoff(arm) - process.surcharges[arm])
+        return float(earned) - process.switch_cost * switches
+
+    def _payoff(self, arm: int) -> float:
+        process, payoffs = self._process, self._known.payoffs
+        return float(payoffs(process.roots, arm)[0]) if payoffs and process.terms.pays else 0.0
+
+    def of_choices(self, chances: Floats) -> float:
+        """From the chance of ending with each option, by the draws made: draws x options."""
+        process, n = self._process, np.arange(len(chances), dtype=np.float64)
+        weights = (process.terms.discount**n * process.terms.act_weight(n)) @ chances
+        states = process.roots.repeat(len(weights), axis=0)
+        return float(weights @ self._known.utilities(states, process.model.acts))

@@ -43,9 +43,10 @@ def paths(policy, rates, state=None, last=None, owed=(), n=0):
 
 @pytest.mark.parametrize("looks", LOOKS, ids=str)
 @pytest.mark.parametrize("terms", TERMS, ids=str)
-def test_against_every_path(terms, looks):
+@pytest.mark.parametrize("switch", [0, 0.001])
+def test_against_every_path(switch, terms, looks):
     options = [meu.Option(FLAT, 1, 0), meu.Option(meu.Beta(2, 2), 1.2, -0.1, cost=0.003)]
-    problem, rates = meu.Choice(options, 0.002, 0.001, **terms), (0.7, 0.4)
+    problem, rates = meu.Choice(options, 0.002, switch, **terms), (0.7, 0.4)
     policy = meu.SequentialSolver(6, looks=looks).solve(problem)
     means, d, units = (0.7, 0.42), problem.discount, problem.population
 
@@ -58,9 +59,9 @@ def test_against_every_path(terms, looks):
         for t, (arm, outcome, begins) in enumerate(draws):
             paid = (0.002, 0.003)[arm] + problem.look_cost * begins
             if looks:
-                paid += 0.001 * begins * (1 + (t > 0))
+                paid += switch * begins * (1 + (t > 0))
             else:
-                paid += 0.001 * (t > 0 and arm != draws[t - 1][0])
+                paid += switch * (t > 0 and arm != draws[t - 1][0])
             payoff = ((0, 1), (-0.1, 1.2))[arm][outcome]
             earned += d**t * (payoff * (units is not None and problem.draws_pay) - paid)
         value, second = value + chance * earned, second + chance * act

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from meu._support.arrays import Floats, Ints, totals
+from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
 from meu._support.tolerances import UNFINISHED
 from meu.engines.looks import windows
@@ -10,7 +10,8 @@ from meu.engines.looks.pair_sweep import Ranges, Sheet, Sweep, Sweeper
 from meu.engines.looks.windows import Window
 from meu.models.rate_choice import RateChoiceModel
 from meu.policy.cover import covered_rows
-from meu.policy.outcomes import Exits, Outcomes
+from meu.policy.earnings import Spending
+from meu.policy.outcomes import Outcomes
 from meu.policy.rule import Rule
 from meu.problems.choice import Choice
 from meu.processes.choice import ChoiceProcess
@@ -91,23 +92,32 @@ class PairLookRule(Rule):
         return found
 
     def follow(self, truth: Truth | None) -> Outcomes:
-        process, sweeper = self.process, self._sweeper
+        return self.spending(truth).outcomes
+
+    def spending(self, truth: Truth | None) -> Spending:
+        process, sweeper, terms = self.process, self._sweeper, self.process.terms
         rates = (None, None) if truth is None else tuple(float(x[0]) for x in truth)
         sheets = self._main.sheets if truth is None else self._sheets(self._reach(rates))
         tally, sheet, n = _Tally(process), sheets[0], 0
         if not len(sheet.adds):
-            return Outcomes(
-                process, np.ones(1), Exits(process.roots, np.array([NO_ARM]), np.ones(1)), (0, 0)
-            )
-        mass, switches = np.ones(1), -1.0
+            return super().spending(truth)
+        mass, switches, weighted = np.ones(1), -1.0, np.zeros(2)
         while mass.sum() > UNFINISHED:
             switches, size = switches + 2 * mass.sum(), sweeper.next_look(n) - n
+            weighted += (
+                mass.sum() * terms.span(size) * terms.discount ** (2 * n + np.array([0, size]))
+            )
             following = sheets[n + size]
             mass = self._advance(n, size, sheet, mass, following, rates, tally)
             sheet, n = following, n + size
-        sizes = totals(np.array([*tally.sizes], np.int64), np.array([*tally.sizes.values()]))
+        ends = np.zeros((max(tally.ends) + 1, len(process.model.acts)))
+        ends[list(tally.ends)] = list(tally.ends.values())
+        sizes = ends.sum(axis=1)
+        choices = dict(zip(process.model.acts, ends.sum(axis=0).tolist(), strict=True))
         each = float(sizes @ np.arange(len(sizes))) / 2
-        return Outcomes(process, sizes, tally.choices, (each, each), switches)
+        return Spending(
+            Outcomes(process, sizes, choices, (each, each), switches), weighted, ends, 0.0
+        )
 
     def _reach(self, rates: tuple[float | None, ...]) -> dict[int, Ranges]:
         """The ups that are likely under a truth, at the looks that the rule may come to."""
@@ -198,15 +208,10 @@ class _Tally:
     def __init__(self, process: Process) -> None:
         assert isinstance(process, ChoiceProcess)
         self._process = process
-        self.sizes: dict[int, float] = {}
-        self.choices = dict.fromkeys(process.model.acts, 0.0)
+        self.ends: dict[int, Floats] = {}  # after so many draws, the chance of each option
 
     def add(self, n: int, states: Floats, chances: Floats) -> None:
         """The second option is the one last drawn."""
         model = self._process.model
         chosen = self._process.best_places(states, np.ones(len(states), np.int64))
-        self.sizes[n] = self.sizes.get(n, 0.0) + float(chances.sum())
-        for act, chance in zip(
-            model.acts, np.bincount(chosen, chances, len(model.acts)).tolist(), strict=True
-        ):
-            self.choices[act] += chance
+        self.ends[n] = self.ends.get(n, 0.0) + np.bincount(chosen, chances, len(model.acts))
