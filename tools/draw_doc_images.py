@@ -63,9 +63,41 @@ def study(left, middle, right):
     plot.predictive_check(result, right, measure="hazard")
 
 
+def phase_2_trial(left, right):
+    trial = meu.Problem(meu.Beta(6, 4), meu.TakeOrLeave(1e6, 0, 6e5), 200, 5000, 1000)
+    plot.value_curve(meu.FixedSampleSolver().solve(trial), left)
+    policy = meu.SequentialSolver(looks=[20, 40, 60]).solve(trial)
+    table = policy.operating_characteristics(np.linspace(0.3, 0.9, 25))
+    plot.operating_characteristic(table, right).set_xlabel("true rate of cures")
+
+
+def ab_test(left, right):
+    pages = [meu.Option(meu.Beta(30, 970), name=name) for name in ("old", "new")]
+    test = meu.Choice(pages, 0, look_cost=2, population=100_000)
+    policy = meu.SequentialSolver(looks=[2000, 4000, 6000, 8000]).solve(test)
+    lifts = np.linspace(-0.012, 0.012, 25)
+    table = policy.operating_characteristics({100 * x: (0.03, 0.03 + x) for x in lifts})
+    for ax, measure in (left, "acts"), (right, "expected_samples"):
+        plot.operating_characteristic(table, ax, measure=measure)
+        ax.set_xlabel("true lift over 3%, in percentage points")
+
+
+def lot_inspection(left, right):
+    faults, ship = meu.Lot(500, meu.Beta(1, 19)), meu.TakeOrLeave(-20, 0, -1)
+    lot = meu.Problem(faults, ship, 1, look_cost=5, population=500, draws_pay=False)
+    table = (
+        meu.SequentialSolver(200, looks="best")
+        .solve(lot)
+        .operating_characteristics(range(0, 65, 5))
+    )
+    for ax, measure in (left, "acts"), (right, "regret"):
+        plot.operating_characteristic(table, ax, measure=measure).set_xlabel("faults in the lot")
+
+
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
     pictures = {policy_map: 1, fixed_samples: 2, rules: 2, hypothesis_test: 2, participants: 3}
+    pictures |= {phase_2_trial: 2, ab_test: 2, lot_inspection: 2}
     for draw, panels in (pictures | {study: 3}).items():
         figure = Figure((4.8 * panels, 3.4), layout="constrained")
         draw(*figure.subplots(1, panels, squeeze=False)[0])

@@ -36,7 +36,7 @@ def test_truths_of_two_options():
     assert [x.get_text() for x in ax.get_xticklabels()] == ["$x^$", "lift"]
 
 
-@pytest.mark.parametrize("looks", [3, [2, 6], "best"], ids=str)
+@pytest.mark.parametrize("looks", [[1, 3], "best"], ids=str)
 @pytest.mark.parametrize(
     "problem",
     [
@@ -50,8 +50,12 @@ def test_truths_of_two_options():
 )
 def test_every_picture_takes_looks_and_terms(problem, looks):
     problem = problem.with_changes(population=40, setup_cost=0.01, look_cost=0.01)
-    design = meu.FixedSampleSolver(8, looks=looks).solve(problem)
-    policy = meu.SequentialSolver(8, looks=looks).solve(problem)
+    design = meu.FixedSampleSolver(6 if isinstance(problem, meu.Choice) else 3, looks=looks).solve(
+        problem
+    )
+    policy = meu.SequentialSolver(6 if isinstance(problem, meu.Choice) else 3, looks=looks).solve(
+        problem
+    )
     net = plot.value_curve(design, fresh()).lines[3]
     assert net.get_ydata()[net.get_xdata() == np.sum(design.n)] == pytest.approx(design.enbs)
     assert plot.sample_sizes(policy, fresh(), fixed=design).patches

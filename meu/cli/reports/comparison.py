@@ -42,6 +42,8 @@ def compare(job: Job, rules: Collection[str]) -> Report:
         },
     }
     refused: dict[str, str] = {}
+    if looks is not None and len(rules) == len(RULES) and "lookahead" not in job.settings:
+        del solvers["myopic"]  # over large batches it is far slower than the optimal rule
     for rule, solver in solvers.items():
         if rule not in rules:
             continue
