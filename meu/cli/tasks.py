@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from meu.cli import frames, hypotheses, jobs, spec
 from meu.cli.parts import Part, Parts
@@ -25,19 +25,16 @@ _READERS: dict[str, Callable[[Any], Any]] = {"distribution": hypotheses.reader("
 
 def build(typed: str) -> "Task":
     behavior = frames.behavior()
-    task: Task
     if not typed.lower().endswith(".toml"):
         parts = {
             kind: Part(getattr(behavior, name), tuple(keys), readers=_READERS)
             for kind, (name, *keys) in _KINDS.items()
         }
-        task = Parts("task", parts).build(typed)
-        return task
+        return cast("Task", Parts("task", parts).build(typed))
     (job,) = jobs.load([typed], {})
     job.note_unused(job.settings.keys() - {"horizon"}, "it is no part of a task")
     with spec.within(typed):
-        task = behavior.Task.of(job.problem, job.settings.get("horizon"))
-    return task
+        return cast("Task", behavior.Task.of(job.problem, job.settings.get("horizon")))
 
 
 def for_log(typed: Sequence[str]) -> "Task | dict[str, Task]":
