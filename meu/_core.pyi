@@ -271,16 +271,6 @@ def spread_ratio(
     steps: tuple[Floats, Floats, Floats, Floats, Floats, float], spacing: float, reach: int
 ) -> Floats: ...
 
-# one_step.pxi
-
-def binary_gains(
-    source: BinaryLattice, n: int, low: int, high: int
-) -> tuple[Floats, Floats, Floats]: ...
-def count_gains(source: CountSource, states: Ints) -> tuple[Floats, Floats]: ...
-def merge_children(
-    states: Ints, chances: Floats, outcomes: int
-) -> tuple[Ints, NDArray[np.int32]]: ...
-
 # cpu.pxi
 
 def use_vectors(wanted: bool) -> bool: ...
