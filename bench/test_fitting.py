@@ -62,7 +62,7 @@ def test_against_the_sampler(model, figure):
     population, people = disagreement(fit(log, model, hierarchical=True), draws)
     figure(
         f"{model} on 40 simulated people, against NUTS",
-        f"the population's quantiles are within {population:.2f} sd, people's {people:.2f} on average",
+        f"population quantiles within {population:.2f} sd, and people's {people:.2f} on average",
     )
     assert population < 0.5 and people < 0.15
 
@@ -88,7 +88,7 @@ def test_996_people(everyone, model, figure):
     figure(
         f"Hierarchical {model} for 996 people, on two threads",
         f"{seconds:.0f} s (target {180 if model == 'combined' else 60}), the process's peak "
-        f"{peak:.2f} GiB (target 2), log evidence {found.log_evidence:.0f} ± {found.evidence_error:.1f}",
+        f"{peak:.2f} GiB (target 2), error of the evidence {found.evidence_error:.1f}",
     )
 
 

@@ -12,7 +12,7 @@ from meu._support.limits import ProblemTooLarge, require_memory
 from meu.behavior import walks
 from meu.behavior.fitting.likelihood import log_odds, log_weights, seen_by
 from meu.behavior.models import Model, declared
-from meu.behavior.models.arguments import parameters_of, read_by
+from meu.behavior.models.arguments import check_scored, parameters_of, read_by, refuse_unused
 from meu.behavior.observers import Observer
 from meu.behavior.parameters import Values
 from meu.behavior.paths import NO_OPTION
@@ -32,7 +32,8 @@ def _unstarted(tasks: Sequence[Task], places: Ints, min_size: int) -> Trials:
     horizon = np.array([np.inf if x.horizon is None else x.horizon for x in tasks])[places]
     draws = none[:0], np.zeros(0)
     least = np.array([max(task.fewest, min_size) for task in tasks])[places]
-    bounds = least, horizon.astype(np.float64), np.zeros(len(places)), none
+    tolls = np.array([task.switch_cost for task in tasks], np.float64)[places]
+    bounds = least, horizon.astype(np.float64), tolls, none
     return Trials(tuple(tasks), places, none, options, *bounds, none - 1, draws, pd.DataFrame())
 
 
@@ -44,14 +45,20 @@ class Agent:
         self,
         model: Model,
         tasks: Sequence[Task],
-        scored: Collection[str],
+        scored: str | Collection[str] | None,
         min_size: int,
         given: Mapping[str, Any],
     ) -> None:
-        self.tasks, self.scored, self.min_size = tasks, {"stop", *scored}, min_size
+        can_stop = any(task.fewest != task.horizon for task in tasks)
+        self.tasks, self.min_size = tasks, min_size
+        self.scored = set(check_scored(scored or ("stop" if can_stop else "option"), None))
+        self.scored |= {"stop"} if can_stop else set()
+        refuse_unused([model], self.scored, {**given, "prior": None})  # choices read any prior
         self.model = model.suited(_unstarted(tasks, np.arange(len(tasks)), min_size))
         read = read_by(self.model, self.scored)
-        self.setting = Setting(tasks, read, {}, {**given, "escalating": "escalating" in read})
+        self.setting = Setting(
+            tasks, read, {}, {**given, "escalating": can_stop and "escalating" in read}
+        )
         self.parameters = parameters_of(self.model, self.scored, self.setting)
         self.reads = declared(self.model, self.scored)[1]
         self.reads += ["gains"] * (self.setting.has_shares and "gains" not in self.reads)
@@ -61,12 +68,12 @@ class Agent:
         """For trials that agree in all that is `solved`, which is then solved exactly."""
         setting = copy.copy(self.setting)
         setting.knots, setting.may_shorten = {name: own[name][:1] for name in self.solved}, False
-        setting.unit = "cost"
+        setting.unit = "cost" if setting.has_shares else None
         return setting
 
     def sizes(self, own: Mapping[str, Floats], places: Ints, rng: Any) -> Ints | None:
         """Of all trials at once, where the model has a short cut."""
-        if "option" in self.scored or self.solved:
+        if "option" in self.scored or "stop" not in self.scored or self.solved:
             return None
         trials = _unstarted(self.tasks, places, self.min_size)
         steps = Steps(trials, np.arange(len(places)), trials.size, self.setting, _HERE)
@@ -100,7 +107,9 @@ class Agent:
             count = len(step.trials)
             trials = _unstarted([task], np.zeros(count, np.int64), self.min_size)
             trials = trials._replace(size=trials.size + step.drawn, draws=so_far.draws(step))
-            here = Located(task, task.horizon, 0.0, np.arange(count), step.states, step.state)
+            here = Located(
+                task, task.horizon, task.switch_cost, np.arange(count), step.states, step.state
+            )
             p, at = self._seen(trials, own, step.trials, located=[here], kept=kept)
             stops = np.zeros(count, bool)
             if step.drawn >= trials.least[0]:

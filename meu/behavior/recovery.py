@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from meu._support import checks
 from meu._support.frozen import brief
 from meu._support.progress import ProgressSetting
+from meu.behavior.agents import Agent
 from meu.behavior.fitting.fit import fit
 from meu.behavior.fitting.result import Fit
 from meu.behavior.log import Log
 from meu.behavior.models import USUAL, Model, as_model
 from meu.behavior.models.arguments import check_scored, read_by, refuse_unused, used_by
-from meu.behavior.simulation import count_people, simulate
+from meu.behavior.simulation import count_people, listed_tasks, simulate
 from meu.behavior.tasks import Task
 
 # The parameter that differs between people unless it is given, log-uniformly over this range.
@@ -38,14 +39,15 @@ def _population(
     **settings: Any,
 ) -> Log:
     people = count_people(people, given)
-    has_shares = "cost_shares" in read_by(model, check_scored(settings.get("scored"), None))
+    agent = Agent(model, listed_tasks(tasks), settings.get("scored"), 0, settings)
+    has_shares = agent.setting.has_shares
     values: dict[str, Any] = {}
-    if has_shares or model.name in _VARIED:
+    if has_shares or (model.name in _VARIED and "stop" in agent.scored):
         name, low, high = _SHARES if has_shares else _VARIED[model.name]
         spread = low * (high / low) ** rng.random(people)
         values = {} if "cost" in given else {name: spread}
-    elif model.parameters:
-        name, first = next(iter(model.parameters.items()))
+    elif agent.parameters:
+        name, first = next(iter(agent.parameters.items()))
         values[name] = first.value(first.score(first.default) + rng.normal(0, _APART, people))
     return simulate(model, tasks, people=people, rng=rng, **{**values, **given}, **settings)
 

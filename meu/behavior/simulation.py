@@ -16,7 +16,6 @@ from meu.behavior import recorded, walks
 from meu.behavior.agents import Agent
 from meu.behavior.log import Log
 from meu.behavior.models import Model, as_model
-from meu.behavior.models.arguments import check_scored, refuse_unused
 from meu.behavior.observers import Study
 from meu.behavior.parameters import Parameter
 from meu.behavior.tasks import Gambles, Task, as_task
@@ -83,7 +82,7 @@ def simulate(
     >>> len(log), int(log.where(subject=3).trials["sample_size"].max())
     (18, 1)
     """
-    listed = _tasks(tasks)
+    listed = listed_tasks(tasks)
     trials = len(listed) if trials is None else checks.count("trials", trials, 1)
     is_optimal = isinstance(model, str) and model == "optimal"
     min_size = int(not is_optimal) if min_size is None else checks.count("min_size", min_size)
@@ -95,10 +94,9 @@ def simulate(
         payoffs = "unknown" if payoffs is None else payoffs
         study = Study(listed, payoffs, prior, risk)
     else:
-        chosen, actions = as_model(model, ("optimal",)), check_scored(scored, None)
+        chosen = as_model(model, ("optimal",))
         _refuse(name := chosen.name, "optimal", horizon=horizon, switch_cost=switch_cost)
-        refuse_unused([chosen], {"stop", *actions}, given)
-        agent = Agent(chosen, listed, actions, min_size, given | {"prior": prior})
+        agent = Agent(chosen, listed, scored, min_size, given | {"prior": prior})
     values = _person_parameters(name, agent.parameters if agent else _OPTIMAL, people, parameters)
     horizon = None if horizon is None else checks.count("horizon", horizon)
     switch_cost = None if switch_cost is None else checks.number("switch_cost", switch_cost, 0)
@@ -179,7 +177,7 @@ def simulate(
     return Log(table, drawn.sort_values("trial", kind="stable", ignore_index=True), listed)
 
 
-def _tasks(tasks: Any) -> tuple[Task, ...]:
+def listed_tasks(tasks: Any) -> tuple[Task, ...]:
     if tasks is None:
         return HERTWIG_PROBLEMS
     listed = tuple(tasks) if isinstance(tasks, list | tuple) else (tasks,)

@@ -90,7 +90,7 @@ def require(model: Model, trials: Trials, scored: tuple[str, ...]) -> None:
     if lacking := missing(trials, reads):
         raise ValueError(
             f"the model {model.name} needs {lacking}; planned, geometric, lognormal, "
-            "negative_binomial and combined can do with sample sizes"
+            "negative_binomial and combined can explain sample sizes without that"
         )
 
 

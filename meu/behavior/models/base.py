@@ -37,7 +37,7 @@ class Model:
     parameters: Mapping[str, Parameter] = {}
     reads: Collection[str] = ()
     option_parameters: Mapping[str, Parameter] = {"stay": STAY, "greed": Parameter(-10, 20)}
-    option_reads: Collection[str] = ("is_last", "choice_values")
+    option_reads: Collection[str] = ("is_last", "option_values")
     choice_parameters: Mapping[str, Parameter] = {"choice_noise": Parameter(0.005, 1, "log")}
     choice_reads: Collection[str] = ("choice_values",)
     looks_ahead: ClassVar[bool] = False  # whether its gains are those of `lookahead` draws
@@ -57,7 +57,7 @@ class Model:
 
     def drawing(self, p: Values, at: At) -> Any:
         """Each option's log weight of being the one drawn from, if there is a draw."""
-        return p.stay * at.is_last + p.greed * at.choice_values(p)[: len(at.is_last)]
+        return p.stay * at.is_last + p.greed * at.option_values(p)
 
     def choosing(self, p: Values, at: At) -> Any:
         """Each choice's log weight, on stopping."""

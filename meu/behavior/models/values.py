@@ -36,14 +36,14 @@ class Sequential(Model):
         "baseline": _BASELINE,
     }
     reads = ("gain", "price")
-    option_parameters = {"stay": STAY, "greed": Parameter(-3, 6)}
-    option_reads = ("is_last", "gains", "price")
+    option_parameters = {"temperature": _TEMPERATURE, "stay": STAY}
+    option_reads = ("is_last", "gains")
 
     def stopping(self, p: Values, at: At) -> Any:
         return p.baseline - relative_advantage(at.gain(p), at.price(p)) / p.noise
 
     def drawing(self, p: Values, at: At) -> Any:
-        return p.stay * at.is_last + p.greed * relative_advantage(at.gains(p), at.price(p))
+        return p.stay * at.is_last + at.gains(p) / p.temperature
 
 
 class Myopic(Sequential):
@@ -52,22 +52,17 @@ class Myopic(Sequential):
     looks_ahead = True
 
 
-class Softmax(Model):
+class Softmax(Sequential):
     """Each action's weight is exp(value / temperature), with values as shares of the spread."""
 
     parameters = {"temperature": _TEMPERATURE, "baseline": _BASELINE}
     reads = ("gains", "price", "choice_values")
-    option_parameters = {"temperature": _TEMPERATURE, "stay": STAY}
-    option_reads = ("is_last", "gains")
     choice_parameters = {"temperature": _TEMPERATURE}
 
     def stopping(self, p: Values, at: At) -> Any:
         choices, draws = at.choice_values(p), at.gains(p) - at.price(p)
         stops = log_sum((choices - choices.max(axis=0)) / p.temperature)
         return p.baseline + stops - log_sum(draws / p.temperature)
-
-    def drawing(self, p: Values, at: At) -> Any:
-        return p.stay * at.is_last + at.gains(p) / p.temperature
 
     def choosing(self, p: Values, at: At) -> Any:
         return at.choice_values(p) / p.temperature

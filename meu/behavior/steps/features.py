@@ -24,6 +24,7 @@ _OF_PROBLEMS = (
     "evidence",
     "recent_evidence",
     "choice_values",
+    "option_values",
     "gain",
     "gains",
     "price",
@@ -40,6 +41,8 @@ def missing(trials: Trials, reads: Collection[str]) -> str | None:
             f"each trial's problem, and {unknown:,} trials have none: give problems when reading "
             "the log"
         )
+    if "recent_evidence" in reads and any(task.choices < 2 for task in trials.posed):
+        return "two or more choices to weigh, and a task has one"
     return None
 
 
@@ -169,10 +172,15 @@ class Steps:
     @cached_property
     def evidence(self) -> Floats:
         """The lead of the best choice's sample mean, times the draws behind it or its rival's,
-        whichever are fewer. For beads that is the difference between the colours' counts."""
-        self._located  # noqa: B018 (which refuses outcomes that a task cannot give)
+        whichever are fewer. For beads that is the difference between the colours' counts.
+        With only one choice it is the value of stopping, in tenths of the spread."""
         owners = np.zeros(len(self.n), np.int64)
-        return _core.fading_leads(*self.recent_evidence, owners, np.ones((1, 1)))[:, 0]
+        lone = [own for own in self._located if own.task.choices == 1]
+        found = _core.fading_leads(*self.recent_evidence, owners, np.ones((1, 1)))[:, 0]
+        for own in lone:
+            values = own.task.choice_values(own.states)[own.state, 0].clip(own.task.stakes[0])
+            found[own.rows] = 10 * (values - own.task.stakes[0]) / own.task.spread
+        return found
 
     @cached_property
     def _located(self) -> list[solved.Located]:
@@ -199,6 +207,11 @@ class Steps:
         """By choice: what it is expected to pay."""
         return solved.choice_values(self.setting, self._located, len(self.n))
 
+    @cached_property
+    def option_values(self) -> Table:
+        """By option: what choosing it is expected to pay."""
+        return solved.choice_values(self.setting, self._located, len(self.n), of_options=True)
+
     def _solve(self, costs: dict[str, Floats], may_shorten: bool) -> solved.Gains:
         knots = {name: self.setting.knots[name] for name in self.setting.fitted} | costs
         steps = self._located, self.n, self.last
@@ -206,7 +219,9 @@ class Steps:
 
     @cached_property
     def _gains(self) -> solved.Gains:
-        setting, unit = self.setting, str(self.setting.unit)
+        setting, unit = self.setting, self.setting.unit
+        if unit is None:
+            return self._solve({"cost_share": np.zeros(1)}, False)
         knots = {name: setting.knots[name] for name in ("growth", unit) if name in setting.knots}
         found = self._solve(knots, setting.may_shorten)
         if setting.lookahead != 1 and len(found.knots[unit]) < len(knots[unit]):

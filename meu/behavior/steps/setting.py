@@ -18,6 +18,7 @@ from meu.risk import PowerUtility
 _BELIEFS = ("prior", "payoffs", "risk")
 _SOLVED = (*_BELIEFS, "escalating", "costs", "cost_shares")
 _READ = {
+    "option_values": _BELIEFS,
     "choice_values": _BELIEFS,
     "break_even": _BELIEFS,
     "gain": _SOLVED,
@@ -94,7 +95,9 @@ class Setting:
             scores = np.linspace(*parameter.limit_scores, 13 if len(free) < 2 else 7)
             self.knots[name] = parameter.value(scores)
         self.unit: str | None = None  # "cost" or "cost_share", whichever is a parameter
-        self.has_shares = "cost_shares" in read
+        # Where every draw must be taken, no cost moves a decision.
+        is_free = any(task.fewest != task.horizon for task in tasks) or not tasks
+        self.has_shares = "cost_shares" in read and is_free
         self.may_shorten = False  # whether costs too low to solve at may be left out
         if "utility" in read:
             self._add_planned_cost(given.get("costs"))
@@ -102,6 +105,10 @@ class Setting:
             if given.get("escalating") or held.get("growth", 0) != 0:
                 self.parameters["growth"], self.knots["growth"] = _GROWTH, _GROWTHS
             self._add_cost(held, given, bool(free))
+        elif "cost_shares" in read:
+            named = [x for x in _SOLVED[3:] if given.get(x) is not None and given[x] is not False]
+            for name in (*named, *held.keys() & {"cost", "cost_share", "growth"}):
+                raise ValueError(f"{name} has no effect where every draw must be taken")
         for name in held.keys() & self.knots.keys():
             value = self.parameters[name].check(f"fixed[{name!r}]", held[name])
             grid = given.get(f"{name}s")

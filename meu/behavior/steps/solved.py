@@ -61,16 +61,20 @@ def _utility_spread(task: Task, study: Study) -> float:
     return float(np.ptp(utilities(study.risk, task.stakes))) or 1.0
 
 
-def choice_values(setting: Setting, located: Sequence[Located], steps: int) -> Table:
+def choice_values(
+    setting: Setting, located: Sequence[Located], steps: int, of_options: bool = False
+) -> Table:
     knots = {name: setting.knots[name] for name in setting.fitted}
     studies = [setting.study(values) for values in _combinations(knots)]
-    width = max((own.task.choices for own in located), default=1)
+    width = max(own.task.options if of_options else own.task.choices for own in located)
     state, parts, before = np.zeros(steps, np.int64), [np.zeros((0, width, len(studies)))], 0
     for own in located:
         values = np.full((len(own.states), width, len(studies)), NEVER)
         for i, study in enumerate(studies):
             found = study.observer(own.task).choice_values(own.task, own.states)
-            values[:, : own.task.choices, i] = found / _utility_spread(own.task, study)
+            if of_options:  # where there is only one, no choice need be that option
+                found = found[:, own.task.places if own.task.options > 1 else [0]]
+            values[:, : found.shape[1], i] = found / _utility_spread(own.task, study)
         state[own.rows], before = before + own.state, before + len(own.states)
         parts.append(values.clip(NEVER))
     return Table(knots, np.concatenate(parts).reshape(-1, width, *map(len, knots.values())), state)
@@ -98,7 +102,8 @@ def _net_gains(
         choosing, drawing = observer.action_values(task, states)
     except ProblemTooLarge as error:
         return error
-    stopping = np.maximum(choosing.max(axis=1, keepdims=True), NEVER * unit)
+    stopping, best = (x.max(axis=1, keepdims=True) for x in (choosing, drawing))
+    stopping = np.where(np.isfinite(stopping), stopping, best)  # where one may not stop
     return np.asarray((drawing - stopping) / unit).clip(NEVER)
 
 
