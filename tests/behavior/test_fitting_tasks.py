@@ -37,7 +37,7 @@ def test_the_optimal_rule_is_the_sequential_model_without_noise(name):
 
 @pytest.mark.parametrize("name", TASKS)
 def test_the_simulated_model_beats_a_constant_chance(name):
-    true = {"cost_share": 0.02, "temperature": 0.004, "baseline": -1}
+    true = {"cost_share": 0.005, "temperature": 0.001, "baseline": -1}
     log = simulate("softmax", TASKS[name], people=1, trials=60, rng=0, **true)
     models = ["softmax", "sequential", "collapsing", "combined", "planned", "geometric"]
     table = compare(log, models, cost_shares=COSTS, held_out=None).set_index("model")

@@ -121,7 +121,7 @@ def test_intervals_cover_and_pooling_helps(trials):
 
 def test_what_a_population_leaves_open_is_said():
     log = oracle.size_log(np.ones(20, int), np.arange(20) // 2)
-    found = fit(log, Coin, hierarchical=True, shared=[], fixed={"odds": 0})
+    found = fit(log, Coin, hierarchical=True, shared={"even": False}, fixed={"odds": 0})
     assert not found.table["identified"].any() and "do not pin down even" in repr(found)
     assert found.population.loc[0, ["low", "high"]].tolist() == pytest.approx([-2, 2], abs=0.3)
 

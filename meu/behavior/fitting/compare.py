@@ -8,7 +8,7 @@ import pandas as pd
 
 from meu._support import checks
 from meu._support.frozen import brief
-from meu.behavior.fitting.fit import check_fixed, fit, trials_of
+from meu.behavior.fitting.fit import check_fixed, check_shared, fit, trials_of
 from meu.behavior.fitting.groups import every
 from meu.behavior.fitting.result import Fit
 from meu.behavior.grouping import By
@@ -38,17 +38,14 @@ def fit_each(log: Log, models: Models, by: By, fixed: Any = None, **settings: An
     refuse_unused(chosen, scored, settings)
     names = [parameter_names(model, scored, settings) for model in chosen]
     known = list(dict.fromkeys(name for own in names for name in own))
-    held, shared = check_fixed(fixed, known), settings.pop("shared", None)
-    shared = [shared] if isinstance(shared, str) else shared
-    if shared is not None and not set(shared) <= set(known):
-        raise ValueError(f"shared must name parameters ({', '.join(known)}), got {brief(shared)}")
+    held, shared = check_fixed(fixed, known), check_shared(settings.pop("shared", None), known)
     return [
         fit(
             log,
             model,
             by,
             fixed={name: x for name, x in held.items() if name in own},
-            shared=None if shared is None else [name for name in shared if name in own],
+            shared={name: x for name, x in shared.items() if name in own} or None,
             **used_by(model, scored, settings),
         )
         for model, own in zip(chosen, names, strict=True)

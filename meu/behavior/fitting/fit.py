@@ -32,6 +32,8 @@ from meu.behavior.pool import Pool
 from meu.behavior.steps import Setting, Trials, read_trials
 from meu.utilities import Utility
 
+Shared = str | Collection[str] | Mapping[str, bool] | None
+
 
 def fit(
     log: Log,
@@ -40,7 +42,7 @@ def fit(
     *,
     hierarchical: bool = False,
     condition: By = None,
-    shared: str | Collection[str] | None = None,
+    shared: Shared = None,
     scored: str | Collection[str] | None = None,
     payoffs: str | None = None,
     prior: Any = None,
@@ -75,7 +77,8 @@ def fit(
     condition
         Columns on which the population's mean depends, between people or within them.
     shared
-        The parameters that are the same for everyone in a population, if not the model's own.
+        Parameters to make the same for everyone in a population, besides those that the model
+        shares. `{name: False}` lets one of those vary.
     scored
         Any of "stop", "option" and "choice". By default "stop", or "option" in a task with no
         choice of when to stop.
@@ -185,6 +188,15 @@ def check_fixed(fixed: Any, known: Sequence[str]) -> dict[str, Any]:
     return held
 
 
+def check_shared(shared: Shared, known: Sequence[str]) -> dict[str, bool]:
+    names = [shared] if isinstance(shared, str) else shared or []
+    if not isinstance(names, Collection) or not set(names) <= set(known):
+        raise ValueError(
+            f"shared must name free parameters ({', '.join(known)}), got {brief(shared)}"
+        )
+    return dict(names) if isinstance(names, Mapping) else dict.fromkeys(names, True)
+
+
 def _one_cost(held: dict[str, Any], trials: Trials, costs: object) -> dict[str, Any]:
     """A fit's maximum has the cost in both units, of which one may be NaN. Keep one of them."""
     if not held.keys() >= {"cost", "cost_share"}:
@@ -204,21 +216,18 @@ def _space(
     parameters: Mapping[str, Parameter],
     fixed: Mapping[str, Any],
     is_hierarchical: bool,
-    shared: str | Collection[str] | None,
+    shared: Shared,
 ) -> Space:
     held = {}
     for name, value in fixed.items():
         label = f"fixed[{name!r}]"
-        if name in parameters:  # as a growth of 0 is not
+        if name in parameters:
             held[name] = float(parameters[name].check(label, checks.number(label, value)))
+        elif name != "growth":  # which is 0, or it would be a parameter
+            raise ValueError(f"fixed must name parameters ({', '.join(parameters)}), got {name!r}")
     free = {name: x for name, x in parameters.items() if name not in held}
-    names = [shared] if isinstance(shared, str) else shared
-    if names is None:
-        names = [name for name, x in free.items() if x.shared and is_hierarchical]
-    elif not set(names) <= set(free):
-        raise ValueError(
-            f"shared must name free parameters ({', '.join(free)}), got {brief(shared)}"
-        )
+    sharing = check_shared(shared, list(free))
+    names = [name for name, x in free.items() if sharing.get(name, x.shared) and is_hierarchical]
     own = {name: x for name, x in free.items() if name not in names}
     if is_hierarchical and not own:
         raise ValueError(

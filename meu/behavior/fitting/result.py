@@ -22,7 +22,7 @@ from meu.behavior.models.arguments import parameters_of
 from meu.behavior.pool import Pool
 from meu.result import Result
 
-_FEW_EFFECTIVE = 50
+_FEW_EFFECTIVE, _ROUGH = 50, 2.0  # draws, and error of the log evidence
 
 
 class Fit(Result):
@@ -255,10 +255,11 @@ class Fit(Result):
                     f"The data do not pin down {', '.join(dict.fromkeys(names))}: what is shown "
                     "depends on the prior or the limits."
                 )
-            if (effective := self._posterior.hierarchy.effective) < _FEW_EFFECTIVE:
+            effective = self._posterior.hierarchy.effective
+            if effective < _FEW_EFFECTIVE or self.evidence_error > _ROUGH:
                 notes.append(
-                    f"The population's posterior rests on {effective:.0f} effective draws, so its "
-                    "intervals are rough. Fix or share parameters that the data leave open."
+                    f"The sampling is rough ({effective:.0f} effective draws), so the population's "
+                    "intervals may be too narrow. Fix or share parameters that the data leave open."
                 )
         return notes + super()._printed_notes()
 
