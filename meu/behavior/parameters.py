@@ -181,7 +181,7 @@ class Values:
 def by_owner(p: Values, *names: str) -> tuple[list[Floats], Ints]:
     """The parameters in one shape, with a row for each owner, and each step's row."""
     found = np.broadcast_arrays(*(p._values[name] for name in names))
-    return list(found), p._owners * (len(found[0]) > 1)
+    return list(found), p._owners.astype(np.int64) * (len(found[0]) > 1)
 
 
 def of_steps(p: Values, rows: Ints) -> Values:
