@@ -218,8 +218,8 @@ __all__ = [
     "gittins_index",
     "gittins_table",
     "load",
+    "optimal_test",
     "special",
     "to_discrete_dp",
-    "optimal_test",
     "wald_sprt",
 ]

@@ -9,7 +9,7 @@ from meu._support.frozen import brief
 from meu.cli import choices, hypotheses, shorthand
 from meu.cli.parts import Part, Parts
 from meu.cli.tables import TABLE
-from meu.problems.hypothesis_test import ErrorRates
+from meu.problems.hypothesis_test import ErrorRates, FewestDraws
 from meu.storage.kinds import KINDS
 
 
@@ -132,4 +132,7 @@ PROBLEMS = {
     "stopping": Part(meu.StoppingProblem.from_arrays),
     hypotheses.OPTIMAL: Part(meu.HypothesisTest, readers=hypotheses.READERS),
     hypotheses.WALD: Part(ErrorRates, readers=hypotheses.READERS),
+    hypotheses.FEWEST: Part(
+        FewestDraws, readers=hypotheses.READERS | {"under": hypotheses.read_under}
+    ),
 }

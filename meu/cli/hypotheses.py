@@ -8,7 +8,7 @@ from meu._support.frozen import brief
 from meu.cli import shorthand, spec
 from meu.cli.spec import Spec
 
-OPTIMAL, WALD = "hypothesis-test", "wald-test"
+TESTS = OPTIMAL, WALD, FEWEST = "hypothesis-test", "wald-test", "optimal-test"
 _LISTED = "rv_discrete"
 
 
@@ -17,7 +17,9 @@ def implied_kind(given: Spec) -> str | None:
     keys = set(map(spec.fold, given))
     if not keys & {"h0", "h1"}:
         return None
-    return WALD if keys & {"alpha", "beta"} else OPTIMAL
+    if not keys & {"alpha", "beta"}:
+        return OPTIMAL
+    return FEWEST if keys & {"looks", "stages", "under"} else WALD
 
 
 def reader(label: str) -> Callable[[Any], Any]:
@@ -26,6 +28,10 @@ def reader(label: str) -> Callable[[Any], Any]:
             return _distribution(given)
 
     return read
+
+
+def read_under(given: Any) -> Any:
+    return given if str(given).upper() in ("H0", "H1") else reader("under")(given)
 
 
 READERS = {label: reader(label) for label in ("h0", "h1")}

@@ -20,6 +20,7 @@ _USABLE = {
     "table": ("tol", "max_memory"),  # it is exact, and holds little more than it was given
     hypotheses.OPTIMAL: ("horizon", "tol", "max_memory", "looks"),
     hypotheses.WALD: ("horizon", "tol"),
+    hypotheses.FEWEST: ("horizon", "tol", "looks"),
 }
 
 

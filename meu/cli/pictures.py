@@ -11,7 +11,7 @@ import meu
 from meu._support import text
 from meu._support.files import replacing
 from meu.cli import frames
-from meu.cli.hypotheses import OPTIMAL, WALD
+from meu.cli.hypotheses import TESTS
 from meu.cli.jobs import Job
 
 Panel = Callable[[Any], object]  # draws on the axes that it is given
@@ -65,7 +65,7 @@ def of_job(job: Job) -> Row:
 
     design, panels = job.solved.get("fixed"), list[Panel]()
     rule: Any = job.solved.get("sequential", job.solved.get("myopic"))
-    if job.kind in (OPTIMAL, WALD):
+    if job.kind in TESTS:
         curve = partial(meu.plot.operating_characteristic, rule)
         panels += (
             partial(meu.plot.cut_offs, rule),

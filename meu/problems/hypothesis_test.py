@@ -1,6 +1,6 @@
 """Which of two distributions gives the draws?"""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -104,7 +104,7 @@ class HypothesisTest(TwoHypotheses):
 class ErrorRates(TwoHypotheses):
     """What `wald_sprt` was asked for: error rates, in place of losses and a cost."""
 
-    _fields = ("h0", "h1", "alpha", "beta", "prior")
+    _fields: ClassVar[tuple[str, ...]] = ("h0", "h1", "alpha", "beta", "prior")
     alpha: float
     beta: float
 

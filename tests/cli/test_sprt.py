@@ -53,3 +53,19 @@ def test_shapes_that_differ_only_in_case(run):
 )
 def test_bad_input(run, line, message):
     run(line).check_error(message)
+
+
+def test_the_fewest_draws_from_flags_and_from_a_file(run, tmp_path):
+    line = "sprt --h0 bernoulli:0.1 --h1 bernoulli:0.3 --alpha 0.05 --beta 0.2"
+    found = run(f"{line} --stages 2 --json").json
+    assert (found["kind"], found["looks"]) == ("optimal-test", [10, 29])
+    assert found["expected_samples_h0"] == approx(14.983, abs=1e-3)
+    assert "after 10, 29 of at most 29" in run(f"{line} --stages 2").out
+    assert "to be fewest" in run(f"{line} --looks 10,20,30 --under bernoulli:0.2").out
+    path = tmp_path / "trial.toml"
+    path.write_text('kind = "optimal-test"\nh0 = "bernoulli:0.1"\nh1 = "bernoulli:0.3"\n')
+    assert run("sprt --alpha 0.05 --beta 0.2 --horizon 29 --json", path).json["looks"] is None
+    path.write_text(path.read_text() + "alpha = 0.05\nbeta = 0.2\nstages = 2\n")
+    rows = run("solve --boundaries --json", path).json["boundary_table"]
+    stops = [(x["n"], x["low"], x["high"], x["act"]) for x in rows if not x["batch"]]
+    assert stops == [(10, 0, 1, "H0"), (10, 5, 10, "H1"), (29, 0, 5, "H0"), (29, 6, 29, "H1")]

@@ -214,6 +214,17 @@ def test_episodes_files_and_print(plan, tmp_path):
     assert simulated.choices["H1"] == pytest.approx(test.power, abs=0.02)
 
 
+def test_its_tables_and_plots():
+    pytest.importorskip("matplotlib").use("agg")
+    from matplotlib.figure import Figure
+
+    test = meu.optimal_test(stats.norm(0), stats.norm(1), 0.05, 0.1, stages=2)
+    assert {row[0] for row in test.boundary_table().rows} - {0} == set(test.looks)
+    assert len(meu.plot.cut_offs(test, Figure().subplots()).patches) == 3
+    line = meu.plot.operating_characteristic(test, Figure().subplots()).lines[0]
+    assert np.interp([0, 1], *line.get_data()) == pytest.approx([0.95, 0.1], abs=2e-3)
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [

@@ -6,7 +6,7 @@ import click
 
 from meu import ProblemTooLarge
 from meu.cli import jobs, options, output, pictures, protocols, spec
-from meu.cli.hypotheses import OPTIMAL, WALD
+from meu.cli.hypotheses import TESTS
 from meu.cli.reports import comparison, comparison_table, decision, sprt
 from meu.cli.reports.comparison import Report
 from meu.cli.rule_files import RuleFiles
@@ -17,8 +17,7 @@ _COMPARISON: _Reporter = (comparison.compare, comparison_table.render)
 _TEST: _Reporter = (lambda job, _: sprt.report(job), sprt.render)
 _REPORTERS: dict[str, _Reporter] = {
     "table": (lambda job, _: decision.report(job), decision.render),
-    OPTIMAL: _TEST,
-    WALD: _TEST,
+    **dict.fromkeys(TESTS, _TEST),
 }
 
 
@@ -97,7 +96,7 @@ def solve(
 def _check_only(job: jobs.Job, rules: list[str], flags: spec.Spec) -> None:
     if job.kind == "table":
         raise ValueError("a decision table has no rules for --only to choose among")
-    if job.kind in (OPTIMAL, WALD):
+    if job.kind in TESTS:
         if set(rules) != {"sequential"}:
             raise ValueError("a hypothesis test has only the sequential rule")
         return

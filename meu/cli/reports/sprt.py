@@ -5,9 +5,9 @@ from typing import Any
 
 import meu
 from meu._support import text
-from meu.cli.hypotheses import OPTIMAL, WALD
+from meu.cli.hypotheses import FEWEST, OPTIMAL, WALD
 from meu.cli.jobs import Job
-from meu.problems.hypothesis_test import ErrorRates
+from meu.problems.hypothesis_test import ErrorRates, FewestDraws
 
 Report = dict[str, Any]
 
@@ -23,6 +23,7 @@ _LABELS = {
     "power": "power",
     "expected_samples_h0": "mean draws under H0",
     "expected_samples_h1": "mean draws under H1",
+    "expected_samples_under": "mean draws to be fewest",
     "expected_samples": "mean draws under the prior",
 }
 
@@ -30,7 +31,17 @@ _LABELS = {
 def report(job: Job) -> Report:
     problem = job.problem
     own: Report
-    if isinstance(problem, ErrorRates):
+    test: meu.Policy
+    if isinstance(problem, FewestDraws):
+        chosen = {"stages": problem.stages, "under": problem.under, "prior": problem.prior}
+        test = meu.optimal_test(
+            problem.h0, problem.h1, problem.alpha, problem.beta, **chosen, **job.settings
+        )
+        own = {"kind": FEWEST, "problem": test._title()}
+        own |= {key: test.details[key] for key in ("alpha", "beta", "power")}
+        if not isinstance(problem.under, str):
+            own["expected_samples_under"] = test.details["expected_samples_under"]
+    elif isinstance(problem, ErrorRates):
         asked = problem.h0, problem.h1, problem.alpha, problem.beta
         test = meu.wald_sprt(*asked, prior=problem.prior, **job.settings)
         own = {"kind": WALD, "problem": test._title(), "notes": test._rule.notes()}
@@ -56,9 +67,9 @@ def report(job: Job) -> Report:
         **{
             key: getattr(test, key)
             for key in _LABELS
-            if key not in ("risk", "power", "final_ratio")
+            if key not in ("risk", "power", "final_ratio", "expected_samples_under")
         },
-        "boundaries": test.boundaries().tolist() if own["kind"] == OPTIMAL else None,
+        "boundaries": test.boundaries().tolist() if own["kind"] != WALD else None,
         "errors": test.details["errors"],
         "approximation": None if test.approximation is None else asdict(test.approximation),
         "refused": {},
@@ -67,16 +78,24 @@ def report(job: Job) -> Report:
 
 def render(found: Report) -> str:
     errors = found["errors"] | {"power": found["errors"].get("type2_error")}
+    is_fewest = found["kind"] == FEWEST  # which always takes its first look
     rows = [
         (label, found[key], f"± {errors[key]:.0e}" if errors.get(key) else "")
         for key, label in _LABELS.items()
-        if found.get(key) is not None
+        if found.get(key) is not None and not (is_fewest and label.startswith("accept"))
     ]
     notes = ["The ratio is P(draws | H0) / P(draws | H1)."]
     if found["horizon"] is not None:
         notes.append(f"The horizon is {found['horizon']}; these are the cut-offs at the start.")
     if found["looks"] is not None:
         notes.append("It stops only at its looks; `meu solve --boundaries` lists their cut-offs.")
+    if is_fewest:
+        looks = found["looks"] or 1
+        when = f"every {looks}" if isinstance(looks, int) else ", ".join(map(str, looks))
+        notes = [
+            f"It looks after {when} of at most {found['horizon']} draws; "
+            "`meu solve --boundaries` lists the cut-offs."
+        ]
     if not found["expected_samples"]:
         notes.append(f"Decide now: accept {'H1' if found['type1_error'] else 'H0'}.")
     notes += found.get("notes", [])

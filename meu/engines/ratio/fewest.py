@@ -23,7 +23,6 @@ from meu.processes.ratio import RatioProcess
 from meu.ratios import walk
 from meu.ratios.fewest.lattice import Lattice, Plan
 from meu.ratios.fewest.planner import Planner
-from meu.ratios.optimum import probability
 from meu.ratios.walk import CutOffs, Walk
 from meu.settings import Settings
 from meu.storage.container import Tree
@@ -31,7 +30,6 @@ from meu.storage.fields import Fields, require
 
 _FAR = 20.0  # log odds that no run goes out by and then comes back
 _SURE = 60.0  # log odds at which stopping changes no digit of an error rate
-_MOST_SHOWN = 10  # looks, in print
 _MOST_RETRIED = 150  # a lower horizon than a fixed sample's is sought up to this size
 _RATE_TOL = 4e-3  # of the lower rate: the error that quadrature aims for, if `tol` is more
 
@@ -118,14 +116,7 @@ class FewestRule(RatesRule, NarrowingRule):
         return rows
 
     def notes(self) -> list[str]:
-        looks, (lower, upper) = np.unique(self._next_looks).tolist(), self.cut
-        if len(looks) > _MOST_SHOWN:
-            return ["boundaries() has the cut-offs at each look."]
-        return [
-            f"After {n:,} draws, accept H1 at P(H0) up to {probability(lower[n]):.4g}, and H0 "
-            + ("above that." if lower[n] == upper[n] else f"from {probability(upper[n]):.4g}.")
-            for n in looks
-        ]
+        return ["boundary_table() says what to do at each look."]
 
 
 def _by_draw(looks: Ints, cuts: Floats, horizon: int) -> CutOffs:

@@ -54,8 +54,8 @@ class Relaxation:
             self._plans.append(plan)
         parts = [(x, self._plans[i - 3]) for x, i in zip(weights, basis, strict=True) if i > 2]
         if share := sum(x for x, _ in parts):
-            cuts, totals = (sum(x / share * own[i] for x, own in parts) for i in (1, 2))
-            plan = Plan(plan.looks, np.asarray(cuts), np.asarray(totals))
+            means = (np.sum([x / share * own[i] for x, own in parts], axis=0) for i in (1, 2))
+            plan = Plan(plan.looks, *means)
         return Relaxed(bound, prices, plan)
 
 
