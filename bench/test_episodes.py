@@ -70,7 +70,7 @@ def test_observe(race, kind):
 def test_spread(figure, kind):
     episode, draws = prepare(kind)
     clock, times = time.perf_counter_ns, []
-    for _ in range(TRIALS // 20 if kind == "unseen" else TRIALS):
+    for _ in range(TRIALS):
         episode.reset()
         for outcome, option in draws:
             first = clock()
@@ -84,3 +84,23 @@ def test_spread(figure, kind):
     for label, spent in ("observe", observing), ("step", observing + asking - np.median(overhead)):
         median, tail = np.percentile(spent - np.median(overhead), [50, 99.9])
         figure(f"{label}, {kind}", f"median {median:,.0f} ns, 99.9th percentile {tail:,.0f} ns")
+
+
+@pytest.mark.parametrize("options", [1, 2])
+def test_a_step_with_unseen_payoffs(figure, options):
+    belief = meu.Dirichlet(unseen=1, unseen_payoffs=stats.norm(1, 2))
+    problem = meu.Choice([meu.Option(belief)] * options + [meu.Option.sure(1)], 0.02)
+    episode, times = meu.MyopicSolver(runs=50).solve(problem).start(), []
+    for payoffs in np.random.default_rng(0).normal(1, 2, (TRIALS // 10, 30)).tolist():
+        episode.reset()
+        for payoff in payoffs:
+            start = time.perf_counter_ns()
+            episode.observe(payoff, episode.n % options)
+            answers = episode.should_stop(), episode.next_option
+            times.append((time.perf_counter_ns() - start) / 1000)
+    assert answers[1] == episode.policy.next_option(*episode.state, last=episode.last)
+    median, tail = np.percentile(times, [50, 99.9])
+    figure(
+        f"A live step with unseen payoffs, {options} to draw from",
+        f"median {median:.1f} µs (target 20), 99.9th percentile {tail:.1f} µs",
+    )

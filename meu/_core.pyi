@@ -475,6 +475,30 @@ class CountEpisode(Episode):
         self, policy: Any, readers: tuple[Any, ...], lookup: Lookup, *, options: Any = None
     ) -> None: ...
 
+# episode_urns.pxi
+
+class Urn:
+    def __init__(
+        self,
+        worths: Floats,
+        shapes: Floats,
+        is_open: bool,
+        offset: float,
+        worth_of: Callable[[float], float] | None,
+        surcharge: float,
+    ) -> None: ...
+
+class UrnLookup(Lookup):
+    def __init__(
+        self,
+        urns: tuple[Urn, ...],
+        sure: float,
+        cost: float | Callable[[int], float],
+        switch_cost: float,
+        noise: float,
+        tie: float,
+    ) -> None: ...
+
 # episode_stopping.pxi
 
 class StoppingEpisode(Episode):

@@ -173,6 +173,10 @@ cdef class CountEpisode(Episode):
     cdef int look_up(self) except -3:
         if not self.readers:
             return NO_ARM
+        if self.open_arms:
+            return self.lookup.next_among_open(
+                self.counts, self.starts, self.payoffs, self.n, self.last_arm
+            )
         return self.lookup.next_arm(self.counts, self.n, self.last_arm)
 
     cdef tuple arm_state(self, int arm):

@@ -12,6 +12,12 @@ cdef class Lookup:
         """The counts sum to n, and `last` is an arm unless n is 0."""
         return UNSETTLED
 
+    cdef int next_among_open(
+        self, const int64_t* counts, const int64_t* starts, list payoffs, int64_t n, int last
+    ) except -3:
+        """The same where each arm has either its counts, from its start on, or its payoffs."""
+        return UNSETTLED
+
 
 cdef class BinaryLookup(Lookup):
     cdef Boundaries boundaries

@@ -12,6 +12,7 @@ from meu.beliefs.source import distinct
 from meu.engines.general import table
 from meu.engines.general.batches import best_batches
 from meu.engines.general.tabulator import Tabulator
+from meu.engines.general.urn_lookup import urn_lookup
 from meu.policy.cover import states_to_cover
 from meu.policy.episodes import UNSETTLED, shared, sorted_lookup
 from meu.policy.rule import Rule
@@ -176,6 +177,9 @@ class LookAheadRule(GeneralRule):
             advantages[part] = self._seen(states[part])
             self._state_work = max((self.work - before) / len(part), 1)
         return advantages
+
+    def lookup(self) -> _core.Lookup | None:
+        return urn_lookup(self) if self.process.is_open else super().lookup()
 
     def _seen(self, states: Floats) -> Floats:
         process, settings = self.process, self.settings

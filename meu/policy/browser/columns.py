@@ -35,7 +35,7 @@ def digits(numbers: Ints) -> str:
     places = np.arange(0, max(int(numbers.max(initial=0)).bit_length(), 1), _BITS)
     left = numbers[:, None] >> places
     codes = (left % 2**_BITS + 2**_BITS * (left >= 2**_BITS)).astype(np.uint8) + _ZERO
-    text = codes[(left > 0) | (places == 0)].tobytes().decode("ascii")
+    text: str = codes[(left > 0) | (places == 0)].tobytes().decode("ascii")
     return text.replace("\\", "_")  # which would need an escape
 
 
