@@ -67,10 +67,24 @@ def _is_bandit(problem: SamplingProblem, settings: Settings) -> bool:
     return bandit.accepts(problem, settings)
 
 
+def _without_set_up(problem: SamplingProblem, settings: Settings) -> SamplingProblem | None:
+    """The problem with no set-up cost, if that is its only term and it draws one by one."""
+    if not isinstance(problem, Problem | Choice) or settings.looks is not None or settings.batch:
+        return None
+    is_only_term = problem.terms.setup_cost and problem.terms._replace(setup_cost=0.0) == PLAIN
+    return problem.with_changes(setup_cost=0) if is_only_term else None
+
+
 def choose(
     problem: SamplingProblem, settings: Settings, goal: Goal
 ) -> tuple[Engine, SamplingProblem]:
     """The fastest engine that accepts the problem, and the simplest form of it."""
+    if goal == "rule" and (free := _without_set_up(problem, settings)) is not None:
+        from meu.engines import general, set_up
+
+        engine, simple = choose(free, settings, goal)
+        if engine is not general:
+            return set_up.WithSetUp(engine, free), simple
     problem = reductions.two_payoffs_as_beta(problem)
     is_bandit = goal == "rule" and _is_bandit(problem, settings)
     if not (settings.batch or is_bandit):
