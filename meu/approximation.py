@@ -8,9 +8,14 @@ STANDARD_ERRORS = 4  # either side of a simulated value, in `bounds`
 
 @dataclass(frozen=True)
 class Approximation:
-    """The method used, and an estimate of the absolute error in `value`. It is not a proof.
+    """How a result that is not exact was found.
 
-    The error is infinite where the method can give no estimate.
+    Attributes
+    ----------
+    method : str
+    error : float
+        An estimate of the absolute error in `value`, and not a proof. It is infinite where the
+        method can give none.
     """
 
     method: str

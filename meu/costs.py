@@ -75,6 +75,14 @@ class Schedule(Frozen):
 class LinearCost(Schedule):
     """The n-th draw costs `first + (n - 1) * increase`.
 
+    Parameters
+    ----------
+    first : float
+    increase : float, default 0
+        Neither is negative.
+
+    Examples
+    --------
     >>> LinearCost(0.01, 0.002)(3)
     0.014
     """
@@ -193,9 +201,13 @@ class _Function(Schedule):
 
 
 class RisingCost(_Function):
-    """`function(n)` is the cost of the n-th draw, and never falls, so no horizon is needed.
+    """A cost that never falls from one draw to the next, so that no horizon is needed.
 
-    A fall among the draws that a solver looks at is an error.
+    Parameters
+    ----------
+    function : callable
+        `function(n)` is the cost of the n-th draw, from n = 1. A fall among the draws that a solver
+        looks at is an error.
     """
 
     def between(self, start: int, stop: int) -> Floats:

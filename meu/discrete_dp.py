@@ -22,10 +22,25 @@ _FORESEE_AFTER = 2e7  # bytes
 class DiscreteDPArrays(Result):
     """A decision process in QuantEcon's state-action form, with its names for the arrays.
 
-    Pair j is action `a_indices[j]` at state `s_indices[j]`. It pays `R[j]`, and row j of the sparse
-    `Q` holds the chances of the next state. `actions` names the actions, of which 0 is to stop.
-    `states[i]` and `last[i]` are state i as a policy takes it. One more state, the last, follows
-    stopping and pays nothing. Within `periods` steps from `start`, every path is there.
+    The number of draws is part of the state. One more state, the last, follows stopping and pays
+    nothing.
+
+    Attributes
+    ----------
+    s_indices, a_indices : array
+        Pair j is action `a_indices[j]` at state `s_indices[j]`.
+    R, Q : array and sparse matrix
+        What each pair pays, and its chances of the next state.
+    beta : float
+        The discount.
+    start, periods : int
+        The first state, and the steps by which every path has stopped.
+    states : tuple
+        Each as a policy takes it. In a `Choice`, sure options have no entry.
+    last : tuple
+        For each state, the option last drawn where a switch costs something; otherwise None.
+    actions : tuple
+        "stop", which pays what the best act is worth, then "draw", or one draw for each option.
     """
 
     R: Floats

@@ -34,6 +34,13 @@ class RiskAttitude(Frozen):
 class PowerUtility(RiskAttitude):
     """sign(x) |x| ** exponent. Below 1 it is averse to risk in gains and seeks it in losses.
 
+    Parameters
+    ----------
+    exponent : float
+        Above 0.
+
+    Examples
+    --------
     >>> PowerUtility(0.5)(-9), PowerUtility(0.5).certainty_equivalent(2)
     (-3.0, 4.0)
     """
@@ -52,7 +59,13 @@ class PowerUtility(RiskAttitude):
 
 
 class ExponentialUtility(RiskAttitude):
-    """(1 - exp(-aversion x)) / aversion. At 0 it is x, and below 0 it seeks risk."""
+    """(1 - exp(-aversion x)) / aversion.
+
+    Parameters
+    ----------
+    aversion : float
+        For each unit of money. At 0 the utility is x, and below 0 it seeks risk.
+    """
 
     _fields = ("aversion",)
     aversion: float
@@ -73,7 +86,15 @@ class ExponentialUtility(RiskAttitude):
 
 
 class LossAverse(RiskAttitude):
-    """x ** exponent for a gain, and -aversion |x| ** exponent for a loss."""
+    """x ** exponent for a gain, and -aversion |x| ** exponent for a loss.
+
+    Parameters
+    ----------
+    aversion : float
+        How many times as much a loss weighs as a gain of its size. Above 0.
+    exponent : float, default 1
+        Above 0.
+    """
 
     _fields = ("aversion", "exponent")
     aversion: float

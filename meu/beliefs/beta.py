@@ -16,6 +16,15 @@ MAX_SHAPE = 1e100
 class Beta(RateBelief):
     """A rate believed to follow Be(a, b), as if a successes and b failures had been seen.
 
+    A state is `(successes, failures)`. A frozen `scipy.stats.beta` is taken as a `Beta`.
+
+    Parameters
+    ----------
+    a, b : float
+        Above 0.
+
+    Examples
+    --------
     >>> Beta(1, 1).update(3, 1)
     Beta(a=4, b=2)
     """

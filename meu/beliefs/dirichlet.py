@@ -19,10 +19,21 @@ from meu.beliefs.urns import OpenUrnSource, UrnSource
 class Dirichlet(Belief):
     """A draw pays one of `payoffs`, with chances believed as if each had been seen `counts` times.
 
-    `counts` is 1 for each by default. `unseen` is a further count for payoffs not yet seen, which
-    come from `unseen_payoffs`: a SciPy distribution, or a list of equally likely ones.
-    Counts in a mapping or a Series are matched by payoff, and need no `payoffs` beside them.
+    A state is the count of each payoff or, where some are unseen, the payoffs drawn.
 
+    Parameters
+    ----------
+    payoffs : array_like
+        Two or more, unless some are unseen.
+    counts : array_like, default 1 for each
+        Those in a mapping or a Series are matched by payoff, and need no `payoffs` beside them.
+    unseen : float, default 0
+        A further count, for payoffs not yet seen. Once seen, such a payoff has a count of 1.
+    unseen_payoffs : SciPy distribution or list, optional
+        Where those come from. The entries of a list are equally likely.
+
+    Examples
+    --------
     >>> Dirichlet([0, 1, 5]).update({5: 2})
     Dirichlet(payoffs=[0, 1, 5], counts=[1, 1, 3])
     """

@@ -19,9 +19,21 @@ from meu.beliefs.source import CountSource, State, Worth
 class Finite(Belief):
     """State i has the chance `prior[i]`, and shows outcome j with the chance `likelihood[i, j]`.
 
-    Zeros are valid. States and outcomes are numbered from 0 unless they are named. A DataFrame, a
-    Series or a mapping is matched by its labels, which then name them, in the likelihood's order.
+    A policy's state is the count of each outcome. A DataFrame, a Series or a mapping is matched by
+    its labels, which then name the states and outcomes, in the likelihood's order.
 
+    Parameters
+    ----------
+    prior : array_like
+        It sums to 1. Zeros are valid.
+    likelihood : array_like
+        States x outcomes. Each row sums to 1. Zeros are valid.
+    states, outcomes : list, optional
+        Their names; by default numbers from 0. Utilities of an estimate need states that are
+        numbers.
+
+    Examples
+    --------
     >>> belief = Finite([0.5, 0.5], [[0.75, 0.25], [0.25, 0.75]], outcomes=["red", "blue"])
     >>> belief.update({"red": 2}).probabilities.round(3).tolist()
     [0.9, 0.1]

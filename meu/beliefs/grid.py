@@ -41,9 +41,16 @@ def _cell_masses(density: Distribution, edges: Floats, truncate: bool) -> Floats
 class Grid(RateBelief):
     """A rate believed to be one of `rates`, with chances in proportion to `weights`.
 
-    The weights are equal by default. Rates of 0 and 1, and weights of 0, are valid. Weights in a
-    mapping or a Series are matched by rate, or by the labels of `rates`.
+    Parameters
+    ----------
+    rates : array_like
+        From 0 to 1, both included.
+    weights : array_like, optional
+        Equal by default, and 0 is valid. Those in a mapping or a Series are matched by rate, or by
+        the labels of `rates`.
 
+    Examples
+    --------
     >>> Grid([0.25, 0.75]).update(1, 0)
     Grid(rates=[0.25, 0.75], weights=[0.25, 0.75])
     """

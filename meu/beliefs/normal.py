@@ -17,6 +17,17 @@ MOST_SD_RATIO = 1e100  # so that `prior_draws` fits
 class Normal(Belief):
     """Payoffs are N(true mean, noise_sd**2), and the true mean is believed to be N(mean, sd**2).
 
+    A state is `(n, mean)`: the number of payoffs seen and their mean, not the posterior mean.
+
+    Parameters
+    ----------
+    mean, sd : float
+        Of the belief about the true mean.
+    noise_sd : float
+        The known standard deviation of one payoff.
+
+    Examples
+    --------
     >>> Normal(0, 1, 1).update(3, 2.0)
     Normal(mean=1.5, sd=0.5, noise_sd=1)
     """

@@ -24,9 +24,16 @@ _ATTEMPTS = 20
 class Admissibility(Result):
     """A verdict, true if admissible, with its evidence.
 
-    If admissible, `prior` is positive in every state and makes the candidate Bayes. If not,
-    `dominated_by` holds weights on the acts (for a rule, a row for each outcome) that earn `gains`
-    more in each state.
+    Attributes
+    ----------
+    admissible : bool
+        Whether no mixture dominates the candidate.
+    acts : tuple
+    prior : array or None
+        If admissible: a prior, positive in every state, under which the candidate is Bayes.
+    dominated_by, gains : array or None
+        If not: weights on `acts` (for a rule, a row for each outcome), and how much more they earn
+        in each state.
     """
 
     admissible: bool

@@ -19,11 +19,22 @@ from meu.result import Result
 
 
 class Experiment(Displayed, Frozen):
-    """`likelihood[state, outcome]`, at a `cost` that is one number or one for each outcome.
+    """One observation that can be bought before the decision of a `DecisionTable`.
 
-    `u[act, state, outcome]`, if given, replaces the table's utilities after this experiment.
-    The labels of a DataFrame, a Series or a mapping name the outcomes and the states, as do
-    `outcomes` and `states`. Named states are matched with the table's.
+    Parameters
+    ----------
+    likelihood : array_like
+        States x outcomes. The labels of a DataFrame, a Series or a mapping name them.
+    cost : float or array_like, default 0
+        One number, or one for each outcome.
+    outcomes : list, optional
+        Their names; by default numbers from 0.
+    name : str, optional
+    u : array_like, optional
+        Acts x states x outcomes. It replaces the table's utilities after this experiment, so that
+        `evsi` includes the change, and can be negative or exceed EVPI.
+    states : list, optional
+        Named states are matched with the table's.
     """
 
     _fields = ("likelihood", "cost", "outcomes", "name", "u", "states", "acts")
@@ -82,9 +93,18 @@ class Experiment(Displayed, Frozen):
 class ExperimentValue(Result):
     """One experiment, followed by the best act.
 
-    `value` is net of the expected `cost`. `enbs` is `value` less that of deciding now, and `evsi`
-    is that before the cost. `posteriors` is outcomes x the table's states. After an outcome that
-    cannot occur, the belief stays the prior.
+    Attributes
+    ----------
+    experiment : Experiment
+    value, cost : float
+        The expected utility net of the expected cost, and that cost.
+    enbs, evsi : float
+        `value` less that of deciding now, and the same before the cost.
+    outcome_probabilities : array
+    posteriors : array
+        Outcomes x the table's states. After an outcome that cannot occur, it is the prior.
+    rule : dict
+        The act to take after each outcome.
     """
 
     experiment: Experiment
@@ -148,7 +168,17 @@ def _magnitudes(u: Floats) -> Floats:
 
 
 class ExperimentChoice(Result):
-    """The best of several experiments. `best`, `index` and `experiment` are None if none pays."""
+    """The best of several experiments. Ties go to deciding now, then to the first.
+
+    Attributes
+    ----------
+    evaluations : tuple of ExperimentValue
+        One for each experiment.
+    best, experiment, index
+        The best evaluation, its experiment and its place. They are None if deciding now is best.
+    value, value_now : float
+        That of the best course, and that of deciding now.
+    """
 
     evaluations: tuple[ExperimentValue, ...]
     index: int | None

@@ -11,8 +11,15 @@ CardinalUtility = Mapping[Any, float] | Callable[[Any], float] | None
 
 
 class Lottery(Frozen):
-    """The chance of each reward. A reward that is itself a lottery is multiplied out.
+    """The chance of each reward.
 
+    Parameters
+    ----------
+    chances : mapping
+        From rewards to chances that sum to 1. A reward that is itself a lottery is multiplied out.
+
+    Examples
+    --------
     >>> Lottery({"car": 0.5, "nothing": 0.5}).mix(Lottery({"bike": 1}), 0.2)
     Lottery({'car': 0.1, 'nothing': 0.1, 'bike': 0.8})
     """

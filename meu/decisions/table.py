@@ -19,12 +19,32 @@ JointUtility = Callable[[Any, Any, Any, Any], float]
 
 
 class DecisionTable(Displayed, Frozen):
-    """Utilities `u[act, state]`, and a prior over the states, or a row of them for each act.
+    """One decision: the utility of each act in each state, and the states' probabilities.
 
-    Entries of `u` may be lotteries, or rewards that `utility` values. Acts and states without
-    names are numbered from 0. A DataFrame, a Series or a mapping is matched by its labels, which
-    name the acts and states unless `acts` and `states` do.
+    A DataFrame, a Series or a mapping is matched by its labels, which name the acts and states
+    unless `acts` and `states` do.
 
+    Parameters
+    ----------
+    u : array_like
+        Acts x states. Entries may be lotteries, or rewards that `utility` values.
+    prior : array_like
+        A chance for each state, or a row of them for each act. Where such rows differ, EVPI,
+        experiments, the regret form and admissibility are refused.
+    acts, states : list, optional
+        Their names; by default numbers from 0.
+    utility : mapping or callable, optional
+        The utility of each reward. By default the rewards are the utilities.
+
+    Attributes
+    ----------
+    expected_utilities : array
+        One for each act. `value` is the largest.
+    best_acts, best_act
+        All that tie for best, up to rounding, and the first of them.
+
+    Examples
+    --------
     >>> table = DecisionTable([[-70, 50, 200], [0, 0, 0]], [0.5, 0.3, 0.2], ["drill", "leave"])
     >>> table.best_act, round(table.value, 9), round(table.evpi, 9)
     ('drill', 20.0, 35.0)

@@ -77,10 +77,17 @@ def over_costs(curve: InformationCurve, cost: Floats, report: Report | None) -> 
 
 
 class ChoiceSurface(Result):
-    """For each `cost`, the fields of the same names in `Design`. `n` has a last axis of options.
+    """The best fixed sizes of a choice, at each of many costs.
 
-    `cost_intervals` maps every tuple that is best somewhere between the least and the greatest
-    cost to the costs from which and up to which it is. Totals that it lacks are never best there.
+    Attributes
+    ----------
+    cost, value, evsi, enbs : array
+        For each cost, as in `Design`.
+    n, total : array
+        The sizes, with a last axis of options, and their sum.
+    cost_intervals : dict
+        For every tuple of sizes that is best somewhere between the least and the greatest cost,
+        the costs from which and up to which it is. Totals that it lacks are never best there.
     """
 
     cost: Floats

@@ -14,7 +14,13 @@ LISTED = 20  # a surface of more problems prints as a summary
 
 
 class DesignSurface(Result):
-    """Arrays of one shape: for each problem, the fields of the same names in `Design`."""
+    """The best fixed size of each of many problems.
+
+    Attributes
+    ----------
+    n, cost, value, evsi, enbs : array
+        Of one shape: for each problem, its cost of a draw and the members of its `Design`.
+    """
 
     n: Ints
     cost: Floats

@@ -18,11 +18,26 @@ _MEETING = 1e-6  # bounds this near, relative to their size, print as one number
 
 
 class MonotoneReport(Result):
-    """`is_monotone`, `witness`, the sets and the tails cover stages 0 to `horizon`.
+    """What `check_monotone` found. The sets and the tails cover stages 0 to `horizon`.
 
-    `myopic_is_optimal`, `myopic_bounds` and `optimal_bounds` speak of the problem with no cap; an
-    unknown bound is infinite. The two `bounded_` values force a stop at `horizon`. `failing_tails`
-    names the terms, "myopic" or "rival", that show no sign of vanishing, which is no proof.
+    Attributes
+    ----------
+    is_monotone : bool
+        Whether the stopping sets are nested.
+    witness : Witness or None
+        The earliest way out of them, as `n`, `state`, `next_state` and `probability`.
+    myopic_is_optimal : bool or None
+        For the problem with no cap; None if there is no proof either way. `reason` says why.
+    myopic_bounds, optimal_bounds : tuple of float
+        Proved bounds on both values with no cap, infinite where unknown. `myopic_value` and
+        `optimal_value` are their lower ends.
+    bounded_myopic_value, bounded_optimal_value : float
+        Both values with a stop forced at `horizon`. The second is None if too large to solve.
+    myopic_tail, rival_tail : array
+        The tail terms by stage, NaN before `min_samples`. The second is None without a rival.
+    failing_tails : tuple of str
+        "myopic", "rival": the terms that keep over 90% of their size from half the horizon to the
+        end. That is an observation, not a proof.
     """
 
     problem: SamplingProblem

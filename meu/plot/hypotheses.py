@@ -31,7 +31,20 @@ def cut_offs(
     path: Iterable[float] | None = None,
     up_to: int | None = None,
 ) -> Axes:
-    """The cut-offs on P(H0) against the number of draws. `path` lists observations."""
+    """The cut-offs on P(H0) against the number of draws.
+
+    Parameters
+    ----------
+    test : Policy
+        Of a hypothesis test.
+    ax : matplotlib axes, optional
+    path, up_to
+        As for `policy_map`.
+
+    Returns
+    -------
+    matplotlib axes
+    """
     _require_test(test)
     states = follow(test, path)
     last = last_stage(test, up_to, len(states) - 1)

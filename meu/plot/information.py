@@ -29,7 +29,20 @@ def _band(ax: Axes, x: Any, y: Any, error: Any, label: str) -> canvas.Entry:
 
 
 def evppi_ranking(ranking: "Ranking", ax: Axes | None = None, *, most: int = 20) -> Axes:
-    """The EVPPI of the `most` valuable parameters of `PSA.ranking()`, beside EVPI."""
+    """The EVPPI of the most valuable parameters, with 95% intervals, beside EVPI.
+
+    Parameters
+    ----------
+    ranking : Ranking
+        From `PSA.ranking`.
+    ax : matplotlib axes, optional
+    most : int, default 20
+        How many parameters to show.
+
+    Returns
+    -------
+    matplotlib axes
+    """
     _require("ranking", ranking, "Ranking", "PSA.ranking")
     names = list(ranking)[: checks.count("most", most, 1)]
     values, errors = np.array([(ranking[name].value, ranking[name].error) for name in names]).T
@@ -44,9 +57,19 @@ def evppi_ranking(ranking: "Ranking", ax: Axes | None = None, *, most: int = 20)
 
 
 def study_curve(design: "StudyDesign", ax: Axes | None = None, *, up_to: int | None = None) -> Axes:
-    """EVSI, cost and ENBS for the population, against the size of the study in `PSA.design()`.
+    """EVSI, cost and ENBS for the population, against the size of the study.
 
-    The curves reach `up_to`, by default three times the best size.
+    Parameters
+    ----------
+    design : StudyDesign
+        From `PSA.design`.
+    ax : matplotlib axes, optional
+    up_to : int, optional
+        The largest size; by default three times the best.
+
+    Returns
+    -------
+    matplotlib axes
     """
     _require("design", design, "StudyDesign", "PSA.design")
     if up_to is None:
@@ -74,7 +97,18 @@ def study_curve(design: "StudyDesign", ax: Axes | None = None, *, up_to: int | N
 
 
 def evpi_curve(thresholds: "Thresholds", ax: Axes | None = None) -> Axes:
-    """EVPI against the willingness to pay."""
+    """EVPI against the willingness to pay, with a 95% band.
+
+    Parameters
+    ----------
+    thresholds : Thresholds
+        From `PSA.from_costs_and_effects`, for a list of thresholds.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    matplotlib axes
+    """
     source = "PSA.from_costs_and_effects for a list of thresholds"
     _require("thresholds", thresholds, "Thresholds", source)
     order, evpi = np.argsort(thresholds.willingness_to_pay), thresholds.evpi

@@ -21,12 +21,28 @@ from meu.settings import Settings
 class StoppingProblem(SamplingProblem):
     """Choose the number of draws N to maximise E[discount**N * reward(N, state)].
 
-    `transitions(n, state)` yields `(probability, next_state)` for the draw that follows n others;
-    a state with none is terminal. `reward(n, state)` includes all costs, and is not called before
-    `min_samples`, the earliest stop. States are hashable. Solving needs a horizon, or a process
-    that ends, or `upper_bound(n, state)`: no less than the best E[discount**(N - n) * reward]
-    from that state.
+    Solving needs a horizon, a process that ends, or `upper_bound`. A solve and all questions to its
+    result call each function at most once for each `(n, state)`.
 
+    Parameters
+    ----------
+    start : hashable
+        The state before any draw. All states are hashable.
+    transitions : callable
+        `transitions(n, state)` yields `(probability, next_state)` for the draw that follows n
+        others. A state with none is terminal, and must stop.
+    reward : callable
+        `reward(n, state)` is what stopping pays, all costs included. It is finite.
+    min_samples : int, default 0
+        The earliest stop. `reward` is not called before it, and an earlier terminal state is an
+        error.
+    discount : float, default 1
+        Above 0 and at most 1.
+    upper_bound : callable, optional
+        `upper_bound(n, state)` is at least the best E[discount**(N - n) * reward] from there.
+
+    Examples
+    --------
     >>> from meu import SequentialSolver
     >>> die = StoppingProblem(0, lambda n, _: [(1 / 6, k) for k in range(1, 7)], lambda n, k: k)
     >>> policy = SequentialSolver(horizon=3).solve(die)
@@ -75,14 +91,31 @@ class StoppingProblem(SamplingProblem):
         min_samples: int = 0,
         states: Iterable[Hashable] | None = None,
     ) -> "ChainProblem":
-        """Stop a Markov chain, whose `transitions` are a dense or `scipy.sparse` matrix.
+        """Stop a Markov chain.
 
-        Row i holds the chances of the next state from state i; a row of zeros is terminal.
-        `rewards` has one entry a state, or is a table of stages by states, whose length caps the
-        draws, or a function from n to such a row. `costs`, one number or one a state, is paid
-        for each draw from a state, and discounted as a reward at that stage would be. `states`
-        names the states, and `start` is by default the first. A DataFrame, a Series or a mapping
-        is matched by its labels, which name the states unless `states` does.
+        A DataFrame, a Series or a mapping is matched by its labels, which name the states unless
+        `states` does.
+
+        Parameters
+        ----------
+        transitions : array_like or scipy.sparse matrix
+            Row i holds the chances of the next state from state i. A row of zeros is terminal.
+        rewards : array_like or callable
+            One for each state; or stages x states from n = 0, whose length caps the draws; or a
+            function from n to such a row, which needs a horizon.
+        costs : float or array_like, default 0
+            Of a draw: one number, or one for each state. They are discounted as a reward at that
+            stage would be.
+        discount, min_samples
+            As for `StoppingProblem`.
+        start : hashable, optional
+            By default the first state.
+        states : list, optional
+            Their names; by default numbers from 0.
+
+        Returns
+        -------
+        StoppingProblem
         """
         return ChainProblem(transitions, rewards, costs, discount, start, min_samples, states)
 

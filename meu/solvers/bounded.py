@@ -19,10 +19,18 @@ _RUN = 3  # the last horizons that must agree for a sequence to look settled
 class BoundedValues(Displayed, Frozen):
     """What `bounded_values` returns.
 
-    `values` and `first_decisions` go with `horizons`. `values_settled` and `decisions_settled`
-    say that the last three agree, which proves nothing about longer horizons. `converged` is a
-    proof: the last value is within the tolerance of the upper bound on `global_value`, and so are
-    all later ones. Where `global_value` is None, `reason` says why.
+    Attributes
+    ----------
+    horizons, values, first_decisions
+        The horizons in rising order and, for each, the optimal value and "stop" or "draw".
+    values_settled, decisions_settled : bool
+        Whether the last three agree, which proves nothing about longer horizons.
+    global_value, global_bounds, global_decision
+        Those of the optimum with no horizon, or None if it is unknown.
+    converged : bool
+        A proof that the last value, and all later ones, are within the tolerance of that optimum.
+    reason : str
+        Why it is proved, or why not.
     """
 
     horizons: tuple[int, ...]
@@ -67,7 +75,19 @@ def bounded_values(
 ) -> BoundedValues:
     """Solve at each horizon, see whether the answers settle, and hold them against no horizon.
 
-    `tol` is relative to the size of the values.
+    Parameters
+    ----------
+    problem
+        Any that `SequentialSolver` takes.
+    horizons : list of int
+    tol : float, default 1e-9
+        How closely values must agree, relative to their size.
+    max_memory : float, optional
+        As for `SequentialSolver`.
+
+    Returns
+    -------
+    BoundedValues
     """
     sizes = np.unique(checks.counts("horizons", horizons)).tolist()
     if not sizes:

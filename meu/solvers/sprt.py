@@ -52,9 +52,19 @@ else:
 class SPRTSolver(RuleSolver):
     """The cut-offs with the least Bayes risk. With a `horizon` they narrow stage by stage.
 
-    For continuous draws the grid is refined until it settles within `tol`, which is taken as at
-    least 1e-6. The result states its errors. The other arguments are those of `SequentialSolver`.
+    `solve` takes a `HypothesisTest`, and gives a `Policy` with the cut-offs, the `risk`, the error
+    rates and the mean draws.
 
+    Parameters
+    ----------
+    horizon, max_memory, progress
+        As for `SequentialSolver`.
+    tol : float, optional
+        For continuous draws the grid is refined until it settles within this, which is taken as at
+        least 1e-6. The result states its `errors`.
+
+    Examples
+    --------
     >>> from scipy.stats import bernoulli
     >>> h0, h1 = bernoulli(1 / 3), bernoulli(2 / 3)
     >>> test = HypothesisTest(h0, h1, type1_loss=20, type2_loss=20, cost=1)

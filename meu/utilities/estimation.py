@@ -67,7 +67,18 @@ class _Estimation(RateUtility):
 
 
 class QuadraticLoss(_Estimation):
-    """-scale * (estimate - rate)**2. The best estimate is the posterior mean."""
+    """-scale * (estimate - rate)**2. The best estimate is the posterior mean.
+
+    With a `Dirichlet` belief the estimate is of the mean payoff, and `acts` must be None.
+
+    Parameters
+    ----------
+    scale : float, default 1
+        It states the utility in the cost's units.
+    acts : list of float, optional
+        The only estimates allowed; by default any. Not with a `Normal` belief. With a `Beta` they
+        are integrated numerically, and the result's `approximation` gives the error.
+    """
 
     def _of_error(self, error: Floats) -> Floats:
         return -(error**2)
@@ -103,7 +114,13 @@ class QuadraticLoss(_Estimation):
 
 
 class AbsoluteLoss(_Estimation):
-    """-scale * |estimate - rate|. The best estimate is the posterior median."""
+    """-scale * |estimate - rate|. The best estimate is the posterior median.
+
+    Parameters
+    ----------
+    scale, acts
+        As for `QuadraticLoss`.
+    """
 
     def _of_error(self, error: Floats) -> Floats:
         return -error
@@ -138,7 +155,12 @@ class AbsoluteLoss(_Estimation):
 class Window(_Estimation):
     """`scale` if the estimate is within `radius` of the rate, otherwise 0.
 
-    A rate on the window's edge is inside, whatever the rounding.
+    Parameters
+    ----------
+    radius : float
+        A rate on the window's edge is inside, whatever the rounding.
+    scale, acts
+        As for `QuadraticLoss`.
     """
 
     _fields = ("radius", "scale", "acts")

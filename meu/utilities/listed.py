@@ -19,10 +19,16 @@ from meu.utilities.base import Utility, act_names
 
 
 class UtilityMatrix(Utility):
-    """`u[i, j]` is the utility of act i in state j. Acts are numbered unless `acts` names them.
+    """`u[i, j]` is the utility of act i in state j.
 
-    The labels of a DataFrame or a mapping name the acts and the states, as do `acts` and `states`.
-    Named states are matched with a `Finite` belief's states, or with a `Grid`'s rates.
+    Parameters
+    ----------
+    u : array_like
+        Acts x states. The labels of a DataFrame or a mapping name them.
+    acts : list, optional
+        Their names; by default numbers from 0.
+    states : list, optional
+        Named states are matched with a `Finite` belief's states, or with a `Grid`'s rates.
     """
 
     _fields = ("u", "acts", "states")

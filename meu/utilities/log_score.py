@@ -20,8 +20,14 @@ from meu.utilities.base import RateUtility, act_names
 class LogScore(RateUtility):
     """scale * log(reported density / prior density) at the true rate.
 
-    The best report is the posterior, which is worth KL(posterior || prior) in nats. `acts`
-    restricts the reports to a list of beliefs of the prior's kind.
+    The best report is the posterior, which is worth KL(posterior || prior) in nats.
+
+    Parameters
+    ----------
+    scale : float, default 1
+        What a nat is worth, in the cost's units.
+    acts : list of beliefs, optional
+        The only reports allowed, of the prior's kind: `Beta`, `Grid` or `Finite`.
     """
 
     _fields = ("scale", "acts")

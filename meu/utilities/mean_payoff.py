@@ -15,7 +15,14 @@ from meu.utilities.payoffs import TakeOrLeave, take_or_leave
 class MeanPayoff(Utility):
     """Take one last draw and get its payoff, or leave with `outside`.
 
-    The acts are "leave" and "take", and a tie goes to leaving. `risk` is a utility of money.
+    The acts are "leave" and "take", and a tie goes to leaving.
+
+    Parameters
+    ----------
+    outside : float, default 0
+        The sure amount for leaving.
+    risk : callable, optional
+        A utility of money, such as `PowerUtility`. It applies to payoffs and not to costs.
     """
 
     _fields = ("outside", "risk")

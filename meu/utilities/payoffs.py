@@ -15,7 +15,15 @@ from meu.utilities.base import Utility
 class TakeOrLeave(Utility):
     """Take one last draw, which pays `success` or `failure`, or leave with `outside`.
 
-    The acts are "leave" and "take", and a tie goes to leaving. `risk` is a utility of money.
+    The acts are "leave" and "take", and a tie goes to leaving.
+
+    Parameters
+    ----------
+    success, failure : float
+    outside : float, default 0
+        The sure amount for leaving.
+    risk : callable, optional
+        A utility of money, such as `PowerUtility`. It applies to payoffs and not to costs.
     """
 
     _fields = ("success", "failure", "outside", "risk")

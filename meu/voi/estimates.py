@@ -56,7 +56,13 @@ class Estimate(Displayed, Frozen):
 
 
 class Ranking(Displayed, Frozen, Mapping[Hashable, Estimate]):
-    """A mapping from each parameter to its EVPPI, the greatest first. `evpi` is their ceiling."""
+    """A mapping from each parameter to its EVPPI, as an `Estimate`, the greatest first.
+
+    Attributes
+    ----------
+    evpi : Estimate
+        Their ceiling.
+    """
 
     evpi: Estimate
     _estimates: dict[Hashable, Estimate]

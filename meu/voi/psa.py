@@ -249,8 +249,14 @@ class PSA(Displayed, Frozen):
 class Thresholds(Displayed, Frozen, Mapping[float, PSA]):
     """A mapping from each willingness to pay to its `PSA`.
 
-    `evpi`, `evppi` and `evsi` are as for one, with a first axis along `willingness_to_pay`.
     For a ranking or a design, pick one: `thresholds[20_000].design(...)`.
+
+    Attributes
+    ----------
+    willingness_to_pay : array
+    evpi : Estimate
+        As for one `PSA`, with a first axis along `willingness_to_pay`. So are the results of
+        `evppi` and `evsi`.
     """
 
     willingness_to_pay: Floats
