@@ -57,3 +57,15 @@ def test_a_downstream_cython_package_builds_and_runs(installed, root, tmp_path):
     )
     expected = [stats.betabinom.sf(5, 11, 2, 3), 0.9, 14 / 3]
     assert json.loads(installed("python", "-c", script)) == pytest.approx(expected, rel=1e-12)
+
+
+def test_the_workflows_own_tests_pass_from_the_sdist(installed, dist, tmp_path):
+    (sdist,) = dist.glob("*.tar.gz")
+    shutil.unpack_archive(
+        sdist, tmp_path, **({"filter": "data"} if hasattr(tarfile, "data_filter") else {})
+    )
+    (project,) = tmp_path.iterdir()
+    toml = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli")
+    workflow = toml.loads((project / "pyproject.toml").read_text("utf-8"))["tool"]["cibuildwheel"]
+    installed("pip", "install", "--no-compile", *workflow["test-requires"])
+    installed(*(word.format(project=project) for word in workflow["test-command"].split()))
