@@ -1,4 +1,4 @@
-"""Feed damaged policy files to meu.load, or damaged problem files to `meu solve`. Needs Unix."""
+"""Feed damaged policy files, problem files or logs to their readers. Needs Unix."""
 
 import argparse
 import faulthandler

@@ -4,7 +4,7 @@ import fuzzing
 import pytest
 
 
-@pytest.mark.parametrize(("target", "cases"), [("policies", 150), ("problems", 200)])
+@pytest.mark.parametrize(("target", "cases"), [("policies", 150), ("problems", 200), ("logs", 100)])
 def test_damaged_files_give_a_result_or_a_clean_refusal(target, cases, tmp_path):
     accepted = sum(fuzzing.TARGETS[target](seed, tmp_path) for seed in range(cases))
     assert cases / 20 < accepted < cases

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from saved_cases import CASES, answers, leaves
 from scipy import stats
+from study_cases import STUDIES
 
 import meu
 
@@ -41,10 +42,12 @@ def test_same_answers(name, tmp_path):
     assert repr(loaded).splitlines()[1:] == repr(policy).splitlines()[1:]
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_files_of_format_1(name):
-    expected = json.loads((KEPT / "answers.json").read_text(encoding="utf-8"))[name]
-    found = answers(meu.load(KEPT / f"{name}.meu"), CASES[name][1])
+@pytest.mark.parametrize("name", CASES | STUDIES)
+def test_kept_files(name):
+    """They were written when their format was new, and are never written again."""
+    folder = KEPT if name in CASES else KEPT.with_name("format2")
+    expected = json.loads((folder / "answers.json").read_text(encoding="utf-8"))[name]
+    found = answers(meu.load(folder / f"{name}.meu"), (CASES | STUDIES)[name][1])
     assert leaves(found) == near(expected, 1e-8)
 
 

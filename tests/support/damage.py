@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-KEPT = Path(__file__).parent.parent / "storage" / "format1"
+STORAGE = Path(__file__).parent.parent / "storage"
+KEPT = STORAGE / "format1"
 ODD = [None, True, -1, 0, 1, 2, 3, 2**31, 2**62, 10**30, 0.5, -1e300, 1e300, "x", [], {}, [[]]]
 ODD += [{"float": "nan"}, {"float": "inf"}, {"array": "missing"}, "pair", "beta", "int32"]
 
 
 def split(name):
-    data = (KEPT / f"{name}.meu").read_bytes()
+    (path,) = STORAGE.glob(f"format*/{name}.meu")
+    data = path.read_bytes()
     (length,) = struct.unpack_from("<Q", data, 16)
     return json.loads(data[24 : 24 + length]), bytearray(data[24 + length : -32])
 

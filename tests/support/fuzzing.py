@@ -1,5 +1,5 @@
-"""Seeded damage to policy files and problem files. Each seed is one case, and a case that ends in
-anything but a result or a clean refusal raises."""
+"""Seeded damage to policy files, problem files and logs. Each seed is one case, and one that ends
+in anything but a result or a clean refusal raises."""
 
 import contextlib
 import io
@@ -13,12 +13,15 @@ from unittest import mock
 import damage
 import numpy as np
 from saved_cases import CASES
+from study_cases import STUDIES
 
 import meu
 from meu._support import limits
 from meu.cli import main
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.toml"))
+LOGS = sorted((Path(__file__).parents[1] / "behavior" / "logs").iterdir())
+CELLS = ["", " ", "NA", "x", "A", "B", "R", "=1+1", "1,5", '"', "A:", ":", "é", "\0", "50%", "1:0"]
 MEMORY, WORK = 20_000_000, 3e8
 
 NUMBERS = ["0", "-1", "1", "2", "0.5", "-0.0", "1e-8", "1e-12", "1e-300", "5e-324", "1e12", "1e300"]
@@ -27,6 +30,7 @@ VALUES = ["true", '""', '"x"', '"1"', "[]", "[[]]", "[1]", "[1, [2]]", '["a", "a
 VALUES += ["{ a = 1 }", "2020-01-01", "07:30:00", '"beta:1"', '"norm:0,1"', '"\\u0000\\n"', '"é"']
 KEYS = ["horizon", "tol", "lookahead", "runs", "cost", "switch_cost", "kind", "risk", "scale"]
 KEYS += ["acts", "min_samples", "discount", "alpha", "loc", "unseen", "name", "sure"]
+KEYS += ["looks", "population", "setup_cost", "look_cost", "draws_pay"]
 NUMBER = re.compile(r"(?<![\w.])-?\d+(\.\d+)?")
 ITEM = re.compile(r'"[^"]*"|\[[^\[\]a-z]*\]|(?<== ).*')
 
@@ -83,7 +87,7 @@ def nudge(header, rng):
 def policy_file(seed, folder):
     """Returns whether the file was accepted."""
     rng = random.Random(seed)
-    name = rng.choice(sorted(CASES))
+    name = rng.choice(sorted(CASES | STUDIES))
     header, arrays = damage.split(name)
     if nudged := rng.random() < 0.5:
         nudge(header, rng)
@@ -100,7 +104,7 @@ def policy_file(seed, folder):
         except ValueError as error:
             assert str(error).startswith("cannot load"), error
             return False
-        for ask in question(policy, CASES[name][1]):
+        for ask in question(policy, (CASES | STUDIES)[name][1]):
             # Stored numbers that are absurd but well formed may overflow.
             with contextlib.suppress(ValueError), np.errstate(all="ignore"):
                 ask()
@@ -148,4 +152,33 @@ def problem_file(seed, folder):
     return solve_text("\n".join(lines), folder, *rng.choice([[], ["--json"]]))[0] == 0
 
 
-TARGETS = {"policies": policy_file, "problems": problem_file}
+def log_file(seed, folder):
+    """Returns whether the file was accepted."""
+    from meu.behavior import read_log
+
+    rng = random.Random(seed)
+    source = rng.choice(LOGS)
+    mark = "\t" if source.suffix == ".tsv" else ","
+    rows = [line.split(mark) for line in source.read_text("utf-8").splitlines()]
+    for _ in range(rng.choice([1, 1, 2, 4])):
+        row, kind = rng.choice(rows), rng.random()
+        place = rng.randrange(len(row))
+        if kind < 0.6:
+            row[place] = rng.choice([*CELLS, *NUMBERS, rng.choice(rng.choice(rows))])
+        elif kind < 0.75:
+            rows.insert(rng.randrange(len(rows)), list(row))
+        elif kind < 0.85:
+            rows = rows[: rng.randint(1, len(rows))]
+        else:
+            rows = [x[:place] + x[place + 1 :] or [""] for x in rows]
+    path = folder / source.name
+    path.write_text("\n".join(map(mark.join, rows)), "utf-8")
+    with small_machine():
+        try:
+            return bool(repr(read_log(path)))
+        except ValueError as error:
+            assert source.name in str(error) or "column" in str(error), error
+            return False
+
+
+TARGETS = {"policies": policy_file, "problems": problem_file, "logs": log_file}
