@@ -98,6 +98,13 @@ def test_a_rule_that_never_stops():
     assert until_a_failure == pytest.approx(expected, abs=1e-9)
 
 
+def test_a_state_with_unseen_payoffs_is_the_payoffs_drawn():
+    belief = meu.Dirichlet([0], [1], unseen=1, unseen_payoffs=[4])
+    problem = Problem(belief, meu.MeanPayoff(1), 0.01)
+    found = evaluate(problem, lambda drawn: "take" if 4 in drawn else "leave" if drawn else "draw")
+    assert found == pytest.approx(0.5 * 8 / 3 + 0.5 - 0.01)
+
+
 def test_continuous_outcomes_state_their_error():
     problem = Problem(Normal(0, 1, 2), meu.MeanPayoff(0), 0.01)
     found = evaluate(problem, lambda n, mean: "draw" if n < 3 else "take" if mean > 1 else "leave")

@@ -69,7 +69,7 @@ class RateArm(IndexArm):
         belief, beyond = self.source.posterior(tuple(root)), states - root
         rows = pulls_and_ups(beyond, (self._rises,))
         found = rate_indices(belief, self._discount, rows, tol, self._rises, self._threads)
-        return self._low + self._spread * found
+        return np.asarray(self._low + self._spread * found)
 
     def indices(self, states: Floats, tol: float) -> Floats:
         own, places = distinct(states)

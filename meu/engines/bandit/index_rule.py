@@ -98,11 +98,9 @@ class IndexRule(Rule):
     def _best(self, states: Floats, indices: Indices | None = None) -> Flags:
         """States x arms: those to pull, and none where the rule stops."""
         model, columns = self._model, self.process.columns
-        if indices is None:
-            indices = [partial(arm.indices, tol=self._tol) for arm in self._arms]
-        found = np.column_stack(
-            [f(states[:, own]) for f, own in zip(indices, columns, strict=True)]
-        )
+        exact: Indices = [partial(arm.indices, tol=self._tol) for arm in self._arms]
+        finders = exact if indices is None else indices
+        found = np.column_stack([finders[i](states[:, own]) for i, own in enumerate(columns)])
         ranked = np.sort(np.column_stack((found, np.full(len(found), model.best_sure))), axis=1)
         top, rivals, leaders = ranked[:, -1], ranked[:, -2], found.argmax(axis=1)
         goes_on = top > model.best_sure + self._tie

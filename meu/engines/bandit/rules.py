@@ -100,7 +100,7 @@ class BanditRule(Rule):
 
     def _values(self, states: Floats, last: Ints) -> Floats:
         """What pulling on adds to stopping."""
-        values = np.zeros(len(states))
+        values, last = np.zeros(len(states)), last.astype(np.int64)
         going = np.flatnonzero(states.sum(axis=1) != self.process.horizon)
         for table, own in self._tables_for(states[going], True):
             assert table.sweep is not None
@@ -122,7 +122,7 @@ class BanditRule(Rule):
 
     def choose(self, states: Floats, last: Ints, mass: Floats | None) -> Ints:
         """A walk, which gives the `mass`, keeps to the table that `spending` follows."""
-        codes = np.empty(len(states), np.int64)
+        codes, last = np.empty(len(states), np.int64), last.astype(np.int64)
         everywhere = [(self._table, np.arange(len(states)))]
         for table, own in self._tables_for(states, False) if mass is None else everywhere:
             rows = self._tabulator.kernel_states(states[own], table)
