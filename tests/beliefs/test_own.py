@@ -30,7 +30,8 @@ class Coin(meu.Belief):
         return (1, 0), (heads, 1 - heads)
 
     def posterior_nodes(self, state):
-        return RATES, RATES ** state[0] * (1 - RATES) ** state[1]
+        logs = state[0] * np.log(RATES) + state[1] * np.log(1 - RATES)
+        return RATES, np.exp(logs - logs.max())
 
 
 class Weather(meu.Belief):
