@@ -23,6 +23,13 @@ cdef inline int64_t* longs(cnp.ndarray array, Py_ssize_t size) except NULL:
     return <int64_t*> checked_data(array, cnp.NPY_INT64, size)
 
 
+cdef inline object widened(object array):
+    """For integers from Python: on Windows, NumPy 1 makes them 32 bits wide by default."""
+    if cnp.PyArray_Check(array) and cnp.PyArray_ITEMSIZE(array) < 8 and cnp.PyArray_ISSIGNED(array):
+        return cnp.PyArray_Cast(array, cnp.NPY_INT64)
+    return array
+
+
 cdef inline int32_t* ints(cnp.ndarray array, Py_ssize_t size) except NULL:
     return <int32_t*> checked_data(array, cnp.NPY_INT32, size)
 

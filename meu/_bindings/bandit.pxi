@@ -112,6 +112,7 @@ cdef class BanditSweep:
 
     def values(self, cnp.ndarray states, cnp.ndarray last):
         """W at states of the kept levels."""
+        states, last = widened(states), widened(last)
         if self.sweep.round >= 0:
             raise ValueError("the sweep is not finished")
         cdef int arms = self.sweep.recursion.arms.count
@@ -138,6 +139,7 @@ cdef class BanditTable:
         self, tuple arms, double sure, bint switching, int depth, int tile, cnp.ndarray data,
         cnp.ndarray tile_starts, cnp.ndarray starts,
     ):
+        tile_starts = widened(tile_starts)
         cdef int count = len(arms)
         read_bandit_arms(&self.arms, arms, sure, depth, tile)
         self.arguments = arms, sure, switching, depth, tile, data, tile_starts, starts
@@ -173,6 +175,7 @@ cdef class BanditTable:
 
         Many are quickest when those with the same pulls come together, in order of their ups.
         """
+        states, last = widened(states), widened(last)
         cdef int arms = self.arms.count
         cdef Py_ssize_t i, count = len(states)
         cdef const int64_t* entries = bandit_states(states, arms, self.codes.depth)

@@ -13,6 +13,7 @@ def choice_evsi(cnp.ndarray atoms, cnp.ndarray starts, cnp.ndarray lengths, int6
 
     `lengths` has how many finite atoms each has.
     """
+    starts, lengths = widened(starts), widened(lengths)
     cdef int64_t size = size_of(atoms) // 4, count, options, i, j
     count, options = (<object> starts).shape
     cdef const choice_merge.Atom* first = <choice_merge.Atom*> doubles(atoms, 4)
@@ -92,6 +93,7 @@ cdef class ChoiceTable:
 
     def positions(self, cnp.ndarray counts):
         """The level and the rank of each state."""
+        counts = widened(counts)
         cdef cnp.ndarray levels = self.levels_of(counts)
         cdef int64_t i, count = size_of(levels)
         cdef cnp.ndarray ranks = zeros(count, cnp.NPY_INT64)
@@ -103,6 +105,7 @@ cdef class ChoiceTable:
 
     def next_arms(self, cnp.ndarray counts, cnp.ndarray last):
         """At each state, the arm to draw from or -1, and whether that is in doubt."""
+        counts, last = widened(counts), widened(last)
         cdef cnp.ndarray levels = self.levels_of(counts)
         cdef int64_t i, count = size_of(levels), size = 2 * self.table.arms
         cdef cnp.ndarray arms = zeros(count, cnp.NPY_INT64), doubts = zeros(count, cnp.NPY_INT64)
@@ -179,6 +182,7 @@ cdef class ChoiceKernel:
 
         `bound` is None, or (rivals, ceilings, tolerance).
         """
+        root, queries = widened(root), widened(queries)
         cdef choice_sweep.Sweep job
         cdef int64_t lanes = 1 if bound is None else 2, depth = table.table.depth
         cdef const int64_t* start = longs(root, 2 * self.count)
@@ -208,6 +212,7 @@ cdef class ChoiceKernel:
 
     def look_ahead(self, cnp.ndarray counts, cnp.ndarray costs):
         """States x arms: each draw's advantage, were only the draws in `costs` left."""
+        counts = widened(counts)
         cdef choice_sweep.Sweep job
         cdef int64_t i, count = self.count_states(counts)
         cdef int64_t[2] root = [0, 0]
@@ -229,6 +234,7 @@ cdef class ChoiceKernel:
 
     def best_batches(self, cnp.ndarray counts, cnp.ndarray costs, int64_t most):
         """States x arms: the net gain of the best batch. One cost alone stands for every draw."""
+        counts = widened(counts)
         cdef int64_t i, arm, leader, count = self.count_states(counts)
         cdef int64_t stride = size_of(costs) > 1
         cdef const double* prices = doubles(costs, max(most * stride, 1))

@@ -131,6 +131,7 @@ cdef class CountRule:
     cdef count_lattice.Rule rule
 
     def __cinit__(self, Py_ssize_t outcomes, cnp.ndarray ends, cnp.ndarray runs):
+        ends, runs = widened(ends), widened(runs)
         cdef int64_t n, i, length, rows = size_of(ends) - 1, count = size_of(runs) // 2
         cdef const int64_t* end = longs(ends, 2)
         cdef const count_lattice.Run* run = <const count_lattice.Run*> longs(runs, 0)
@@ -158,6 +159,7 @@ cdef class CountRule:
 
     def stops(self, cnp.ndarray counts):
         """Whether the rule stops at these counts, or None if this table does not say."""
+        counts = widened(counts)
         cdef int verdict = count_lattice.verdict_at(&self.rule, longs(counts, self.outcomes))
         return None if verdict == count_lattice.UNKNOWN else verdict == count_lattice.STOPS
 

@@ -47,6 +47,7 @@ cdef class CountLookup(Lookup):
     cdef int64_t* merged
 
     def __cinit__(self, CountRule rule not None, cnp.ndarray classes):
+        classes = widened(classes)
         self.rule, self.width, self.arms = rule, size_of(classes), 1
         if not 0 <= classes.min() <= classes.max() < rule.outcomes:
             raise ValueError("the rule has no such class of outcome")
@@ -145,6 +146,7 @@ cdef class SortedLookup(Lookup):
     cdef const int32_t* answers
 
     def __cinit__(self, cnp.ndarray ends, cnp.ndarray states, cnp.ndarray answers):
+        ends, states = widened(ends), widened(states)
         count, self.width = (<object> states).shape
         self.arms, self.levels = (<object> answers).shape[1], size_of(ends) - 1
         self.ends, self.states = longs(ends, 1), longs(states, 0)

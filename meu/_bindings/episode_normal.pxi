@@ -73,6 +73,7 @@ cdef class PiecesLookup(NormalLookup):
     def __cinit__(
         self, beliefs, cnp.ndarray keys, cnp.ndarray starts, cnp.ndarray highs, cnp.ndarray options
     ):
+        keys, starts = widened(keys), widened(starts)
         self.rows = size_of(keys) // 3
         self.keys, self.starts = longs(keys, 0), longs(starts, self.rows + 1)
         self.highs, self.options = doubles(highs, starts.max()), ints(options, starts.max())

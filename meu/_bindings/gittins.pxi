@@ -17,6 +17,7 @@ def pull_against(
 
     Neighbours share a sweep if they have one payoff, and come by falling pulls.
     """
+    states = widened(states)
     cdef gittins.Retirement problem
     read_bandit_arm(&problem.arm, arm, depth)
     cdef Py_ssize_t end, visited, begin = 0, count = len(states)

@@ -58,6 +58,7 @@ cdef class Boundaries:
     cdef const int32_t* edge
 
     def __cinit__(self, cnp.ndarray ends, cnp.ndarray edges):
+        ends = widened(ends)
         cdef int64_t n, i, count = size_of(edges)
         self.rows = size_of(ends) - 1
         self.end = longs(ends, 1)

@@ -38,6 +38,7 @@ cdef class BinaryLattice:
 
     def regrets(self, int64_t n, cnp.ndarray successes):
         """The value of perfect information at some states of row n."""
+        successes = widened(successes)
         cdef Lattice* lattice = self.start(n, None)
         cdef Py_ssize_t i, count = size_of(successes)
         cdef const int64_t* states = longs(successes, count)

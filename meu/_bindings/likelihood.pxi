@@ -15,6 +15,7 @@ cdef const int64_t* places_below(cnp.ndarray array, Py_ssize_t size, int64_t end
 def trial_chances(cnp.ndarray odds, cnp.ndarray factors, cnp.ndarray starts, cnp.ndarray stops):
     """Trials x layers x columns, from odds (rows x 1 or layers x columns) and factors (rows x
     1 or layers). A trial's rows run from its entry in `starts` to the next."""
+    starts, stops = widened(starts), widened(stops)
     cdef int64_t rows, layers, own_layers, factor_layers, columns, trial, layer
     rows, own_layers, columns = (<object> odds).shape
     factor_layers = (<object> factors).shape[1]
@@ -50,6 +51,7 @@ def interpolate_rows(
 ):
     """Width x rows x columns, from values (states x width x knots), each row's state and owner,
     and places and weights (owners x corners x columns)."""
+    states, owners, places = widened(states), widened(owners), widened(places)
     cdef int64_t count, width, knots, people, corners, columns, row, entry, rows = size_of(states)
     count, width, knots = (<object> values).shape
     people, corners, columns = (<object> weights).shape
@@ -80,6 +82,7 @@ def fading_leads(
 ):
     """Rows x columns, after the signals (draws x choices) from each row's first to its end.
     `memory` is owners x columns. A row that continues the last one takes only the new draws."""
+    firsts, ends, owners = widened(firsts), widened(ends), widened(owners)
     cdef int64_t draws, choices, people, columns, row, i, done = 0, rows = size_of(firsts)
     draws, choices = (<object> signals).shape
     people, columns = (<object> memory).shape

@@ -141,6 +141,7 @@ def back_up_look(
     size_t max_memory,
 ):
     """The runs at a look, from those at the next. Both are (lows, starts, adds)."""
+    shift = widened(shift)
     cdef pair_looks.Side down = side_of(rows), across = side_of(columns)
     cdef pair_looks.Runs runs
     lows, starts, adds = later

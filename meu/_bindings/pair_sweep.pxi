@@ -66,6 +66,7 @@ cdef class PairSweep:
         double loose_tolerance, size_t max_bytes,
     ):
         """An arm has the fields of pair_block.pxd's. `later_cost` None ends at the depth."""
+        edges = widened(edges)
         cdef pair_sweep.Sweep* sweep = &self.sweep
         cdef int64_t i, depth = size_of(edges) // 2, size = pair_block.arm_offset(depth + 1)
         self.first_row = pair_first_rows(edges, symmetric)
@@ -182,6 +183,7 @@ cdef class PairSweep:
 
     def gather(self, cnp.ndarray states):
         """Both bounds on W at states of the level just finished, as `read_pair_state` has them."""
+        states = widened(states)
         cdef Py_ssize_t i, count = size_of(states) // 5
         cdef const int64_t* rows = longs(states, 0)
         cdef pair_table.PairState state

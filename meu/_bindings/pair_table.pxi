@@ -26,6 +26,7 @@ cdef class PairTable:
         cnp.ndarray first_group, cnp.ndarray starts, cnp.ndarray lows, cnp.ndarray codes,
         cnp.ndarray values,
     ):
+        edges, first_group = widened(edges), widened(first_group)
         cdef int64_t depth = size_of(edges) // 2
         if not (1 <= lasts <= 2 and 0 <= kept_levels <= depth <= MAX_PAIR_DEPTH):
             raise ValueError("the table's depth or its kept levels are out of range")
@@ -100,6 +101,7 @@ cdef class PairTable:
 
     def values(self, cnp.ndarray states):
         """W at states of the kept levels, as `read_pair_state` has them."""
+        states = widened(states)
         cdef Py_ssize_t i, count = size_of(states) // 5
         cdef const int64_t* rows = longs(states, 0)
         cdef pair_table.PairState state

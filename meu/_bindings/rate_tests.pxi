@@ -15,6 +15,7 @@ cdef rate_tests.Batch as_batch(batch) except *:
 
 def induce_test(list batches, cnp.ndarray order, tuple prices, cnp.ndarray firsts, int64_t width):
     """The lower and upper cut-offs, the totals, and looks x `width` totals of going on."""
+    order, firsts = widened(order), widened(firsts)
     cdef int64_t i, looks = size_of(order), shown = size_of(firsts)
     cdef const int64_t* places = longs(order, 1)
     cdef rate_tests.Prices priced = rate_tests.Prices(
@@ -48,6 +49,7 @@ def induce_test(list batches, cnp.ndarray order, tuple prices, cnp.ndarray first
 
 def best_two_looks(step, cnp.ndarray sizes, int64_t least, double alpha, double beta, double draws):
     """Of the test with the fewest draws, if below `draws`: its looks, its cuts and its totals."""
+    sizes = widened(sizes)
     cdef rate_tests.Batch law = as_batch(step)
     cdef const int64_t* allowed = longs(sizes, 1)
     cdef int64_t count = size_of(sizes)

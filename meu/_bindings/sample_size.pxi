@@ -19,6 +19,7 @@ cdef class EvsiCurve:
 
     def at(self, cnp.ndarray sizes, progress=None):
         """EVSI at each size. Sizes in falling order are the cheapest."""
+        sizes = widened(sizes)
         cdef Py_ssize_t i, count = size_of(sizes)
         cdef const int64_t* n = longs(sizes, count)
         if count and not 0 <= sizes.min() <= sizes.max() <= self.limit:
@@ -105,6 +106,7 @@ cdef class BinaryCurve(EvsiCurve):
 
 def concave_evsi(ClosedFormLattice source not None, cnp.ndarray sizes, bint gains=False):
     """EVSI at any sizes, whatever the lattice's depth; or what one more draw adds to it."""
+    sizes = widened(sizes)
     cdef Lattice* lattice = source.start(0, None)
     cdef Py_ssize_t i, count = size_of(sizes)
     cdef const int64_t* n = longs(sizes, count)
@@ -143,6 +145,7 @@ def search_priors(
 
     n is -1 where its limit is too small. Only a concave lattice may have limits past its depth.
     """
+    limits, capped = widened(limits), widened(capped)
     cdef Py_ssize_t i, count = size_of(a)
     cdef const double* first = doubles(a, count)
     cdef const double* second = doubles(b, count)

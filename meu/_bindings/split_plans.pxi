@@ -14,6 +14,7 @@ def split_plans(
     `layout` is (starts, worths, shapes, columns). Each state has the cost of its next draw and a
     depth; at a depth of 0 its advantages are minus infinity.
     """
+    depths = widened(depths)
     cdef split_kernel.Learner learner
     starts, worths, shapes, columns = layout
     cdef int64_t i, j, size = size_of(costs), atoms = size_of(worths), deepest = 0

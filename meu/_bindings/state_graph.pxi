@@ -78,6 +78,7 @@ cdef class RowIndex:
 
 def expect(cnp.ndarray starts, cnp.ndarray targets, cnp.ndarray chances, cnp.ndarray later):
     """Moves x columns: the mean of the rows of `later` after each move, whose edges are in CSR."""
+    starts = widened(starts)
     cdef int64_t i, count = size_of(starts) - 1, edges = size_of(targets)
     cdef int64_t rows, columns
     rows, columns = (<object> later).shape

@@ -28,6 +28,7 @@ cdef class Moves:
         self, cnp.ndarray starts, cnp.ndarray targets, cnp.ndarray chances, cnp.ndarray costs,
         int64_t width, double discount, cnp.ndarray shifts=None, cnp.ndarray bands=None,
     ):
+        starts, shifts = widened(starts), widened(shifts)
         cdef stopping.Stage* stage = &self.stage
         cdef int64_t i, count = size_of(targets)
         stage.size, stage.width, stage.discount = size_of(costs), width, discount
@@ -144,6 +145,7 @@ cdef class StoppingRule:
     def __cinit__(
         self, cnp.ndarray sizes, cnp.ndarray draws, cnp.ndarray known=None, bint repeats=False
     ):
+        sizes = widened(sizes)
         cdef int64_t n, length = size_of(draws), rows = size_of(sizes)
         cdef const int64_t* size = longs(sizes, 1)
         self.offsets = zeros(rows + 1, cnp.NPY_INT64)

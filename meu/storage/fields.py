@@ -72,6 +72,8 @@ class Fields:
     ) -> Any:
         """None in `shape` is any length. NaN is never in range."""
         array = self._typed(key, np.ndarray)
+        if dtype == "int64" and array.dtype == np.int32:  # NumPy 1's default on Windows
+            array = array.astype(np.int64)
         fits = array.ndim == len(shape) and all(
             wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True)
         )

@@ -225,6 +225,12 @@ def test_too_large_names_what_would_fit():
     assert solve(LIKE, 1e-9, int(words[words.index("most") + 1]), max_memory=2e7).value > 0.6
 
 
+def test_the_default_integers_of_numpy_1_on_windows(monkeypatch):
+    expected, blocks = solve(UNEQUAL, 0.01), pair_tables.pair_region.all_blocks
+    monkeypatch.setattr(pair_tables.pair_region, "all_blocks", lambda *x: blocks(*x).astype("i4"))
+    assert solve(UNEQUAL, 0.01).value == expected.value
+
+
 def test_ctrl_c_stops_a_solve():
     with pytest.raises(KeyboardInterrupt):
         solve(LIKE, 3e-5, threads=2, progress=lambda done: signal.raise_signal(signal.SIGINT))
