@@ -42,16 +42,18 @@ class Job:
         return make(**given)
 
     def best_rule(self) -> str | None:
-        """Of those that were solved."""
-        if "sequential" in self.solved:
-            return "sequential"
-        rules = [rule for rule in ("fixed", "myopic") if rule in self.solved]
-        return max(rules, key=lambda rule: self.solved[rule].value, default=None)
+        """Of those solved. A fixed sample pays for one look, so it may beat the optimal rule."""
+        rules = [rule for rule in ("sequential", "myopic") if rule in self.solved]
+        if (design := self.solved.get("fixed")) is None or not rules:
+            return "fixed" if design is not None else next(iter(rules), None)
+        error = design.approximation.error if design.approximation else 0
+        is_better = design.value - error - 1e-9 * design.enbs > self.solved[rules[0]].bounds[1]
+        return "fixed" if is_better else rules[0]
 
     def note_unused(self, keys: Collection[str], reason: str) -> None:
         """A file serves several commands, so a key that one cannot use is named, not refused."""
         for key in sorted(keys):
-            output.note(f"{self.file}: {key} is not used, since {reason}")
+            output.note(f"{self.file}: " * bool(self.file) + f"{key} is not used, since {reason}")
 
 
 def from_spec(given: Spec, file: str | None = None) -> Job:

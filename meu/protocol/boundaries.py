@@ -11,7 +11,7 @@ from meu._support import text
 from meu._support.arrays import Floats, Ints
 from meu._support.display import Table
 from meu._support.limits import ProblemTooLarge, largest
-from meu.beliefs.source import Source
+from meu.beliefs.source import CountSource, Source
 from meu.processes.process import NO_ARM, Process
 from meu.protocol.samples import arm_ends
 from meu.protocol.table import Tabular
@@ -47,7 +47,7 @@ class BoundaryTable(Tabular):
         0, stop and take `act`, which is None where any number is an act. For two options, `n_0`
         and `n_1` are their draws, and a row holds where the first's count is from `low_0` to
         `high_0`, the second's from `low_1` to `high_1`, and the second's less the first's from
-        `low` to `high`.
+        `low` to `high`. An infinite end carries on the action of the furthest likely state.
     """
 
     statistic: str
@@ -212,8 +212,12 @@ def _plain(number: float) -> float:
 def _one(sources: Sequence[Source], own: Sequence[Floats], actions: Actions) -> Iterable[Run]:
     (source,), (states,) = sources, own
     codes, acts = actions(states)
-    if source.method is None or len(states) == 1:
+    if isinstance(source, CountSource) or len(states) == 1:
         return _runs(values := _values(source, states), values, codes, acts)
+    if source.method is None:  # the list of totals ends where they become too unlikely
+        values = _values(source, states)
+        lows = np.append(-np.inf if values[0] else 0, values[1:])
+        return _runs(lows, np.append(values[:-1], np.inf), codes, acts)
     # Halving between unlike neighbours also finds any narrow run that lies between them.
     for _ in range(_HALVINGS):
         if len(gaps := np.flatnonzero(np.diff(codes))):

@@ -54,6 +54,7 @@ def test_it_opens_in_words(run):
         lines[6].startswith("Follow the optimal rule, starting with 20:") and "42035.9" in lines[6]
     )
     assert "Decide now (leave)" in run("solve --setup-cost 1e6", TRIAL).out
+    assert "Draw 30 and then decide" in run("solve --looks 10 --look-cost 9000", TRIAL).out
     assert "Draw 31 and then decide" in run("solve --only fixed --looks none", TRIAL).out
 
 

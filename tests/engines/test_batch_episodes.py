@@ -40,7 +40,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_a_batch_is_its_draws(name, looks):
     problem, batch, draws = CASES[name]
-    policy = meu.SequentialSolver(8, looks=looks).solve(problem)
+    policy = meu.SequentialSolver(8, 0.01, looks=looks).solve(problem)
     whole, single = policy.start(), policy.start()
     for _ in range(2):
         whole.observe_batch(*batch)

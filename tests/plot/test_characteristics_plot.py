@@ -53,9 +53,7 @@ def test_every_picture_takes_looks_and_terms(problem, looks):
     design = meu.FixedSampleSolver(6 if isinstance(problem, meu.Choice) else 3, looks=looks).solve(
         problem
     )
-    policy = meu.SequentialSolver(6 if isinstance(problem, meu.Choice) else 3, looks=looks).solve(
-        problem
-    )
+    policy = meu.SequentialSolver(design.horizon, 0.01, looks=looks).solve(problem)
     net = plot.value_curve(design, fresh()).lines[3]
     assert net.get_ydata()[net.get_xdata() == np.sum(design.n)] == pytest.approx(design.enbs)
     assert plot.sample_sizes(policy, fresh(), fixed=design).patches

@@ -106,6 +106,11 @@ def test_a_test_of_counts_reads_their_total(family):
             assert said([row for row in records(table) if row["n"] == n], total) == wanted
 
 
+def test_simons_design():
+    test = meu.optimal_test(stats.bernoulli(0.05), stats.bernoulli(0.2), 0.1, 0.1, stages=2)
+    assert test.boundary_table().rows[-2:] == ((37, 0, 3, 0, "H0"), (37, 4, np.inf, 0, "H1"))
+
+
 def test_walds_test_of_measurements():
     test = meu.wald_sprt(stats.norm(0, 1), stats.norm(1, 1), 0.05, 0.1)
     table = test.boundary_table(3)
@@ -119,8 +124,8 @@ def test_a_design_has_one_look():
 
 
 def test_it_prints_whole_and_names_stay_text(tmp_path):
-    table = meu.SequentialSolver(60).solve(ADOPT.with_changes(look_cost=0)).boundary_table()
-    assert len(str(table).splitlines()) > 55 > len(repr(table).splitlines())
+    table = meu.SequentialSolver(45).solve(ADOPT.with_changes(look_cost=0)).boundary_table()
+    assert len(str(table).splitlines()) > 44 > len(repr(table).splitlines())
     table = meu.SequentialSolver(8, looks=2).solve(meu.Choice(ARMS, 0.001)).boundary_table()
     table.to_csv(tmp_path / "a.csv")
     with open(tmp_path / "a.csv", newline="") as file:

@@ -138,7 +138,7 @@ def test_normal_designs_are_exact():
     assert table.truths == (0.02,)
 
 
-@pytest.mark.parametrize("solver", [meu.FixedSampleSolver(), meu.SequentialSolver()], ids=repr)
+@pytest.mark.parametrize("solver", [meu.FixedSampleSolver(), meu.SequentialSolver(3)], ids=repr)
 @pytest.mark.parametrize(
     "utility",
     [meu.MeanPayoff(0.2), meu.QuadraticLoss(), meu.MeanPayoff(0.2, meu.ExponentialUtility(0.3))],

@@ -114,10 +114,12 @@ TERMS = [
 def test_every_combination_saves_and_exports(name, rival, terms, tmp_path):
     problem = meu.Choice([meu.Option(BELIEFS[name]), rival], 0.001, **terms)
     for looks in 2, "best":
-        best = meu.SequentialSolver(4, looks=looks).solve(problem)
+        best = meu.SequentialSolver(4, 0.01, looks=looks).solve(problem)
         slack = 1e-10 + 3 * (best.approximation.error if best.approximation else 0)
-        for other in meu.MyopicSolver(1, 4, looks=looks), meu.FixedSampleSolver(4, looks=looks):
-            assert best.value_now - slack <= other.solve(problem).value <= best.value + slack
+        ahead = meu.MyopicSolver(1, 4, 0.01, looks=looks).solve(problem)
+        assert best.value_now - slack <= ahead.value <= best.value + slack
+        fixed = meu.FixedSampleSolver(4, looks=looks).solve(problem)
+        assert fixed.value <= best.value + slack + problem.look_cost * (looks == 2)  # one look less
         best.save(tmp_path / "rule.meu")
         loaded = meu.load(tmp_path / "rule.meu")
         assert (loaded.problem, loaded.looks, loaded.value) == (problem, looks, best.value)
@@ -156,7 +158,7 @@ def test_bad_terms_are_named(terms, message):
         ({}, {"looks": [20, 20, 40]}, r"looks must be a list that rises.*\[20, 20, 40\]"),
         ({}, {"looks": []}, "looks must be"),
         ({}, {"looks": 0}, "looks must be"),
-        ({}, {"looks": [10, 20.5]}, "looks must be"),
+        ({}, {"looks": [10, 20.5]}, "looks must hold whole numbers"),
         ({}, {"looks": "all"}, 'or "best"'),
         ({"population": 15}, {"looks": [20, 40]}, "needs 20 draws, but the population allows 15"),
         ({}, {"looks": 20, "horizon": 10}, "the horizon allows 10"),
