@@ -22,6 +22,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js"
 ODD = ["</script><!--", "a\u2028b\u2029", "__proto__", "constructor", "\"'`${x}\\\n", "é\U0001f3b2"]
 STATES, LEVELS = range(-5, 6), ("low", "mid", "top")
 DRAWS = (-1, 0, 0.2, 0.5, 0.9, 1, 2, 3, 5)
+WITHIN_BATCH = "the table has no action values within a chosen batch"
 STUDY = {"setup_cost": 0.01, "look_cost": 0.005}
 GAPS = meu.Finite([0.3, 0.7], [[0.6, 0, 0.4], [0.2, 0.8, 0]], outcomes=ODD[:3])
 
@@ -87,6 +88,7 @@ CASES = {
     "pair, best looks": Case(pair(0.001, look_cost=0.01), BINARY, {"looks": "best", "horizon": 8}),
     "population": Case(Problem(URN, meu.MeanPayoff(2), 0.03, population=6), PAYOFFS),
     "bandit": Case(pair(0, population=12, discount=0.9, switch_cost=0.01), BINARY),
+    "endless bandit": Case(pair(0, population=float("inf"), discount=0.1), BINARY),
     "own": Case(Problem(Weather(), meu.MeanPayoff(0.9), 0.01), PAYOFFS, {"horizon": 6}),
     "own option": Case(Choice([Option(Weather()), Option(URN)], 0.01), PAYOFFS, {"horizon": 4}),
     "normal, tied": Case(Problem(Normal(0, 1, 2), meu.MeanPayoff(0), 0.01), (-1, 1)),
@@ -141,26 +143,23 @@ def replay(module, walks, has_values=False):
 
 
 def seen(episode, has_values, is_refused=False):
-    policy, decision = episode.policy, episode.decision
-    last = {"last": episode.last} if isinstance(policy.problem, Choice) else {}
-    state = (episode.state,) if last else episode.state
-    values = has_values and {
-        name if isinstance(name, str) else f"{name:g}": value
-        for name, value in episode.action_values.items()
-    }
-    if policy.actions[0] == "report":
-        decision = "report"
+    policy, values = episode.policy, None
+    decision = "report" if policy.actions[0] == "report" else episode.decision
+    if has_values:
+        values = {
+            x if isinstance(x, str) else f"{x:g}": y for x, y in episode.action_values.items()
+        }
+        is_within_batch = policy.looks == "best" and len(values) == 1
+        values = WITHIN_BATCH if is_within_batch else pytest.approx(values, abs=1e-8)
     return {
         "error": is_refused,
         "n": episode.n,
         "last": episode.last,
         "stops": episode.should_stop(),
         "nextOption": episode.next_option,
-        "nextBatch": policy.next_batch(*state, **last)
-        if policy.looks
-        else 1 - episode.should_stop(),
+        "nextBatch": episode.next_batch,
         "decision": pytest.approx(decision, abs=1e-12) if isinstance(decision, float) else decision,
-        "values": pytest.approx(values, abs=1e-8) if has_values else None,
+        "values": values,
     }
 
 
@@ -192,11 +191,11 @@ def hold_against_python(policy, outcomes, module, up_to, has_values, count=24):
 
 
 @needs_node
-@pytest.mark.parametrize("name", [name for name in CASES if "best" not in name])
+@pytest.mark.parametrize("name", CASES)
 def test_it_agrees_with_python(name, tmp_path):
     problem, outcomes, settings = CASES[name]
     policy, has_values = solve(problem, **settings), not ("normal" in name or "test" in name)
-    up_to = 5 if name.startswith(("wide", "urns")) else 8
+    up_to = 5 if name.startswith(("wide", "urns", "endless")) else 8
     policy.export(tmp_path / "rule.mjs", up_to, action_values=has_values)
     hold_against_python(policy, outcomes, tmp_path / "rule.mjs", up_to, has_values)
 
@@ -216,6 +215,13 @@ def test_a_test_whose_decision_changes_with_the_look(stages, tmp_path):
     policy = meu.optimal_test(*coins, 0.05, 0.2, stages=stages, horizon=8)
     policy.export(tmp_path / "rule.mjs")
     hold_against_python(policy, BINARY, tmp_path / "rule.mjs", policy.horizon, False)
+
+
+@needs_node
+def test_an_optimal_test(tmp_path):
+    policy = meu.optimal_test(stats.bernoulli(0.2), stats.bernoulli(0.8), 0.1, 0.1, horizon=8)
+    policy.export(tmp_path / "rule.mjs")
+    hold_against_python(policy, BINARY, tmp_path / "rule.mjs", 8, False)
 
 
 @needs_node

@@ -9,7 +9,12 @@ const episode = (await import(pathToFileURL(module))).start();
 
 function seen(error = null) {
   const { n, last, nextOption, nextBatch, decision } = episode;
-  const values = hasValues ? episode.actionValues : null;
+  let values;
+  try {
+    values = hasValues ? episode.actionValues : null;
+  } catch ({ message }) {
+    values = message;
+  }
   return { error, n, last, stops: episode.shouldStop(), nextOption, nextBatch, decision, values };
 }
 

@@ -60,7 +60,7 @@ def listed_table(rule: Rule, up_to: int | None, action_values: bool) -> Table:
             sizes[draws != NO_ARM] = rule.next_batches(states[draws != NO_ARM])
         batches.extend(spread(sizes, 1))
         if action_values:
-            found = rule.action_values(states, np.full(len(states), NO_ARM))
+            found = rule.action_values(states, np.full(len(states), NO_ARM, np.int64))
             for column, own in zip(values, found.T, strict=True):
                 column.extend(spread(own))
 
@@ -148,10 +148,10 @@ def _chunks(process: Process, last: int) -> Iterator[tuple[Floats, Flags]]:
 def _drawn_last(process: Process, states: Floats, arm: int) -> Ints:
     """This arm or, where it has no draws, one that has."""
     if process.options is None or not process.sources:
-        return np.full(len(states), NO_ARM)
+        return np.full(len(states), NO_ARM, np.int64)
     is_drawn = process.draws_by_arm(states) > 0
     others = np.where(is_drawn.any(axis=1), is_drawn.argmax(axis=1), NO_ARM)
-    return np.where(is_drawn[:, arm], arm, others)
+    return np.where(is_drawn[:, arm], arm, others).astype(np.int64)
 
 
 def _spread(is_possible: Flags, entries: Any, filler: int = 0) -> Any:
