@@ -224,8 +224,11 @@ class GammaSource(ContinuousSource):
         by_shape = total * digamma(shape) - (gammaln(shape) - gammaln(prior.shape))
         return np.asarray(by_shape + prior.shape * np.log1p(n / prior.rate) - shape * n / rate)
 
-    def telling_draws(self, nats: float) -> float:
+    def most_told(self, states: Floats) -> Floats:
         """A draw tells at most the variance of the true mean over its mean, which is 1 / rate."""
+        return 1 / self._parameters(states)[1]
+
+    def telling_draws(self, nats: float) -> float:
         return 1 / nats - float(self.belief.rate) if nats else math.inf
 
 

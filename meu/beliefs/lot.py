@@ -160,7 +160,7 @@ class LotSource(RateSource):
     def __init__(self, belief: Any, worth: Worth | None = None) -> None:
         super().__init__(belief, worth)
         self.most_draws = belief.size
-        self.keeps_last = worth is not None and belief.strength is None
+        self.keeps_last = belief.strength is None
         # Differences of log factorials round as the largest does.
         self.drift *= 8 * math.log(belief.size + 1)
 

@@ -257,6 +257,10 @@ class ContinuousSource(Source):
         """From the prior, in nats."""
 
     @abstractmethod
+    def most_told(self, states: Floats) -> Floats:
+        """The most nats that any later draw is expected to tell."""
+
+    @abstractmethod
     def telling_draws(self, nats: float) -> float:
         """From this many draws on, no draw is expected to tell more than so much."""
 

@@ -92,6 +92,13 @@ class DivergenceModel(NodeModel):
     def act_values(self, states: Floats) -> Floats:
         return self._factor * self.sources[0].divergences(states)[:, None]
 
+    def information(self, states: Floats, least_cost: float) -> Floats:
+        """Only so many draws can pay, and none tells more than the next may."""
+        if not least_cost:
+            return super().information(states, least_cost)
+        left = np.maximum(self.useful_draws(least_cost) - states[:, 0], 0) + 1
+        return np.asarray(left * self._factor * self.sources[0].most_told(states))
+
     def useful_draws(self, least_cost: float) -> float:
         return self.sources[0].telling_draws(least_cost / self._factor)
 

@@ -53,7 +53,7 @@ class Process:
         self, model: Model, schedule: Schedule, settings: Settings, terms: Terms = PLAIN
     ) -> None:
         self.terms, self.looks = terms, Looks.of(settings.looks)
-        sources = [self._usable(x) for x in model.sources]
+        sources = [self._usable(x) if model.has_payoffs else x for x in model.sources]
         self.schedule, self.horizon = self._within(sources, schedule, settings.horizon)
         self._take(model.with_sources([x.within(self.horizon) for x in sources]))
 

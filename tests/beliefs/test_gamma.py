@@ -164,3 +164,9 @@ def test_refusals():
         TAKE.with_changes(utility=meu.TakeOrLeave(1, 0))
     with pytest.raises(ValueError, match="grow so fast"):
         TAKE.with_changes(utility=meu.MeanPayoff(3, lambda x: 2.0**x))
+
+
+def test_the_log_score_has_bounds_that_meet_under_a_rising_cost():
+    problem = meu.Problem(meu.Gamma(3, 6), meu.LogScore(), meu.LinearCost(0.005, 0.005))
+    low, high = meu.SequentialSolver().solve(problem).bounds
+    assert (low, high) == pytest.approx([meu.SequentialSolver(35).solve(problem).value] * 2)

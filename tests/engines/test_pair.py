@@ -220,7 +220,7 @@ def test_too_large_names_what_would_fit():
         meu.ProblemTooLarge, match=r"horizon of at most \d+, or raise the cost"
     ) as refusal:
         solve(LIKE, 1e-9, max_memory=2e7)
-    words = str(refusal.value).replace(",", "").split()
+    words = str(refusal.value).partition("; it may help")[0].replace(",", "").split()
     assert solve(LIKE, float(words[-1]), max_memory=2e7).value > 0.6
     assert solve(LIKE, 1e-9, int(words[words.index("most") + 1]), max_memory=2e7).value > 0.6
 

@@ -44,7 +44,7 @@ def saved(monkeypatch):
 
 @pytest.mark.parametrize("name", [name for name in plot.__all__ if name.islower()])
 def test_a_wrong_kind_is_named(name):
-    with pytest.raises(TypeError, match=r"must be a .*, got Problem$"):
+    with pytest.raises(TypeError, match=r"must be an? .*, got Problem$"):
         getattr(plot, name)(PROBLEM)
 
 

@@ -12,7 +12,7 @@ import normal_oracle
 import numpy as np
 from recursion_oracle import Study
 from scipy import stats
-from source_oracle import Chain, Items, NormalMean, States, TwoMeans, Urn
+from source_oracle import Chain, Counts, Items, NormalMean, States, TwoMeans, Urn
 
 import meu
 
@@ -69,6 +69,7 @@ BELIEFS = {
         (0.8, SIGNALS[2]),
     ),
     "Lot": Belief(meu.Lot(6, WEIGHTS), Items(WEIGHTS), (4, 4)),
+    "Gamma": Belief(meu.Gamma(3, 6), Counts(3, 6), (0.7, 0.7)),
     "Normal": normal(*FIRST_NORMAL, step=0.125),
     "Dirichlet": Belief(
         meu.Dirichlet(PAYOFFS, [1, 0.5, 1.2]), Urn([1, 0.5, 1.2], PAYOFFS), (CHANCES, CHANCES)
@@ -141,7 +142,7 @@ def one_option(belief_name, utility_name):
     belief, (utility, acts, worth) = BELIEFS[belief_name], UTILITIES[utility_name]
     source, coarse = belief.source, belief_name == "Normal"
     acts = functools.cache(functools.partial(acts, source))
-    horizon = 2 if coarse else 4
+    horizon = 2 if coarse or belief_name == "Gamma" else 4
     # A rising cost on the scale of the first draw's gain makes rules both draw and stop.
     gain = sum(
         p * max(acts(source.add(source.empty, x)).values()) for x, p in source.chances(source.empty)
@@ -208,6 +209,7 @@ CHOICES = {
     "sure, Grid": choice("Grid", [OUTSIDE, "Grid"]),
     "Grid, Grid, sure": choice("Grid", ["Grid", "Grid", 0.5], 4, 0.002),
     "Lot, Beta": choice("Lot", ["Lot", "Beta"], 4, 0.002),
+    "Gamma, Beta": choice("Gamma", ["Gamma", "Beta"], 3, 0.002),
     "Normal, sure": choice("Normal", ["Normal", OUTSIDE], 2),
     "Normal, Normal": choice("Normal", ["Normal", normal(*SECOND_NORMAL, step=0.25)], 2, 0.02),
     "Dirichlet, sure": choice("Dirichlet", ["Dirichlet", OUTSIDE]),

@@ -24,8 +24,14 @@ def stops_in_export(table, n, state, last):
     elif layout == "counts":
         (row,) = matching(rows, **{f"count_{j}": count for j, count in enumerate(state)})
     elif layout == "choice":
-        counts = {f"count_{i}_{j}": x for i, part in by_option.items() for j, x in enumerate(part)}
+        counts = {}
+        for i, part in by_option.items():
+            names = [f"count_{i}_{j}" for j in range(len(part))]
+            names = [f"n_{i}", f"total_{i}"] if f"total_{i}" in rows[0] else names
+            counts |= dict(zip(names, part, strict=True))
         (row,) = matching(rows, last=last, **counts)
+    elif "total" in rows[0]:
+        (row,) = matching(rows, total=state[1])
     else:
         (row,) = matching(rows, state=state[1])
     return bool(row["stop"])

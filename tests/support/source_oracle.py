@@ -4,9 +4,11 @@ Those that can be estimated also have `expect(state, function, kinks)`, the post
 function of the unknown, and `information(state)`, the posterior's divergence from the prior.
 """
 
+import functools
 import math
 
 import numpy as np
+from scipy import stats
 from scipy.optimize import minimize_scalar
 from scipy.special import digamma, gammaln, rel_entr
 
@@ -116,6 +118,43 @@ class Items(States):
 
     def chances(self, state, truth=None):
         return [(x, p) for x, p in zip((1, 0), self.predictive(state, truth), strict=True) if p > 0]
+
+
+class Counts(Source):
+    """Poisson counts with a Gamma mean. The state is their number and their total."""
+
+    empty = (0, 0)
+
+    def __init__(self, shape, rate):
+        self.shape, self.rate = shape, rate
+        self.chances = functools.cache(self.chances)
+
+    def add(self, state, outcome):
+        return state[0] + 1, state[1] + outcome
+
+    def chances(self, state, truth=None):
+        shape, rate, counts = self.shape + state[1], self.rate + state[0], np.arange(100)
+        law = stats.nbinom.pmf(counts, shape, rate / (rate + 1))
+        law = stats.poisson.pmf(counts, truth) if truth else law
+        return [(k, p) for k, p in enumerate(law.tolist()) if p > 1e-14]
+
+    def mean(self, state):
+        return (self.shape + state[1]) / (self.rate + state[0])
+
+    def expect(self, state, function, kinks=()):
+        shape, rate = self.shape + state[1], self.rate + state[0]
+        scale, high = shape * math.log(rate) - gammaln(shape), (3 * shape + 40) / rate
+        return integral(
+            lambda x: function(x) * np.exp(scale + (shape - 1) * np.log(x) - rate * x),
+            0,
+            high,
+            [*kinks, *np.linspace(0, high, 6)],
+        )
+
+    def information(self, state):
+        (n, total), shape, rate = state, self.shape + state[1], self.rate + state[0]
+        logs = total * digamma(shape) - gammaln(shape) + gammaln(self.shape)
+        return logs + self.shape * math.log(rate / self.rate) - shape * n / rate
 
 
 class Lattice(Source):

@@ -80,10 +80,15 @@ class Tabulator:
         process, gap = self.process, self.allowed_gap(states)
         end = math.inf if process.horizon is None else process.horizon
         earlier: list[Table] = []
+        sizes: list[tuple[int, float]] = []  # the depth and the work of each sweep
 
         def sweep(reach: Reach) -> tuple[Sweep, Reach]:
             found = self._sweep(states, reach, [self.main, *self._others, *earlier], report)
             earlier[:] = [extended(found.table, earlier[0] if earlier else {})]
+            sizes.append((found.depth - found.first, found.work))
+            if len(sizes) > 1 and 0 < sizes[-2][0] < sizes[-1][0]:
+                deeper_by, dearer_by = np.log(np.divide(sizes[-1], sizes[-2]))
+                found = found._replace(power=max(found.power, min(dearer_by / deeper_by, 50)))
             return found, reach
 
         def is_settled(found: tuple[Sweep, Reach]) -> bool:
