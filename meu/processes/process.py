@@ -54,7 +54,7 @@ class Process:
     ) -> None:
         self.terms, self.looks = terms, Looks.of(settings.looks)
         sources = [self._usable(x) if model.has_payoffs else x for x in model.sources]
-        self.schedule, self.horizon = self._within(sources, schedule, settings.horizon)
+        self.schedule, self.horizon = self._within(sources, schedule, settings)
         self._take(model.with_sources([x.within(self.horizon) for x in sources]))
 
     def _usable(self, source: Source) -> Source:
@@ -64,13 +64,13 @@ class Process:
         return source
 
     def _within(
-        self, sources: Sequence[Source], schedule: Schedule, horizon: int | None
+        self, sources: Sequence[Source], schedule: Schedule, settings: Settings
     ) -> tuple[Schedule, int | None]:
         """The schedule to solve with, and the cap on the total of the draws."""
         terms, looks, arms = self.terms, self.looks, max(len(sources), 1)
         stocks = [math.inf if x.most_draws is None else x.most_draws for x in sources]
         caps = {
-            "horizon": math.inf if horizon is None else horizon,
+            "horizon": math.inf if settings.horizon is None else settings.horizon,
             "population": terms.population or math.inf,
             "supply of draws": (min(stocks) * arms if looks else sum(stocks))
             if stocks
@@ -84,7 +84,8 @@ class Process:
                     f"{source.belief} needs a horizon, unless it says `exchangeable = True`: that "
                     "its draws are independent and alike, given the unknown"
                 )
-        waiting_costs = terms.discount < 1 or (terms.look_cost and not (looks and looks.is_chosen))
+        is_any_size = settings.batch or self.chooses_batches  # for one look's cost
+        waiting_costs = terms.discount < 1 or (terms.look_cost and not is_any_size)
         if not (cap is None and schedule.constant == 0 and waiting_costs):
             schedule, cap = schedule.within(cap)
         if looks is None or not cap:

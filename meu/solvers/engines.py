@@ -3,6 +3,7 @@
 from typing import Any, Literal, Protocol, cast
 
 from meu._support.frozen import brief
+from meu._support.limits import NeedsHorizon
 from meu._support.progress import Report
 from meu.beliefs import Normal
 from meu.design.curve import Curve
@@ -45,6 +46,12 @@ class CurveEngine(Protocol):
 
 def curve_of(problem: SamplingProblem, settings: Settings) -> Curve:
     process = process_of(problem, settings)
+    terms, is_free = process.terms, process.horizon is None and process.schedule.constant == 0
+    if is_free and terms.look_cost and terms.discount == 1:
+        raise NeedsHorizon(
+            "draws cost nothing and there is no horizon, so a fixed sample, which pays look_cost "
+            "once, has no best size; give a positive cost or a horizon"
+        )
     engine, simple = choose(problem, settings, "curve")
     return cast("CurveEngine", engine).curve(simple, process, settings)
 

@@ -106,3 +106,12 @@ def test_test_and_roll():
     arm = meu.Option(meu.Normal(0.68, 0.03, (0.68 * 0.32) ** 0.5))
     design = meu.FixedSampleSolver().solve(meu.Choice([arm, arm], 0, population=100_000))
     assert (design.n, design.value) == ((2284, 2284), pytest.approx(69_535.999, abs=1e-3))
+
+
+@pytest.mark.parametrize("looks", [None, 5])
+def test_a_look_cost_sets_no_end_to_one_batch_of_free_draws(looks):
+    problem = meu.Problem(meu.Beta(1, 1), meu.TakeOrLeave(1, 0, 0.5), cost=0, look_cost=0.01)
+    for solver in meu.FixedSampleSolver(looks=looks), meu.MyopicSolver(batch=True, looks=looks):
+        with pytest.raises(ValueError, match="draws cost nothing and there is no horizon"):
+            solver.solve(problem)
+    assert meu.MyopicSolver().solve(problem).value == pytest.approx(7 / 12 - 0.01)
