@@ -1,5 +1,6 @@
 """Models that read the solver's action values."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class Sequential(Model):
         "noise": Parameter(0.08, 8, "log", limits=(0.04, 1000), default=0.3),
         "baseline": _BASELINE,
     }
-    reads = ("gain", "price")
+    reads: Collection[str] = ("gain", "price")
     option_parameters = {"temperature": _TEMPERATURE, "stay": STAY}
     option_reads = ("is_last", "gains")
 

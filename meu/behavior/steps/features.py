@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from meu import _core
 from meu._support.arrays import Flags, Floats, Ints
@@ -256,5 +257,6 @@ class Steps:
         return solved.edge_table(self.setting, self.trials.options[self.trial], self.n)
 
 
-def _members(labels: Ints) -> dict[Any, Any]:
-    return dict(pd.Series(labels).groupby(labels).indices)
+def _members(labels: ArrayLike) -> dict[Any, Any]:
+    each = pd.Series(np.asarray(labels))
+    return dict(each.groupby(each).indices)
