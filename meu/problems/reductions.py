@@ -41,3 +41,16 @@ def against_sure(problem: SamplingProblem) -> SamplingProblem:
     if isinstance(belief, Normal) or (isinstance(belief, Dirichlet) and not belief.unseen):
         return Problem(belief, MeanPayoff(outside, problem.risk), problem.schedule, **terms)
     return problem
+
+
+def as_bandit(problem: SamplingProblem) -> SamplingProblem:
+    """The reverse, for a rate: take-or-leave is an arm against a sure one."""
+    if not (isinstance(problem, Problem) and isinstance(problem.belief, Beta)):
+        return problem
+    if type(utility := problem.utility) is not TakeOrLeave:
+        return problem
+    sure, arm = (
+        Option.sure(utility.outside),
+        Option(problem.belief, utility.success, utility.failure),
+    )
+    return Choice([sure, arm], problem.schedule, risk=utility.risk, **problem.terms._asdict())

@@ -1,5 +1,6 @@
 """Which engine solves which problem. Each loads on first use."""
 
+import math
 from typing import Any, Literal, Protocol, cast
 
 from meu._support.frozen import brief
@@ -23,6 +24,8 @@ from meu.settings import Settings
 from meu.storage.fields import Fields
 
 Goal = Literal["rule", "curve"]
+
+_FEW_UNITS = 300  # the general engine solves one option over so many at once
 
 
 class Engine(Protocol):
@@ -93,6 +96,9 @@ def choose(
         if engine is not general:
             return set_up.WithSetUp(engine, free), simple
     problem = reductions.two_payoffs_as_beta(problem)
+    if goal == "rule" and _FEW_UNITS < (problem.terms.population or 0) < math.inf:
+        arms = reductions.as_bandit(problem)
+        problem = arms if _is_bandit(arms, settings) else problem
     is_bandit = goal == "rule" and _is_bandit(problem, settings)
     if not (settings.batch or is_bandit):
         problem = reductions.against_sure(problem)

@@ -287,3 +287,17 @@ def test_damaged_codes_stay_within_the_table():
     noise = np.random.default_rng(0).choice([255, 200, 3, 1, 0], codes.shape).astype(np.uint8)
     stops = _core.BanditTable(*given, noise, tile_starts + 5, starts).walk(None, 3, 0, 0)[2]
     assert stops.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("cost", "risk"), [(0.05, None), (0.1, meu.PowerUtility(0.5))])
+def test_take_or_leave_over_many_units_is_one_arm(cost, risk, tmp_path):
+    problem = meu.Problem(Beta(1, 1), meu.TakeOrLeave(-1, 3, 1, risk), cost, population=400)
+    policy, slow = solve(problem, 12), solve_in_general(problem, 12)
+    policy.save(tmp_path / "rule.meu")
+    states = [state for n in range(13) for state in slow.states(n)]
+    for found in policy, meu.load(tmp_path / "rule.meu"):
+        assert found.value == pytest.approx(slow.value)
+        assert found.batch_action_values(states) == pytest.approx(slow.batch_action_values(states))
+        assert found.act_probabilities() == pytest.approx(slow.act_probabilities())
+    regrets = (x.operating_characteristics([0.4]).regret for x in (policy, slow))
+    assert next(regrets) == pytest.approx(next(regrets))

@@ -163,6 +163,8 @@ class BanditRule(Rule):
         return self._marked(super().simulate(truth, runs, seed))
 
     def follow(self, truth: Truth | None) -> Outcomes:
+        if self.process.options is None:  # a tie goes to leaving, not to the arm last pulled
+            return self._marked(super().follow(truth))
         return self.spending(truth).outcomes
 
     def expected_samples(self) -> float:
