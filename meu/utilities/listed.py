@@ -18,6 +18,11 @@ from meu.models.known import Known
 from meu.utilities.base import Utility, act_names
 
 
+def _first_values(belief: Belief) -> list[Any]:
+    source = belief.source()
+    return list(source.nodes(np.array([source.root], np.float64)).values[0].tolist())
+
+
 class UtilityMatrix(Utility):
     """`u[i, j]` is the utility of act i in state j.
 
@@ -50,13 +55,15 @@ class UtilityMatrix(Utility):
             states=None if across.names is None else across.sized(u.shape[1]),
         )
 
-    def in_order_of(self, belief: Grid | Finite) -> Floats:
+    def in_order_of(self, belief: Belief) -> Floats:
         """`u`, with a column for each of the belief's states in turn."""
-        if isinstance(belief, Grid):
-            axis = Axis("belief's rates", belief.rates.tolist())
+        if isinstance(belief, Finite):
+            axis, states = Axis.named("belief's states", belief.states), len(belief.log_weights)
         else:
-            axis = Axis.named("belief's states", belief.states)
-        u, states = axis.take("u", self.u, self.states, 1), len(belief.log_weights)
+            values = belief.rates.tolist() if isinstance(belief, Grid) else _first_values(belief)
+            name = "rates" if isinstance(belief, Grid) else "values"
+            axis, states = Axis(f"belief's {name}", values), len(values)
+        u = axis.take("u", self.u, self.states, 1)
         if u.shape[1] != states:
             raise ValueError(
                 f"u must be acts x states, with a column for each of the belief's {states} "
@@ -74,14 +81,9 @@ class UtilityMatrix(Utility):
 
     def table(self, belief: Belief, values: Any) -> Floats:
         """The columns go with the values that the belief lists before any draw."""
-        source = belief.source()
-        listed = source.nodes(np.array([source.root], np.float64)).values[0].tolist()
-        u = Axis("values of the belief's unknown", listed).take("u", self.u, self.states, 1)
-        if u.shape[1] != len(listed) or not set(values.tolist()) <= set(listed):
-            raise ValueError(
-                f"u must be acts x states, with a column for each of the belief's {len(listed)} "
-                f"values, and these the same at every state, got shape {self.u.shape}"
-            )
+        u, listed = self.in_order_of(belief), _first_values(belief)
+        if not set(values.tolist()) <= set(listed):
+            raise ValueError("a UtilityMatrix needs a belief with the same values at every state")
         return u[:, [listed.index(value) for value in values.tolist()]]
 
     def _smooth_to(self, belief: Belief, extent: float) -> tuple[list[float], float]:

@@ -92,3 +92,11 @@ def test_an_act_that_pays_for_an_item_keeps_one_back():
     assert (policy.horizon, policy.value) == (2, pytest.approx(2 / 3))
     whole = meu.Problem(known, take, 1e-6, population=3)
     assert meu.SequentialSolver().solve(whole).horizon == 3
+
+
+def test_a_matrix_with_named_states_is_saved_by_name(tmp_path):
+    matrix = meu.UtilityMatrix([[1, 0, 2], [0, 2, 1]], states=[2, 0, 1])
+    policy = meu.SequentialSolver().solve(meu.Problem(meu.Lot(2, [1, 1, 1]), matrix, 0.01))
+    policy.save(tmp_path / "rule.meu")
+    for found in policy, meu.load(tmp_path / "rule.meu"):
+        assert [found.action_values(1, 0)[act] for act in (0, 1)] == pytest.approx([4 / 3, 1 / 3])
