@@ -9,7 +9,7 @@ import numpy as np
 
 from meu import _core
 from meu._support import checks, labels
-from meu._support.arrays import Floats
+from meu._support.arrays import Floats, totals
 from meu._support.distributions import Distribution, is_distribution
 from meu._support.frozen import brief
 from meu.beliefs.bins import Points, bin_table
@@ -130,7 +130,7 @@ class OpenUrnSource(UrnSource):
     def _row(self, payoffs: Floats, amounts: Any) -> Floats:
         places = {payoff: j for j, payoff in enumerate(self.payoffs.tolist())}
         columns = np.array([places[payoff] for payoff in payoffs.tolist()], np.intp)
-        return np.bincount(columns, amounts, len(self.root)).astype(np.float64)
+        return totals(columns, amounts, len(self.root))
 
     def read(self, *state: Any) -> State:
         return tuple(self._row(*self._by_payoff(state, False)).tolist())

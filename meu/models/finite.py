@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,9 @@ from meu.beliefs import Finite
 from meu.beliefs.grid import safe_log
 from meu.models.base import Model
 from meu.models.counts import CountModel
-from meu.models.grid import WINDOW_SLACK
+from meu.models.grid import LOG_ZERO, WINDOW_SLACK
 from meu.models.two_states import EVERYWHERE, continuation_odds, pair_risks
 
-_LOG_ZERO = -1e200  # finite, so that a count of 0 times it is 0
 _MOST_PAIRED = 64  # states; the table for their pairs takes 17 MB
 _WORK_PER_PAIR = 3e7
 _KEPT_BITS = 47  # chances that agree this far differ only by rounding
@@ -73,8 +71,8 @@ class FiniteModel(CountModel):
         odds = self._continuation_odds(cost)
         return _core.FiniteSource(
             self._form,
-            np.maximum(log_weights, _LOG_ZERO),
-            np.maximum(self._log_likelihood, _LOG_ZERO),
+            np.maximum(log_weights, LOG_ZERO),
+            np.maximum(self._log_likelihood, LOG_ZERO),
             self._likelihood,
             self._table,
             self._factor,
@@ -237,16 +235,13 @@ class VarianceModel(FiniteModel):
 class EntropyModel(FiniteModel):
     _form = "entropy"
     acts = ("report",)
+    value_now = 0.0
 
     def __init__(self, belief: Finite, scale: float) -> None:
         super().__init__(belief, np.zeros((len(belief.allowed), 1)), scale, scale)
 
-    @cached_property
-    def value_now(self) -> float:
-        return 0.0
-
     def act_values(self, states: Floats) -> Floats:
-        logs = np.maximum(self._log_posteriors(self.merge(states)), _LOG_ZERO)
+        logs = np.maximum(self._log_posteriors(self.merge(states)), LOG_ZERO)
         divergence = (np.exp(logs) * (logs - self._log_prior)).sum(axis=1, keepdims=True)
         return np.asarray(self._factor * np.maximum(divergence, 0))
 

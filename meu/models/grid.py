@@ -14,7 +14,7 @@ from meu.beliefs import Grid, RateBelief
 from meu.models.binary import BinaryModel
 
 WINDOW_SLACK = 1e-13  # a rate on a window's edge is inside, however the edge was rounded
-_LOG_ZERO = -1e200  # finite, so that a count of 0 times it is 0
+LOG_ZERO = -1e200  # finite, so that a count of 0 times it is 0
 
 
 class Rates(NamedTuple):
@@ -92,13 +92,13 @@ class GridModel(BinaryModel):
 
     @cached_property
     def _kernel_rates(self) -> Floats:
-        return np.maximum(np.array(self._rates), _LOG_ZERO)
+        return np.maximum(np.array(self._rates), LOG_ZERO)
 
     def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.BinaryLattice:
         log_weights = self._log_weights
         if successes or failures:
             log_weights = np.maximum(
-                self._log_posteriors(np.array([[successes, failures]], float))[0], _LOG_ZERO
+                self._log_posteriors(np.array([[successes, failures]], float))[0], LOG_ZERO
             )
         return _core.GridLattice(
             self.loss,

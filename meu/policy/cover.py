@@ -1,7 +1,5 @@
 """What `cover` asks a rule to work out ahead of time."""
 
-import numpy as np
-
 from meu._support import limits
 from meu._support.arrays import Floats
 from meu.processes.process import Process
@@ -37,10 +35,5 @@ def states_to_cover(process: Process, settings: Settings, work: float) -> list[F
             f"got cover={settings.cover}"
         )
     require_states(process, rows, work, settings.max_memory)
-    levels = []
-    for states in map(process.states_at, range(rows)):
-        can_draw = np.zeros(len(states), bool)
-        for move in process.moves(states):
-            can_draw[move.at] = True
-        levels.append(states[can_draw & process.may_stop(states)])
-    return levels
+    levels = map(process.states_at, range(rows))
+    return [states[process.may_draw(states) & process.may_stop(states)] for states in levels]

@@ -16,7 +16,7 @@ from meu.storage.container import Tree
 from meu.storage.fields import Fields
 from meu.storage.policy_files import read_approximation, write_approximation
 
-_UNSURE = 1e-9  # a smaller chance of being cut off is not worth a word
+UNSURE = 1e-9  # a smaller chance of being cut off is not worth a word
 
 
 class Exits(NamedTuple):
@@ -92,7 +92,7 @@ class Outcomes(Result):
 
     def cut_off(self, chance: float, depth: int) -> "Outcomes":
         """Say that with this chance the rule was ended, or changed, by a cap that it lacks."""
-        if chance <= _UNSURE:
+        if chance <= UNSURE:
             return self
         own, twin = self.approximation, copy.copy(self)
         method = f"cut off at {depth:,} draws" + (f", with {own.method}" if own else "")

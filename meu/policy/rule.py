@@ -9,7 +9,7 @@ import numpy as np
 
 from meu import _core
 from meu._support import limits
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu._support.progress import Report
 from meu.approximation import STANDARD_ERRORS, Approximation
 from meu.beliefs.source import State, distinct
@@ -132,13 +132,8 @@ class Rule(ABC):
     def action_values(self, states: Floats, last: Ints) -> Floats:
         """States x the process's `actions`. One that is not allowed is worth minus infinity."""
         process = self.process
-        draws, going = (
-            np.full((len(states), len(process.sources)), -np.inf),
-            np.zeros(len(states), bool),
-        )
-        for move in process.moves(states):
-            going[move.at] = True
-        if going.any():
+        draws = np.full((len(states), len(process.sources)), -np.inf)
+        if (going := process.may_draw(states)).any():
             own, places = distinct(states[going])
             draws[going] = (self.advantages(own) + process.stop_values(own)[:, None])[places]
         acts = np.where(process.may_stop(states)[:, None], process.act_values(states), -np.inf)
@@ -250,7 +245,7 @@ class Rule(ABC):
             value += weight * float(chances @ process.rewards(states, arm, 1))
             parents, shares, later = process.children(states, arm, 1)
             states, places = distinct(later)
-            chances = np.bincount(places, chances[parents] * shares).astype(np.float64)
+            chances = totals(places, chances[parents] * shares)
             weight *= process.terms.discount
         best = self.over(process).action_values(states, np.full(len(states), arm)).max(axis=1)
         return {action: value + weight * float(chances @ best)}

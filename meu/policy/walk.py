@@ -133,7 +133,7 @@ class Walk:
                     adds -= process.switch_cost * switched
                     adds -= process.fees(here.states) * (n[at] >= walkers.ends[at])
                     adds *= here.mass * discounts[at]
-                    earned += np.bincount(here.group, adds, groups)
+                    earned += totals(here.group, adds, groups)
                 outcomes, chances = process.outlook(here.states, arm, size, self.truth)
                 flows = here.mass[:, None] * chances
                 parents, columns = np.nonzero(flows > NEGLIGIBLE)

@@ -295,6 +295,12 @@ class Process:
                 found += [Move(arm, int(size), at[sizes == size]) for size in np.unique(sizes)]
         return [move for move in found if len(move.at)]
 
+    def may_draw(self, states: Floats) -> Flags:
+        has_move = np.zeros(len(states), bool)
+        for move in self.moves(states):
+            has_move[move.at] = True
+        return has_move
+
     def outlook(self, states: Floats, arm: int, size: int, truth: Truth | None = None) -> Outlook:
         own = states[:, self.columns[arm]]
         return self.sources[arm].outlook(own, size, None if truth is None else truth[arm])

@@ -35,10 +35,12 @@ class Engine(Protocol):
     def KINDS(self) -> tuple[str, ...]:
         """Of the tables that it restores."""
 
-    def rule(self, problem: Any, process: Any, settings: Settings, report: Report | None) -> Rule:
+    def rule(
+        self, problem: Any, process: Any, settings: Settings, report: Report | None, /
+    ) -> Rule:
         """The optimal rule, or the look-ahead that the settings ask for, with its value."""
 
-    def restore(self, saved: Fields, problem: Any, process: Any, settings: Settings) -> Rule:
+    def restore(self, saved: Fields, problem: Any, process: Any, settings: Settings, /) -> Rule:
         """The rule whose `to_tree` was saved, without solving, and as yet without its value."""
 
 

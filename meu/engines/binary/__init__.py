@@ -2,6 +2,7 @@
 
 from meu.engines.binary.curves import curve as curve
 from meu.engines.binary.rules import BinaryRule
+from meu.policy.tuned import restoring, solving
 
 KINDS = ("binary", "two-payoffs", "single-choice")
-rule, restore = BinaryRule.solve, BinaryRule.restore
+rule, restore = solving(BinaryRule), restoring(BinaryRule)

@@ -1,6 +1,6 @@
 """The value of each fixed size, for draws that are successes or failures."""
 
-import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,10 +8,11 @@ from meu import _core
 from meu._support import checks, limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
-from meu.costs import LinearCost
+from meu.costs import Schedule
 from meu.design.concave import ConcaveCurve
 from meu.design.curve import InformationCurve, Plan
 from meu.design.search import too_many_draws
+from meu.design.searched import SearchedCurve
 from meu.engines.binary.curve_limits import growing_limits
 from meu.engines.binary.priors import search_priors
 from meu.models.beta import BetaModel
@@ -30,9 +31,7 @@ def curve(problem: Problem, process: Process, settings: Settings) -> Information
     return found
 
 
-class BinaryCurve(InformationCurve):
-    """With no terms a kernel searches, on ever longer curves until larger sizes are ruled out."""
-
+class BinaryCurve(SearchedCurve):
     model: BinaryModel
     settings: Settings
 
@@ -46,43 +45,14 @@ class BinaryCurve(InformationCurve):
         return self.model.evsi_curve(limit).at(distinct[::-1].copy())[::-1][places]
 
     @property
-    def _cap(self) -> float:
-        return math.inf if self.process.horizon is None else self.process.horizon
+    def useful_cap(self) -> float:
+        return self.model.last_useful_draw(self.prices.schedule, self.process.horizon)
 
-    def _search(
-        self, cap: float, slack: float, report: Report | None
-    ) -> tuple[int, float, int, int]:
-        """The best n up to `cap`, its EVSI, and the first and last n within `slack` of it."""
-        model, schedule = self.model, self.prices.schedule
-        searches = (
-            model.evsi_curve(n).search(
-                schedule.totals(int(min(n + 1, cap))), n == cap, slack, report
-            )
-            for n in growing_limits(model, cap, self.max_memory, schedule)
-        )
-        return next(found for found in searches if found is not None)
-
-    def best(self, report: Report | None) -> Plan:
-        if not self.prices.is_plain:
-            return super().best(report)
-        cap = self.model.last_useful_draw(self.prices.schedule, self.process.horizon)
-        return self.plain_plan(*self._search(cap, 0.0, report)[:2])
-
-    def near(self, best: Plan, loss: float) -> tuple[int, int]:
-        if not self.prices.is_plain:
-            return super().near(best, loss)
-        return self._search(self._cap, loss, None)[2:]
-
-    def best_each(self, costs: Floats, report: Report | None) -> tuple[Ints, Floats]:
-        if not self.prices.is_plain:
-            return super().best_each(costs, report)
-        cap, least = self._cap, costs.min()
-        lengths = growing_limits(self.model, cap, self.max_memory, LinearCost(least))
-        while True:
-            shared = self.model.evsi_curve(limit := next(lengths))
-            # The cheapest draw needs the longest curve, so it decides whether this one will do.
-            if shared.search_each(np.array([least]), limit == cap, report)[0][0] >= 0:
-                return shared.search_each(costs, limit == cap, report)
+    def curves(
+        self, schedule: Schedule, cap: float, slack: float, report: Report | None
+    ) -> Iterator[tuple[_core.EvsiCurve, bool]]:
+        for limit in growing_limits(self.model, cap, self.max_memory, schedule):
+            yield self.model.evsi_curve(limit), limit == cap
 
 
 class ConcaveBetaCurve(ConcaveCurve):

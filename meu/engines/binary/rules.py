@@ -12,7 +12,7 @@ from meu.beliefs.source import State
 from meu.engines.binary.tables import Table, Tabulator
 from meu.models.binary import BinaryModel
 from meu.policy.outcomes import Outcomes
-from meu.policy.rule import Rule
+from meu.policy.tuned import TunedRule
 from meu.problems import Problem
 from meu.processes.process import NO_ARM, Process, Truth
 from meu.settings import Settings
@@ -26,7 +26,7 @@ _BLOCK = 256  # deeper states share a table with those whose counts round down a
 _BRANCHES_KEPT = 64
 
 
-class BinaryRule(Rule):
+class BinaryRule(TunedRule):
     """The solve leaves a table of decisions. A state outside it, or a first request for action
     values, is solved for then, from a root nearby."""
 
@@ -45,14 +45,9 @@ class BinaryRule(Rule):
             return "single-choice"
         return "binary" if isinstance(self.process.model, BinaryModel) else "two-payoffs"
 
-    @classmethod
-    def solve(
-        cls, problem: Problem, process: Process, settings: Settings, report: Report | None
-    ) -> Rule:
-        rule = cls(problem, process, settings)
-        rule._table = rule._tabulator.solve(keep=rule._tabulator.covered_rows, report=report)
-        rule.conclude(rule._table.lower, rule._table.upper)
-        return rule
+    def solve(self, report: Report | None) -> None:
+        self._table = self._tabulator.solve(keep=self._tabulator.covered_rows, report=report)
+        self.conclude(self._table.lower, self._table.upper)
 
     def _branch(self, successes: int, failures: int) -> tuple[Table, int, int]:
         """A table with advantages that holds this state, and the state's place in it."""
@@ -157,22 +152,20 @@ class BinaryRule(Rule):
         self._table = self._tabulator.solve(rows=table.trusted_rows, keep=rows)
         return rows
 
-    @classmethod
-    def restore(cls, saved: Fields, problem: Problem, process: Process, settings: Settings) -> Rule:
+    def read(self, saved: Fields) -> None:
         runs = _core.Boundaries(
             saved.array("ends", "int64", None), saved.array("edges", "int32", None)
         )
-        require_within(process.horizon, runs.rows)
-        complete, rule = saved.flag("complete"), cls(problem, process, settings)
+        require_within(self.process.horizon, runs.rows)
+        complete = saved.flag("complete")
         advantages = (
             saved.array("advantages", "float64", None) if saved.has("advantages") else np.zeros(0)
         )
-        rule._table = Table(
+        self._table = Table(
             runs,
-            getattr(problem.utility, "advantages", advantages),
+            getattr(self._problem.utility, "advantages", advantages),
             saved.number("lower_gain"),
             saved.number("upper_gain"),
             saved.count("trusted_rows", runs.rows if complete else 1, runs.rows),
             complete,
         )
-        return rule

@@ -15,7 +15,7 @@ from meu.models.rate_choice import RateChoiceModel
 from meu.policy.cover import states_to_cover
 from meu.policy.episodes import shared, sorted_lookup
 from meu.policy.outcomes import Outcomes
-from meu.policy.rule import Rule
+from meu.policy.tuned import TunedRule
 from meu.problems.choice import Choice
 from meu.processes.process import Process
 from meu.settings import Settings
@@ -25,7 +25,7 @@ from meu.storage.fields import Fields
 _SIZE_WORK = 100  # to value one more size of batch, for one option
 
 
-class LookAheadRule(Rule):
+class LookAheadRule(TunedRule):
     """Its advantages are those that it sees as it looks ahead, and its value is what it earns."""
 
     kind = "look-ahead-choice"
@@ -138,7 +138,7 @@ class LookAheadRule(Rule):
         tree = {"depth": len(outcomes.sample_sizes), "standard_error": self.standard_error}
         return tree | {"outcomes": outcomes.to_tree()} | covered.write(self._covered)
 
-    def restore(self, saved: Fields) -> None:
+    def read(self, saved: Fields) -> None:
         self.keep(Outcomes.restore(saved.part("outcomes"), self.process))
         self._covered = covered.read(saved, self.process)
         if saved.has("standard_error"):

@@ -12,7 +12,7 @@ from meu._support.progress import Report
 from meu.engines.choice import covered
 from meu.engines.choice.sweeps import MAX_ARMS, Sweeper
 from meu.policy.cover import states_to_cover
-from meu.policy.rule import Rule
+from meu.policy.tuned import TunedRule
 from meu.problems.choice import Choice
 from meu.processes.process import NO_ARM, Process
 from meu.settings import Settings
@@ -23,7 +23,7 @@ _ASKED_SINGLY = 3  # a survey costs about as much as solving for this many state
 _ANSWERS_KEPT = 10_000
 
 
-class WideRule(Rule):
+class WideRule(TunedRule):
     """The solve leaves a table of decisions. A state that it does not settle, and action values,
     are solved for when asked. `counts` are states x arms x 2."""
 
@@ -121,7 +121,7 @@ class WideRule(Rule):
         table = {"depth": self._table.depth, "words": self._table.words, "opening": self._opening}
         return table | covered.write(self._covered)
 
-    def restore(self, saved: Fields) -> None:
+    def read(self, saved: Fields) -> None:
         if self.process.horizon == 0:
             return
         words = saved.array("words", "uint64", None)

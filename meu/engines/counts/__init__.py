@@ -2,6 +2,7 @@
 
 from meu.engines.counts.curves import curve as curve
 from meu.engines.counts.rules import CountRule
+from meu.policy.tuned import restoring, solving
 
 KINDS = ("counts", "urns")
-rule, restore = CountRule.solve, CountRule.restore
+rule, restore = solving(CountRule), restoring(CountRule)

@@ -1,6 +1,5 @@
 """The value of each fixed size, over outcome counts."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,9 +8,10 @@ from meu import _core
 from meu._support import checks, limits
 from meu._support.arrays import Floats, Ints
 from meu._support.progress import Report
-from meu.costs import LinearCost, Schedule
+from meu.costs import Schedule
 from meu.design.concave import ConcaveCurve
-from meu.design.curve import InformationCurve, Plan
+from meu.design.curve import InformationCurve
+from meu.design.searched import SearchedCurve
 from meu.engines.counts.growth import Extent, Growth
 from meu.models.counts import ConcaveCountModel, CountModel
 from meu.problems import Problem
@@ -29,7 +29,7 @@ def curve(problem: Problem, process: Process, settings: Settings) -> Information
     return CountCurve(model, process, settings.max_memory)
 
 
-class CountCurve(InformationCurve):
+class CountCurve(SearchedCurve):
     """One walk gives every size up to its depth. It goes further when a question needs more."""
 
     model: CountModel
@@ -75,11 +75,9 @@ class CountCurve(InformationCurve):
                 raise growth.refusal(f"the curve to n = {longest:,}", longest)
             self._lengthen(depth, None)
 
-    def _curves(
-        self, schedule: Schedule, slack: float, report: Report | None
+    def curves(
+        self, schedule: Schedule, cap: float, slack: float, report: Report | None
     ) -> Iterator[tuple[_core.EvsiCurve, bool]]:
-        """Ever longer curves, each with whether no larger n is allowed or can be better."""
-        cap = math.inf if self.process.horizon is None else self.process.horizon
         while True:
             evsi, rising, growth = self._known
             limit = len(evsi) - 1
@@ -107,32 +105,6 @@ class CountCurve(InformationCurve):
                 return
         wanted = int(min(2 * longest + 1, cap))
         raise growth.refusal(f"proving the best n by a search to {wanted:,} or beyond", wanted)
-
-    def _search(self, slack: float, report: Report | None) -> tuple[int, float, int, int]:
-        """The best n, its EVSI, and the first and last n within `slack` of it."""
-        schedule, cap = self.prices.schedule, self.prices.cap
-        searches = (
-            known.search(schedule.totals(min(known.limit + 1, cap)), capped, slack, report)
-            for known, capped in self._curves(schedule, slack, report)
-        )
-        return next(found for found in searches if found is not None)
-
-    def best(self, report: Report | None) -> Plan:
-        if not self.prices.is_plain:
-            return super().best(report)
-        return self.plain_plan(*self._search(0.0, report)[:2])
-
-    def near(self, best: Plan, loss: float) -> tuple[int, int]:
-        return self._search(loss, None)[2:] if self.prices.is_plain else super().near(best, loss)
-
-    def best_each(self, costs: Floats, report: Report | None) -> tuple[Ints, Floats]:
-        if not self.prices.is_plain:
-            return super().best_each(costs, report)
-        searches = (
-            known.search_each(costs, capped, report)
-            for known, capped in self._curves(LinearCost(costs.min()), 0.0, report)
-        )
-        return next(found for found in searches if found[0].min() >= 0)
 
 
 class ConcaveCountCurve(ConcaveCurve):

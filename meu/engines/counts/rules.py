@@ -16,7 +16,7 @@ from meu.engines.counts.tables import Table, Tabulator
 from meu.models.counts import CountModel
 from meu.policy.cover import require_states
 from meu.policy.outcomes import Outcomes
-from meu.policy.rule import Rule
+from meu.policy.tuned import TunedRule
 from meu.problems import Problem
 from meu.processes.process import NO_ARM, Process, Truth
 from meu.settings import Settings
@@ -29,7 +29,7 @@ _ASKED_SINGLY = 4  # after so many values of drawing, many more are likely to be
 _CHEAP_WORK = 1e7  # a distribution that needs a dearer table may leave out a chance of `tol`
 
 
-class CountRule(Rule):
+class CountRule(TunedRule):
     """The solve leaves a table of the decisions that its bounds settle. Any other state, and any
     value of drawing, is solved for when asked: from that state or, once several have been asked
     for, from all the shallow states at once. Private methods take the model's merged counts.
@@ -47,16 +47,13 @@ class CountRule(Rule):
         self._survey: Table | None = None
         self._can_survey = settings.lookahead is None
 
-    @classmethod
-    def solve(
-        cls, problem: Problem, process: Process, settings: Settings, report: Report | None
-    ) -> Rule:
-        rule = cls(problem, process, settings)
-        if rows := rule._tabulator.covered_rows:
-            require_states(process, rows, 100.0 * rule._model.outcomes, settings.max_memory)
-        rule._table = rule._tabulator.solve(report)
-        rule.conclude(*rule._table.value)
-        return rule
+    def solve(self, report: Report | None) -> None:
+        if rows := self._tabulator.covered_rows:
+            require_states(
+                self.process, rows, 100.0 * self._model.outcomes, self.settings.max_memory
+            )
+        self._table = self._tabulator.solve(report)
+        self.conclude(*self._table.value)
 
     def _merged(self, states: Floats | State) -> Ints:
         return np.asarray(self._model.merge(np.asarray(states, np.int64)))
@@ -166,9 +163,7 @@ class CountRule(Rule):
             "open_end": bool(table.extent.open_end),
         }
 
-    @classmethod
-    def restore(cls, saved: Fields, problem: Problem, process: Process, settings: Settings) -> Rule:
-        found = cls(problem, process, settings)
+    def read(self, saved: Fields) -> None:
         ends, runs = (
             saved.array("ends", "int64", None),
             saved.array("runs", "int64", None, 2, low=0),
@@ -176,16 +171,16 @@ class CountRule(Rule):
         depth = saved.count(
             "depth", max(len(ends) - 2, 0), _core.MAX_DEPTH
         )  # the rule may end sooner
-        require_within(process.horizon, depth)
-        require(found._tabulator.covered_rows <= depth, "the table falls short of cover")
-        outcomes = saved.count("outcomes", found._model.outcomes, found._model.outcomes)
+        require_within(self.process.horizon, depth)
+        require(self._tabulator.covered_rows <= depth, "the table falls short of cover")
+        outcomes = saved.count("outcomes", self._model.outcomes, self._model.outcomes)
         rule = _core.CountRule(outcomes, ends, runs.reshape(-1))
         for n in np.flatnonzero(np.diff(ends)).tolist():
             first, packed = runs[ends[n] - 1].tolist()
             fits = first + (packed >> 2) <= math.comb(n + outcomes - 1, n)
             require(fits, f"row {n} of the rule has more states than exist")
-        found._table = Table(
-            found._model.root,
+        self._table = Table(
+            self._model.root,
             rule,
             (saved.number("lower_gain"), saved.number("upper_gain")),
             saved.array("advantages", "float64", None, 2),
@@ -198,4 +193,3 @@ class CountRule(Rule):
                 saved.flag("open_end"),
             ),
         )
-        return found

@@ -79,16 +79,14 @@ class Batches:
                     * process.outlook(states[at[:1]], arm, size).chances.size
                     * (states.shape[1] + 2)
                 )
-                banked += np.bincount(
-                    tags[at], mass[at] * process.rewards(states[at], arm, size), count
-                )
+                banked += totals(tags[at], mass[at] * process.rewards(states[at], arm, size), count)
                 parents, chances, later = process.children(states[at], arm, size)
                 weights = mass[at][parents] * chances * process.terms.discount**size
                 parts.append(np.column_stack((later, tags[at][parents], weights)))
             moving = np.zeros(len(states), bool)
             moving[np.concatenate([move.at for move in moves])] = True
             ended = mass[~moving] * process.stop_values(states[~moving])
-            banked += np.bincount(tags[~moving], ended, count)
+            banked += totals(tags[~moving], ended, count)
             joined = np.concatenate(parts, dtype=np.float64)
             rows, places = distinct(joined[:, :-1])
             states, tags, mass = (
@@ -96,11 +94,11 @@ class Batches:
                 rows[:, -1].astype(np.int64),
                 totals(places, joined[:, -1]),
             )
-            adds = banked + np.bincount(tags, mass * process.stop_values(states), count)
+            adds = banked + totals(tags, mass * process.stop_values(states), count)
             ceilings = np.zeros(len(states))
             for arm, _, at in self._moves(states):
                 ceilings[at] = process.ceiling(states[at])[:, arm]
-            most = adds + np.bincount(tags, mass * np.maximum(ceilings, 0), count)
+            most = adds + totals(tags, mass * np.maximum(ceilings, 0), count)
             adds[tags[~process.may_stop(states)]] = -np.inf
             roots = np.unique(tags)
             yield Batch(roots, adds[roots], most[roots])

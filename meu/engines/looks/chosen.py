@@ -10,7 +10,7 @@ from meu._support.arrays import EPSILON, Floats, Ints
 from meu._support.progress import Report
 from meu._support.tolerances import COST_TIE
 from meu.models.binary import BinaryModel
-from meu.policy.rule import Rule
+from meu.policy.tuned import TunedRule
 from meu.problems import Problem
 from meu.processes.process import Process
 from meu.settings import Settings
@@ -20,7 +20,7 @@ from meu.storage.fields import Fields, joined, lengths, require_within
 _NEGLIGIBLE = 1e-20  # of the scale
 
 
-class ChosenBatchRule(Rule):
+class ChosenBatchRule(TunedRule):
     """Row n of its table begins at `_lows[n]` successes. Elsewhere one draw is the best batch."""
 
     kind = "chosen-batches"
@@ -101,7 +101,7 @@ class ChosenBatchRule(Rule):
         table = {"lows": self._lows, "sizes": np.diff(self._starts), "batches": self._batches}
         return table | {"depth": len(self._lows), "advantages": self._advantages}
 
-    def restore(self, saved: Fields) -> None:
+    def read(self, saved: Fields) -> None:
         lows, advantages = (
             saved.array("lows", "int64", None, low=0),
             saved.array("advantages", "float64", None),

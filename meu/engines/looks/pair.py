@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu._support.progress import Report
 from meu._support.tolerances import UNFINISHED
 from meu.engines.looks import windows
@@ -12,7 +12,7 @@ from meu.models.rate_choice import RateChoiceModel
 from meu.policy.cover import covered_rows
 from meu.policy.earnings import Spending
 from meu.policy.outcomes import Outcomes
-from meu.policy.rule import Rule
+from meu.policy.tuned import TunedRule
 from meu.problems.choice import Choice
 from meu.processes.choice import ChoiceProcess
 from meu.processes.process import NO_ARM, Process, Truth
@@ -26,7 +26,7 @@ _LIKELY = 1e-9  # a less likely state is taken as the sheet at hand has it
 _ROWS_AT_ONCE = 128
 
 
-class PairLookRule(Rule):
+class PairLookRule(TunedRule):
     """The solve leaves sheets for the likely states. Any other is solved for when asked."""
 
     kind = "pair-looks"
@@ -187,7 +187,7 @@ class PairLookRule(Rule):
         ]
         return {"depth": 2 * max(self._main.sheets), "sheets": sheets}
 
-    def restore(self, saved: Fields) -> None:
+    def read(self, saved: Fields) -> None:
         sheets, n = {}, 0
         for part in map(Fields, saved.items("sheets")):
             lows, adds = (
@@ -214,4 +214,4 @@ class _Tally:
         """The second option is the one last drawn."""
         model = self._process.model
         chosen = self._process.best_places(states, np.ones(len(states), np.int64))
-        self.ends[n] = self.ends.get(n, 0.0) + np.bincount(chosen, chances, len(model.acts))
+        self.ends[n] = self.ends.get(n, 0.0) + totals(chosen, chances, len(model.acts))

@@ -7,7 +7,7 @@ import numpy as np
 
 from meu import _core
 from meu._support import limits
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu.beliefs import Beta
 from meu.models.rate_choice import Arm
 
@@ -102,7 +102,7 @@ def after(window: Window, size: int, step: Band) -> tuple[Window, float]:
     """The next look's window, and the chance left out of it."""
     count, width = step.chances.shape
     places = np.add.outer(np.arange(count), np.arange(width)).ravel()
-    masses = np.bincount(places, (window.masses[:, None] * step.chances).ravel()).astype(np.float64)
+    masses = totals(places, (window.masses[:, None] * step.chances).ravel())
     first, last = np.flatnonzero(masses >= NEGLIGIBLE)[[0, -1]].tolist()
     lost = masses[:first].sum() + masses[last + 1 :].sum() + NEGLIGIBLE * math.sqrt(width)
     return Window(

@@ -1,12 +1,12 @@
 """One option with a Normal belief, or a choice between two."""
 
-from meu._support.progress import Report
 from meu.engines.normal.base import NormalRule
 from meu.engines.normal.curves import curve as curve
 from meu.engines.normal.estimate import EstimateRule
 from meu.engines.normal.pair import PairRule
 from meu.engines.normal.payoff import PayoffRule
 from meu.policy.rule import Rule
+from meu.policy.tuned import solving
 from meu.problems import Problem
 from meu.problems.choice import Choice
 from meu.processes.process import Process
@@ -22,12 +22,7 @@ def _unsolved(problem: Problem | Choice, process: Process, settings: Settings) -
     return (PayoffRule if problem.model.listed_acts else EstimateRule)(problem, process, settings)
 
 
-def rule(
-    problem: Problem | Choice, process: Process, settings: Settings, report: Report | None
-) -> Rule:
-    found = _unsolved(problem, process, settings)
-    found.solve(report)
-    return found
+rule = solving(_unsolved)
 
 
 def restore(saved: Fields, problem: Problem | Choice, process: Process, settings: Settings) -> Rule:

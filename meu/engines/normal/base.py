@@ -8,13 +8,11 @@ import numpy as np
 from meu import _core
 from meu._support.arrays import Floats
 from meu._support.limits import require_memory
-from meu._support.progress import Report
 from meu._support.tolerances import COST_TIE
 from meu.approximation import Approximation
 from meu.policy.outcomes import Exits, Outcomes
-from meu.policy.rule import Rule
+from meu.policy.tuned import TunedRule
 from meu.processes.process import NO_ARM, Truth
-from meu.storage.fields import Fields
 
 if TYPE_CHECKING:
     from meu.policy import Policy
@@ -22,15 +20,7 @@ if TYPE_CHECKING:
 QUADRATURE = "Gauss-Legendre quadrature"
 
 
-class NormalRule(Rule):
-    @abstractmethod
-    def solve(self, report: Report | None) -> None:
-        """Find its table and its value."""
-
-    @abstractmethod
-    def read(self, saved: Fields) -> None:
-        """Take the table that `to_tree` gave."""
-
+class NormalRule(TunedRule):
     @abstractmethod
     def _lookup(self) -> _core.NormalLookup:
         """What an episode reads before it asks the policy."""

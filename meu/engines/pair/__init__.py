@@ -1,6 +1,7 @@
 """The optimal rule for two options with two payoffs each, which has kernels of its own."""
 
 from meu.engines.pair.rules import PairRule
+from meu.policy.tuned import restoring, solving
 
 KINDS = ("pair",)
-rule, restore = PairRule.solve, PairRule.restore
+rule, restore = solving(PairRule), restoring(PairRule)

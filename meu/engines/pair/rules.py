@@ -5,19 +5,18 @@ from functools import cached_property
 import numpy as np
 
 from meu import _core
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu._support.caches import remember
 from meu._support.limits import ProblemTooLarge
 from meu._support.progress import Report
-from meu.approximation import Approximation
 from meu.beliefs.source import State
 from meu.engines.pair import arms as pair_arms
 from meu.engines.pair.tables import Request, Table, Tabulator
 from meu.models.rate_choice import RateChoiceModel
 from meu.policy.cover import covered_rows
 from meu.policy.episodes import UNSETTLED
-from meu.policy.outcomes import Outcomes
-from meu.policy.rule import Rule
+from meu.policy.outcomes import UNSURE, Outcomes
+from meu.policy.tuned import TunedRule
 from meu.problems.choice import Choice
 from meu.processes.process import NO_ARM, Process, Truth
 from meu.settings import Settings
@@ -38,7 +37,6 @@ _ARRAYS = {
     "codes": "uint8",
     "values": "float64",
 }
-_UNSURE = 1e-9  # the chance of meeting an untrusted state, at which a distribution is complete
 
 
 def _main_request(settings: Settings, effort: int = 0) -> Request:
@@ -47,7 +45,7 @@ def _main_request(settings: Settings, effort: int = 0) -> Request:
     return Request(_ROOT, levels, max(levels, _KEPT_LEVELS), effort=effort)
 
 
-class PairRule(Rule):
+class PairRule(TunedRule):
     """The solve leaves a table of decisions. A state that it does not settle, or action values
     that it did not keep, are solved for when asked. `counts` are states x arms x 2."""
 
@@ -62,20 +60,17 @@ class PairRule(Rule):
         self._tabulator = Tabulator(self._model, process.schedule, process.switch_cost, capped)
         self._branches: dict[bytes, Table] = {}
 
-    @classmethod
-    def solve(
-        cls, problem: Choice, process: Process, settings: Settings, report: Report | None
-    ) -> Rule:
-        rule = cls(problem, process, settings)
-        rule._table, _ = rule._tabulator.solve(_main_request(rule._tabulator.settings), report)
+    def solve(self, report: Report | None) -> None:
+        self._table, _ = self._tabulator.solve(_main_request(self._tabulator.settings), report)
         bounds = np.zeros((2, 2))
-        if process.horizon != 0:
-            chances, nets = rule._steps(process.roots)
-            by_ups = chances[0, [[0], [1]], rule._outcome_order(), None]
-            bounds = nets[0, :, None] + (by_ups * rule._table.first_draws).sum(axis=1)
-            rule._opening = int(rule.pick(bounds[None, :, 0], process.roots, np.array([NO_ARM]))[0])
-        rule.conclude(*bounds.max(axis=0, initial=0).tolist())
-        return rule
+        if self.process.horizon != 0:
+            chances, nets = self._steps(self.process.roots)
+            by_ups = chances[0, [[0], [1]], self._outcome_order(), None]
+            bounds = nets[0, :, None] + (by_ups * self._table.first_draws).sum(axis=1)
+            self._opening = int(
+                self.pick(bounds[None, :, 0], self.process.roots, np.array([NO_ARM]))[0]
+            )
+        self.conclude(*bounds.max(axis=0, initial=0).tolist())
 
     def _steps(self, states: Floats) -> tuple[Floats, Floats]:
         """The chances of one more draw, shaped as `counts`, and what it adds as the last."""
@@ -214,20 +209,17 @@ class PairRule(Rule):
                 self._opening,
                 int(tabulator.settings.max_memory),
             )
-            if table.exact or unsure + stops[-1] <= _UNSURE:
+            if table.exact or unsure + stops[-1] <= UNSURE:
                 break
             try:
                 table, _ = tabulator.solve(_main_request(tabulator.settings, table.effort + 1))
             except ProblemTooLarge:
                 break
             self._table = table
-        choices = dict(
-            zip(model.acts, np.bincount(ranks, chosen, model.size + 1).tolist(), strict=False)
-        )
-        approximation = None
-        if not table.exact and unsure + stops[-1] > _UNSURE:
-            approximation = Approximation(f"cut off at {depth} draws", unsure + stops[-1])
-        return Outcomes(self.process, stops, choices, draws, switches, approximation)
+        chances = totals(np.array(ranks, np.int64), chosen, model.size + 1).tolist()
+        choices = dict(zip(model.acts, chances, strict=False))
+        outcomes = Outcomes(self.process, stops, choices, draws, switches)
+        return outcomes if table.exact else outcomes.cut_off(unsure + stops[-1], depth)
 
     def to_tree(self) -> Tree:
         table = self._table
@@ -246,11 +238,10 @@ class PairRule(Rule):
             "opening": self._opening,
         }
 
-    @classmethod
-    def restore(cls, saved: Fields, problem: Choice, process: Process, settings: Settings) -> Rule:
-        rule, lasts = cls(problem, process, settings), 2 if process.switch_cost else 1
+    def read(self, saved: Fields) -> None:
+        lasts = 2 if self.process.switch_cost else 1
         symmetric, exact = saved.flag("symmetric"), saved.flag("exact")
-        require(not symmetric or rule._tabulator.alike(_ROOT), "the table is for two like options")
+        require(not symmetric or self._tabulator.alike(_ROOT), "the table is for two like options")
         decisions = _core.PairTable(
             symmetric,
             saved.count("lasts", lasts, lasts),
@@ -258,9 +249,11 @@ class PairRule(Rule):
             saved.array("edges", "int64", None, 2),
             *(saved.array(name, dtype, None) for name, dtype in _ARRAYS.items()),
         )
-        require_within(process.horizon, decisions.depth)
-        require(exact == (decisions.depth == process.horizon), "exact must match the table's depth")
-        rule._table = Table(
+        require_within(self.process.horizon, decisions.depth)
+        require(
+            exact == (decisions.depth == self.process.horizon), "exact must match the table's depth"
+        )
+        self._table = Table(
             _ROOT,
             decisions,
             exact,
@@ -268,5 +261,4 @@ class PairRule(Rule):
             saved.array("first_draws", "float64", 2, 2, 2),
             saved.count("effort", 0, 100),
         )
-        rule._opening = saved.count("opening", -1, 1 if decisions.depth else -1)
-        return rule
+        self._opening = saved.count("opening", -1, 1 if decisions.depth else -1)

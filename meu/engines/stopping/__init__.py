@@ -2,6 +2,7 @@
 
 from meu.engines.stopping.curves import GraphCurve
 from meu.engines.stopping.rules import GraphRule
+from meu.policy.tuned import restoring, solving
 
 KINDS = ("stopping",)
-rule, restore, curve = GraphRule.solve, GraphRule.restore, GraphCurve
+rule, restore, curve = solving(GraphRule), restoring(GraphRule), GraphCurve

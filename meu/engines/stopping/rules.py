@@ -24,6 +24,7 @@ from meu.policy.cover import covered_rows
 from meu.policy.outcomes import Outcomes
 from meu.policy.rule import Rule
 from meu.policy.sheets import MOST_ROWS, last_draw
+from meu.policy.tuned import TunedRule
 from meu.problems import SamplingProblem
 from meu.problems.stopping import StoppingProblem
 from meu.processes.process import NO_ARM, Process, Truth
@@ -42,7 +43,7 @@ _KEPT_BYTES = 2**25  # of a chain's action values
 _FORWARD_WORK = 2e10
 
 
-class GraphRule(Rule):
+class GraphRule(TunedRule):
     """A state outside the solved table is solved for when asked about."""
 
     kind = "stopping"
@@ -51,7 +52,7 @@ class GraphRule(Rule):
 
     def __init__(self, problem: StoppingProblem, process: Process, settings: Settings) -> None:
         super().__init__(process, settings)
-        self._is_loaded = saved_functions(problem) is not None
+        self._problem, self._is_loaded = problem, saved_functions(problem) is not None
         self._branches: list[Table] = []
         self._kept: dict[int, Floats] = {}
         self._sizes: Floats | None = None
@@ -60,21 +61,16 @@ class GraphRule(Rule):
     def details(self) -> dict[str, Any]:  # type: ignore[override]
         return {"flow": self.flow}
 
-    @classmethod
-    def solve(
-        cls, problem: StoppingProblem, process: Process, settings: Settings, report: Report | None
-    ) -> Rule:
-        rule = cls(problem, process, settings)
-        table = rule._solve(rule.process.graph, "value", report)
+    def solve(self, report: Report | None) -> None:
+        table = self._solve(self.process.graph, "value", report)
         if isinstance(table.graph, ChainGraph):
             # An explored graph's table has the value of every draw already.
-            stages = min(covered_rows(settings, process.horizon), table.depth)
+            stages = min(covered_rows(self.settings, self.process.horizon), table.depth)
             memory = stages * (8.0 * table.graph.size + 200)
-            require_memory(f"covering {stages:,} stages", memory, settings.max_memory)
-            covered = {n: x for n in range(stages) if (x := rule._draws(table, n)) is not None}
+            require_memory(f"covering {stages:,} stages", memory, self.settings.max_memory)
+            covered = {n: x for n in range(stages) if (x := self._draws(table, n)) is not None}
             table = table._replace(draws=table.draws | covered)
-        rule._table, rule.value, rule.bounds = table, table.lower, (table.lower, table.upper)
-        return rule
+        self._table, self.value, self.bounds = table, table.lower, (table.lower, table.upper)
 
     def _solve(self, graph: Graph, need: Need, report: Report | None = None) -> Table:
         if self.process.horizon is not None:
@@ -283,12 +279,7 @@ class GraphRule(Rule):
                 self.sample_sizes(None)
         return {"sample_sizes": self._sizes, **files.write(self._table)}
 
-    @classmethod
-    def restore(
-        cls, saved: Fields, problem: StoppingProblem, process: Process, settings: Settings
-    ) -> Rule:
-        rule = cls(problem, process, settings)
-        rule._table = files.read(saved, problem, rule.process)
+    def read(self, saved: Fields) -> None:
+        self._table = files.read(saved, self._problem, self.process)
         if saved.has("sample_sizes"):
-            rule._sizes = saved.array("sample_sizes", "float64", None, low=0, high=2)
-        return rule
+            self._sizes = saved.array("sample_sizes", "float64", None, low=0, high=2)
