@@ -155,10 +155,8 @@ class Axis(NamedTuple):
         ]
         if not readings:
             known = set(names)
-            unknown, missing = (
-                [x for x in labels if x not in known],
-                [x for x in names if x not in place],
-            )
+            unknown = [x for x in labels if x not in known]
+            missing = [x for x in names if x not in place]
             faults = [f"has {_show(unknown)}, which is not among them"] * bool(unknown)
             faults += [f"lacks {_show(missing)}"] * bool(missing)
             raise ValueError(

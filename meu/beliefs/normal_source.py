@@ -89,10 +89,8 @@ class NormalSource(Source):
     def states_at(self, n: int) -> Floats:
         if not n:
             return np.zeros((1, 2))
-        spacing, learned = (
-            self._steps(np.array([n - 1.0]), 1) / self._per_step,
-            self.belief.learned(n),
-        )
+        spacing = self._steps(np.array([n - 1.0]), 1) / self._per_step
+        learned = self.belief.learned(n)
         reach = math.ceil(_REACH * self.belief.sd * math.sqrt(learned) / spacing[0])
         means = self.belief.mean + (np.arange(-reach, reach + 1) + _PHASE) * spacing / learned
         return np.column_stack((np.full_like(means, n), means))

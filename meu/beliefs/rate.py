@@ -162,10 +162,8 @@ class RateSource(CountSource):
     def doubts(self, states: Floats) -> Doubts:
         if self.belief.strength is None:
             return super().doubts(states)
-        (p, q), total = (
-            self.belief.next_chances(*states.T),
-            self.belief.strength + states.sum(axis=1),
-        )
+        p, q = self.belief.next_chances(*states.T)
+        total = self.belief.strength + states.sum(axis=1)
         return Doubts(
             self.spread() * np.sqrt(p * q / (total + 1)), self.spread() / (2 * (total + 1))
         )

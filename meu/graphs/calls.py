@@ -113,10 +113,8 @@ class Calls:
         known = self._ceilings[n]
         if state not in known:
             assert self.upper_bound is not None
-            bound, reward = (
-                _payoff("upper_bound", self.upper_bound, n, state),
-                self.reward(n, state),
-            )
+            bound = _payoff("upper_bound", self.upper_bound, n, state)
+            reward = self.reward(n, state)
             if bound < reward - 1e-12 * abs(reward):
                 raise ValueError(
                     f"upper_bound({n}, {show(state)}) must be at least the reward of "

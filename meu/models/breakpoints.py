@@ -94,12 +94,10 @@ def best_act_changes(payoffs: Function, known: Floats) -> Floats:
     rates = np.minimum(rates, HIGHEST_RATE)
     best = payoffs(rates).argmax(axis=0)
     changed = np.flatnonzero(np.diff(best))
-    start, stop, act, last_act = (
-        rates[changed],
-        rates[changed + 1],
-        best[changed],
-        best[changed + 1],
-    )
+    start = rates[changed]
+    stop = rates[changed + 1]
+    act = best[changed]
+    last_act = best[changed + 1]
     found = [np.zeros(0)]
     while start.size and len(found) <= 8:  # each round finds one more act between two samples
         low, high = start, stop

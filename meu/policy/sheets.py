@@ -66,10 +66,8 @@ def _successes(rule: "Rule", up_to: int | None) -> Sheet:
     def rows() -> Iterator[Row]:
         for n in range(last + 1):
             states = process.states_at(n)
-            arms, k = (
-                rule.next_draws(states, np.full(len(states), NO_ARM)),
-                states[:, 0].astype(int),
-            )
+            arms = rule.next_draws(states, np.full(len(states), NO_ARM))
+            k = states[:, 0].astype(int)
             acts = model.best_acts(states).argmax(axis=1) if model.listed_acts else k
             batches = _batches(rule, states, arms)
             changes = (np.diff(k) > 1) | np.diff([arms, acts, *batches]).any(axis=0)

@@ -102,10 +102,8 @@ def _describe_utility(problem: Problem, process: Process, table: Tree, reach: in
     if not isinstance(belief, Grid | Finite):
         raise TypeError(f"a policy for {brief(belief)} cannot be saved; pickle it instead")
     states = belief.rates.tolist() if isinstance(belief, Grid) else belief.state_names
-    u, allowed = (
-        np.zeros((len(model.acts), len(states))),
-        np.flatnonzero(belief.log_weights > -np.inf),
-    )
+    u = np.zeros((len(model.acts), len(states)))
+    allowed = np.flatnonzero(belief.log_weights > -np.inf)
     u[:, allowed] = utility.table(belief, [states[j] for j in allowed])
     return describe(UtilityMatrix(u, model.acts))
 

@@ -115,10 +115,8 @@ class SavedUtility(Utility):
     _smooth: tuple[list[float], float]
 
     def __init__(self, saved: Fields) -> None:
-        acts, values = (
-            tuple(map(read_name, saved.items("acts"))),
-            saved.array("values", "float64", None),
-        )
+        acts = tuple(map(read_name, saved.items("acts")))
+        values = saved.array("values", "float64", None)
         require(len(values) and (np.diff(values) > 0).all(), "values must rise")
         self._set(
             acts=acts,

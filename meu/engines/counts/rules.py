@@ -164,10 +164,8 @@ class CountRule(TunedRule):
         }
 
     def read(self, saved: Fields) -> None:
-        ends, runs = (
-            saved.array("ends", "int64", None),
-            saved.array("runs", "int64", None, 2, low=0),
-        )
+        ends = saved.array("ends", "int64", None)
+        runs = saved.array("runs", "int64", None, 2, low=0)
         depth = saved.count(
             "depth", max(len(ends) - 2, 0), _core.MAX_DEPTH
         )  # the rule may end sooner

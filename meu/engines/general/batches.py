@@ -89,11 +89,9 @@ class Batches:
             banked += totals(tags[~moving], ended, count)
             joined = np.concatenate(parts, dtype=np.float64)
             rows, places = distinct(joined[:, :-1])
-            states, tags, mass = (
-                rows[:, :-1],
-                rows[:, -1].astype(np.int64),
-                totals(places, joined[:, -1]),
-            )
+            states = rows[:, :-1]
+            tags = rows[:, -1].astype(np.int64)
+            mass = totals(places, joined[:, -1])
             adds = banked + totals(tags, mass * process.stop_values(states), count)
             ceilings = np.zeros(len(states))
             for arm, _, at in self._moves(states):

@@ -50,10 +50,8 @@ def _true_means(
     if isinstance(source, ContinuousSource):
         # Where the payoff is the unknown itself, a panel ends at the sure one.
         cuts = (sure + source.offset,) if 0 < sure + source.offset < source.extent() else ()
-        root, fine = (
-            np.array([source.root], np.float64),
-            source.changed(panels=_PANELS, breakpoints=cuts),
-        )
+        root = np.array([source.root], np.float64)
+        fine = source.changed(panels=_PANELS, breakpoints=cuts)
         values, weights = fine.nodes(root)
         # What a kink between two nodes may lose.
         lost = (weights.max() ** 2) * float(source.doubts(root).total[0])

@@ -50,10 +50,8 @@ class GeneralRule(Rule):
         if not process.moves(roots):
             self.conclude(0.0, 0.0)
             return 0.0
-        gap, least = (
-            self.tabulator.allowed_gap(roots),
-            0 if process.may_stop(roots)[0] else -math.inf,
-        )
+        gap = self.tabulator.allowed_gap(roots)
+        least = 0 if process.may_stop(roots)[0] else -math.inf
 
         def gains(bounds: Floats) -> list[float]:
             return list(bounds[0, :, :2].max(axis=0, initial=least).tolist())

@@ -47,10 +47,8 @@ class ChosenBatchRule(TunedRule):
         process, model, memory = self.process, self._model, self.settings.max_memory
         depth = int(model.last_useful_draw(process.schedule, process.horizon))
         if not limits.fits(*self._size(depth), memory):
-            job, advice = (
-                f"choosing batches to {depth:,} draws",
-                "raise the cost, or set a lower horizon",
-            )
+            job = f"choosing batches to {depth:,} draws"
+            advice = "raise the cost, or set a lower horizon"
             raise limits.too_large(job, *self._size(depth), memory, advice, worst_case=self._size)
         totals = np.ascontiguousarray(process.schedule.totals(depth), np.float64)
         sweep = _core.ChosenBatchSweep(model.lattice(depth), totals, _NEGLIGIBLE * model.scale)
@@ -102,10 +100,8 @@ class ChosenBatchRule(TunedRule):
         return table | {"depth": len(self._lows), "advantages": self._advantages}
 
     def read(self, saved: Fields) -> None:
-        lows, advantages = (
-            saved.array("lows", "int64", None, low=0),
-            saved.array("advantages", "float64", None),
-        )
+        lows = saved.array("lows", "int64", None, low=0)
+        advantages = saved.array("advantages", "float64", None)
         require_within(self.process.horizon, len(lows))
         sizes = lengths(saved.pieces("sizes", advantages, len(lows)))
         self._keep(

@@ -143,10 +143,8 @@ class PairLookRule(TunedRule):
         tally: "_Tally",
     ) -> Floats:
         """From the chance of each state that draws on, to the same at the next look."""
-        held, later = (
-            np.flatnonzero(mass > UNFINISHED * windows.NEGLIGIBLE**0.5),
-            np.zeros(len(following.adds)),
-        )
+        held = np.flatnonzero(mass > UNFINISHED * windows.NEGLIGIBLE**0.5)
+        later = np.zeros(len(following.adds))
         i = np.searchsorted(sheet.starts, held, "right") - 1
         rows, columns = sheet.first + i, sheet.lows[i] + held - sheet.starts[i]
         pair = tuple(Window(n, int(x.min()), np.ones(np.ptp(x) + 1)) for x in (rows, columns))
@@ -190,10 +188,8 @@ class PairLookRule(TunedRule):
     def read(self, saved: Fields) -> None:
         sheets, n = {}, 0
         for part in map(Fields, saved.items("sheets")):
-            lows, adds = (
-                part.array("lows", "int64", None),
-                part.array("adds", "float64", None, low=0),
-            )
+            lows = part.array("lows", "int64", None)
+            adds = part.array("adds", "float64", None, low=0)
             require(part.count("n") == n and len(lows), "the sheets must be those of the looks")
             require_within(self.process.horizon, 2 * n)
             starts = np.append(0, np.cumsum(lengths(part.pieces("sizes", adds, len(lows)))))

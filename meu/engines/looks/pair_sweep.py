@@ -134,19 +134,15 @@ class Sweeper:
             bands, size = self.bands((down, across)), self.next_look(n) - n
             looks.append(_Look((down, across), bands))
             # The run that draws on is about as wide as the square root of the draws.
-            run, widths = (
-                min(len(across.masses), 3 * math.sqrt(n + 1)),
-                sum(x.chances.shape[1] for x in bands),
-            )
+            run = min(len(across.masses), 3 * math.sqrt(n + 1))
+            widths = sum(x.chances.shape[1] for x in bands)
             memory += sum(x.chances.nbytes for x in bands) + 8.0 * run * len(down.masses)
             work += 1e6 + len(down.masses) * (run + widths) * widths / 8
             # Windows grow no more slowly than the square root of the draws, and so do the runs.
             growth = max((cut / (n + size)) ** 2 / 2, 1) if len(looks) > 10 else 1
             if not limits.fits(memory * growth, work * growth, self._settings.max_memory):
-                job, advice = (
-                    f"solving looks to {2 * int(cut):,} draws",
-                    "raise the cost, set a lower horizon, or look less often",
-                )
+                job = f"solving looks to {2 * int(cut):,} draws"
+                advice = "raise the cost, set a lower horizon, or look less often"
                 raise limits.too_large(
                     job, memory * growth, work * growth, self._settings.max_memory, advice
                 )
@@ -254,10 +250,8 @@ class Sweeper:
         weight = float(terms.act_weight(np.array([2.0 * n]))[0]) * unit
         # Without weights, every draw of the next batch is paid for.
         draws = 0 if terms.has_weights else 2 * (self.next_look(n) - n)
-        price, variances = (
-            (terms.look_cost + draws * least) / weight,
-            doubts[0] ** 2 + doubts[1].max() ** 2,
-        )
+        price = (terms.look_cost + draws * least) / weight
+        variances = doubts[0] ** 2 + doubts[1].max() ** 2
         lows, rows = np.zeros(len(a), np.int64), []
         limits.require_memory(
             "the ceilings at a look",

@@ -63,11 +63,9 @@ def counts(arm: Arm, n: int, ups: Floats) -> Floats:
 
 def band(arm: Arm, window: Window, size: int, rate: float | None, max_memory: float) -> Band:
     """Under the belief, or under a true rate of success."""
-    belief, rises, states = (
-        arm.belief,
-        arm.success >= arm.failure,
-        counts(arm, window.n, window.ups),
-    )
+    belief = arm.belief
+    rises = arm.success >= arm.failure
+    states = counts(arm, window.n, window.ups)
     least, width = 0, size + 1
     if isinstance(belief, Beta) and rate is None:
         a, b = np.ascontiguousarray(np.add(states, (belief.a, belief.b)).T[:: 1 if rises else -1])
@@ -76,10 +74,8 @@ def band(arm: Arm, window: Window, size: int, rate: float | None, max_memory: fl
                 _core.beta_bands(a[[0, -1]], b[[0, -1]], size, 0, width, NEGLIGIBLE).any(axis=0)
             )
             least, width = int(ends[0]), int(ends[-1] - ends[0]) + 1
-    job, advice = (
-        f"a batch of {size:,} after {window.n:,} draws",
-        "lower the horizon, or lower looks",
-    )
+    job = f"a batch of {size:,} after {window.n:,} draws"
+    advice = "lower the horizon, or lower looks"
     if (memory := 32.0 * len(states) * width) > max_memory:
         raise limits.too_large(job, memory, 0, max_memory, advice)
     if isinstance(belief, Beta) and rate is None:
