@@ -43,7 +43,7 @@ class NormalSource(Source):
         n, mean = state
         return n + 1, mean + (checks.number(f"draw {draw}", outcome) - mean) / (n + 1)
 
-    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> float:
+    def sample(self, state: tuple[Any, ...], rng: "np.random.Generator") -> float:
         later = self.posterior(state)
         return float(rng.normal(later.mean, math.hypot(later.sd, later.noise_sd)))
 

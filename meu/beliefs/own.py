@@ -154,7 +154,7 @@ class OwnSource(Source):
         later = self.belief.add(self.statistics[number], checks.number(f"draw {draw}", outcome))
         return self.show((n + 1, self._number(later)))
 
-    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> Any:
+    def sample(self, state: tuple[Any, ...], rng: "np.random.Generator") -> Any:
         step = self.step(int(self.read(state)[1]))
         return step.outcomes[rng.choice(len(step.chances), p=step.chances / step.chances.sum())]
 

@@ -95,7 +95,7 @@ class Source(ABC):
     def observe(self, state: tuple[Any, ...], outcome: Any, draw: int) -> tuple[Any, ...]:
         """A user's state after one more outcome, which is that of draw number `draw`."""
 
-    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> Any:
+    def sample(self, state: tuple[Any, ...], rng: "np.random.Generator") -> Any:
         """A random outcome of the next draw, at a user's state."""
         outcomes, chances = self.outlook(np.array([self.read(state)], np.float64))
         return rng.choice(outcomes[0], p=chances[0] / chances[0].sum())
@@ -288,7 +288,7 @@ class CountSource(Source):
             self.read(later)  # refuses what the prior rules out
         return later
 
-    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> Any:
+    def sample(self, state: tuple[Any, ...], rng: "np.random.Generator") -> Any:
         return self.outcomes[int(super().sample(state, rng))]
 
     def repeats(self, *seen: Any) -> Iterable[tuple[Any, int]]:

@@ -144,7 +144,7 @@ class OpenUrnSource(UrnSource):
     def read_truth(self, truth: Any) -> Floats:
         return self._row(*self._by_payoff(truth, True))
 
-    def sample(self, state: tuple[Any, ...], rng: np.random.Generator) -> float:
+    def sample(self, state: tuple[Any, ...], rng: "np.random.Generator") -> float:
         later = self.belief.observe(*self._by_payoff((state,), False))
         weights = np.append(later.counts, later.unseen)
         place, unseen = rng.choice(len(weights), p=weights / weights.sum()), later.unseen_payoffs

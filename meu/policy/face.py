@@ -279,7 +279,12 @@ class Policy(Result):
         return self._rule.over(process), read
 
     def outcomes(
-        self, truth: Any = None, *, runs: int | None = None, rng: Any = None, **named: Any
+        self,
+        truth: Any = None,
+        *,
+        runs: int | None = None,
+        rng: "int | np.random.Generator | None" = None,
+        **named: Any,
     ) -> Outcomes:
         """How the rule ends: its sample sizes, its choices, its draws and its switches.
 

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from meu._support import checks
-from meu._support.arrays import Floats
 from meu._support.frozen import Frozen, brief
 from meu._support.labels import keyed
 from meu.beliefs import Belief, Dirichlet, Finite, Normal, RateBelief, as_belief
@@ -125,7 +124,6 @@ class Choice(Study):
     switch_cost: float
     labels: tuple[Hashable, ...]
     schedule: Schedule  # of the cheapest option
-    surcharges: Floats  # for each of the model's arms, what its draws cost beyond the schedule
     risk: Risk | None
     model: ChoiceModel
 
@@ -170,7 +168,6 @@ class Choice(Study):
             switch_cost=checks.number("switch_cost", switch_cost, 0),
             labels=labels,
             schedule=schedule,
-            surcharges=surcharges,
             risk=risk,
             model=model,
         )

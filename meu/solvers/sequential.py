@@ -1,7 +1,6 @@
 """Rules that decide after each draw whether to draw again."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -134,7 +133,7 @@ class MyopicSolver(RuleSolver):
         looks: int | Iterable[int] | str | None = None,
         batch: bool = False,
         runs: int = 20_000,
-        rng: Any = 0,
+        rng: "int | np.random.Generator | None" = 0,
         progress: ProgressSetting = None,
         cover: int | None = None,
     ) -> None:
