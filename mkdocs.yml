@@ -18,7 +18,8 @@ plugins:
         python:
           paths: [.]
           options:
-            docstring_style: null
+            docstring_style: numpy
+            docstring_options: {warnings: false}
             extensions: [tools/api_docstrings.py]
             filters: ["!^_", "^__init__$", "!^on_"]
             heading_level: 2

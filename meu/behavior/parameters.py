@@ -38,6 +38,8 @@ class Parameter(Frozen):
     allowed
         The least and greatest value that may be fixed or simulated, if not all of the scale.
 
+    Examples
+    --------
     >>> round(Parameter(0.1, 10, "log").default, 6)
     1.0
     """
