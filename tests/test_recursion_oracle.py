@@ -53,5 +53,5 @@ def test_two_arms():
 def test_looks_share_draws_equally_and_end_with_the_last_that_fits(looks, cap):
     rule = arms(2, looks=looks, **cap)
     assert list(rule.study.stops) == [0, 4, 8]
-    assert rule.study.plans(rule.study.root) == [(0, 1, 0, 1)]
-    assert list(rule.action_values(Node(((1, 0), (0, 0)), 1, 0))) == [Draw((1, 0, 1))]
+    assert rule.study.plans(rule.study.root) == [(0, 0, 1, 1)]
+    assert list(rule.action_values(Node(((1, 0), (0, 0)), 1, 0))) == [Draw((0, 1, 1))]

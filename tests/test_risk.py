@@ -75,8 +75,6 @@ def choices(u, risk):
 def test_every_solver_of_a_choice_applies_risk(solver):
     risk, formula = ATTITUDES[-1]
     for given, plain in zip(choices(float, risk), choices(formula, None), strict=True):
-        if getattr(solver, "batch", False) and given.family == "urn choice":
-            continue  # the best batch is for options with two payoffs
         found, expected = solver.solve(given), solver.solve(plain)
         assert found.value == approx(expected.value, rel=1e-12)
         if isinstance(found, meu.Design):
