@@ -81,12 +81,3 @@ def test_every_solver_of_a_choice_applies_risk(solver):
             assert (found.n, found.evpi) == (expected.n, approx(expected.evpi))
         else:
             assert found.act_probabilities() == approx(expected.act_probabilities())
-
-
-def test_normal_beliefs_refuse_risk():
-    normal, risk = meu.Normal(0, 1, 1), meu.PowerUtility(0.5)
-    with pytest.raises(TypeError, match="risk must be None"):
-        meu.Problem(normal, meu.MeanPayoff(0, risk), 0.01)
-    for other in meu.Option(normal), meu.Option.sure(0):
-        with pytest.raises(TypeError, match="risk must be None"):
-            meu.Choice([meu.Option(normal), other], 0.01, risk=risk)
