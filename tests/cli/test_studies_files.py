@@ -78,6 +78,8 @@ def test_a_test_takes_looks_and_truths(run, tmp_path):
     )
     report = run("solve --json --boundaries --truths H0,bernoulli:0.5", path).json
     assert {row["n"] for row in report["boundary_table"]} == {0, 5, 12}
+    dearer = run("sprt --json --setup-cost 2", path).json
+    assert dearer["risk"] == pytest.approx(report["risk"] + 2)
     null, other = report["operating_characteristics"]
     assert (null["P(H1)"], other["P(H0)"]) == pytest.approx(
         (report["type1_error"], report["type2_error"])

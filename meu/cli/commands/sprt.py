@@ -9,7 +9,7 @@ from meu.cli.reports import sprt as reports
 from meu.cli.spec import Spec
 
 _OWN_KEYS = {
-    OPTIMAL: {"type1loss", "type2loss", "cost"},
+    OPTIMAL: {"type1loss", "type2loss", "cost", "setupcost", "lookcost"},
     WALD: {"alpha", "beta", "stages", "under"},
 }
 
@@ -22,6 +22,8 @@ _OWN_KEYS = {
 @click.option("--type1-loss", metavar="X", help="Of accepting H1 when H0 holds.")
 @click.option("--type2-loss", metavar="X", help="Of accepting H0 when H1 holds.")
 @click.option("--cost", metavar="X", help="Of each draw.")
+@click.option("--setup-cost", metavar="X", help="Paid once, with the first draw.")
+@click.option("--look-cost", metavar="X", help="Paid at the start of each batch.")
 @click.option("--alpha", metavar="P", help="In place of those: the type 1 error rate.")
 @click.option("--beta", metavar="P", help="The type 2 error rate.")
 @click.option("--looks", metavar="LOOKS", help="When it may stop: every N draws | N1,N2,...")
