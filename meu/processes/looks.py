@@ -17,7 +17,7 @@ BEST: Literal["best"] = "best"
 def check_looks(looks: Any) -> LooksSetting:
     if looks is None or (isinstance(looks, str) and looks == BEST):
         return None if looks is None else BEST
-    if isinstance(looks, str | bool):
+    if isinstance(looks, str | bool | np.bool_):
         raise ValueError(f'looks must be a number, a list of them or "best", got {brief(looks)}')
     if not isinstance(looks, Iterable) or getattr(looks, "shape", None) == ():
         return checks.count("looks", looks, 1)

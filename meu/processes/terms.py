@@ -27,10 +27,14 @@ class Terms(NamedTuple):
         if population is None:
             if not draws_pay:
                 raise ValueError("draws_pay=False needs a population; without one no draw pays")
-        elif not (isinstance(population, float) and population == math.inf):
+        elif isinstance(population, bool | np.bool_):
+            raise TypeError(f"population must be a number of units, got {population}")
+        elif not (isinstance(population, float | np.floating) and population == math.inf):
             population = checks.count("population", population, 1)
         elif discount == 1:
             raise ValueError("population=inf needs a discount below 1, or its value has no end")
+        else:
+            population = math.inf
         return cls(
             checks.number("setup_cost", setup_cost, 0),
             checks.number("look_cost", look_cost, 0),

@@ -115,3 +115,12 @@ def test_a_look_cost_sets_no_end_to_one_batch_of_free_draws(looks):
         with pytest.raises(ValueError, match="draws cost nothing and there is no horizon"):
             solver.solve(problem)
     assert meu.MyopicSolver().solve(problem).value == pytest.approx(7 / 12 - 0.01)
+
+
+def test_a_population_may_be_any_infinity_but_no_flag():
+    problem = meu.Problem(meu.Beta(1, 1), meu.TakeOrLeave(1, 0, 0.5), cost=0, discount=0.9)
+    assert problem.with_changes(population=np.float32("inf")).population == np.inf
+    with pytest.raises(TypeError, match="population must be a number of units, got True"):
+        problem.with_changes(population=True)
+    with pytest.raises(ValueError, match="looks must be a number"):
+        meu.FixedSampleSolver(looks=np.True_)
