@@ -60,11 +60,11 @@ def _ends(process: Process, sizes: tuple[int, ...], truth: Truth) -> tuple[Ends,
     cuts = np.sort((means[moving, None] + sds[moving, None] * _CUTS).ravel()).clip(floor)
     halves = np.diff(cuts)[:, None] / 2
     scores = ((cuts[:-1, None] + halves * (1 + nodes))[..., None] - means[moving]) / sds[moving]
-    for i, place in enumerate(moving):
+    for i, place in enumerate(moving.tolist()):
         others = np.delete(tail(-scores), i, axis=2).prod(axis=2)
         chances[place] = (halves * weights * density(scores[..., i]) * others).sum() / sds[place]
     if floor > -np.inf:
-        leader = np.flatnonzero((sds == 0) & (means == floor))[0]
+        leader = int(np.flatnonzero((sds == 0) & (means == floor))[0])
         chances[leader] = tail((means[moving] - floor) / sds[moving]).prod()
     return Ends.of_choices(process, dict(zip(model.acts, chances.tolist(), strict=True))), None
 
