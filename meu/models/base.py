@@ -30,6 +30,7 @@ class Model(ABC):
     noise: float  # values that differ by less than this at the root are tied
     drift = 0.0  # what each draw adds to that
     offset = 0.0  # is left out of every value
+    least_best = 0.0  # were the unknown known, the best act would be worth this or more
     approximation: Approximation | None = None
     state_work = 500.0  # the steps to find what one more draw gains at a state
 
@@ -75,6 +76,13 @@ class Model(ABC):
         """The most that any draws add to the best act's value, were the first free and each later
         one to cost `least_cost`. The value of perfect information will do."""
         return np.full(len(states), math.inf)
+
+    def shortfall(self, states: Floats, level: float) -> Floats | float:
+        """At most, the mean by which the best act will fall short of a level, whatever is learned.
+        The level is not above 0, and has the offset."""
+        if self.has_payoffs:  # the first act is sure
+            return np.asarray(np.maximum(level - self.offset - self.act_values(states)[:, 0], 0))
+        return max(level - self.least_best, 0.0)
 
     def useful_draws(self, least_cost: float) -> float:
         """From this many draws on, no state gains more than `least_cost` from one more."""

@@ -82,6 +82,17 @@ class ChoiceModel(Model):
         means = self.act_values(states)
         return _core.choice_information(means, doubts, steps, lows, highs, least_cost)
 
+    def shortfall(self, states: Floats, level: float) -> Floats:
+        """No more than any one option's, which Scarf's bound limits."""
+        level -= self.offset
+        floor = max([self.best_sure, *(source.payoff_range()[0] for source in self.sources)])
+        least = np.full(len(states), max(level - floor, 0.0))
+        for arm, source in enumerate(self.sources if level > floor else ()):
+            lead = self.draw_payoffs(states, arm) - level
+            doubt = source.doubts(self.own(states, arm)).total
+            least = np.minimum(least, (np.hypot(doubt, lead) - lead) / 2)
+        return least
+
     def useful_draws(self, least_cost: float) -> float:
         """A draw gains at most half of what it moves a mean by."""
         steps = (np.max(x.doubts(np.array([x.root], np.float64)).step) for x in self.sources)

@@ -143,7 +143,7 @@ class MatrixModel(FiniteModel):
         # No posterior's regret exceeds the minimax regret, whatever the worst acts risk.
         super().__init__(belief, regrets, float(regrets.max(axis=0).min()))
         self.acts = acts
-        self._payoffs = payoffs
+        self._payoffs, self.least_best = payoffs, float(best.min())
         self._odds: dict[float, tuple[float, float]] = {}
         self._pairs: tuple[float, Floats | None] = 0.0, None
         if len(regrets) > 2:

@@ -218,6 +218,7 @@ class MatrixModel(GridModel):
         self._payoffs = payoffs
         self._offset = offset
         best = payoffs.max(axis=0)
+        self.least_best = float(best.min()) + offset
         self._table = np.ascontiguousarray((best - payoffs).T)
         # No posterior's regret exceeds the minimax regret, whatever the worst acts risk.
         self._set_scale(float(self._table[typical].max(axis=0).min()))

@@ -70,6 +70,13 @@ class ListedModel(NodeModel):
         means = self._over(self._expected, states, len(self.acts) + 1)
         return np.asarray(np.maximum(means[:, -1] - means[:, :-1].max(axis=1), 0))
 
+    def shortfall(self, states: Floats, level: float) -> Floats:
+        def measure(nodes: Nodes) -> Floats:
+            short = np.maximum(level - self._utilities(nodes.values).max(axis=2), 0)
+            return np.asarray((nodes.weights * short).sum(axis=1, keepdims=True))
+
+        return self._over(measure, states, 1)[:, 0]
+
 
 class EstimateModel(NodeModel):
     """Any number is an act."""

@@ -134,6 +134,10 @@ class QuadratureModel(BinaryModel):
         return self._grid(0).noise
 
     @cached_property
+    def least_best(self) -> float:  # type: ignore[override]
+        return self._grid(0).least_best
+
+    @cached_property
     def drift(self) -> float:  # type: ignore[override]
         return self._grid(0).drift
 

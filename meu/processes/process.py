@@ -387,8 +387,10 @@ class Process:
             return np.asarray(np.where(is_spent, spent, information) - costs)
         # No later unit yields more than the best act does with perfect information, or a draw.
         best = model.act_values(states).max(axis=1) + model.offset
-        drawn = -least / (1 - terms.discount) if terms.population is None else -least
-        each = model.information(states, 0.0) + (best if terms.pays else np.maximum(best, drawn))
+        if not terms.pays:  # drawing on is a way out, should every act turn out worse
+            drawn = -least / (1 - terms.discount) if terms.population is None else -least
+            best = np.maximum(best + model.shortfall(states, drawn), drawn)
+        each = model.information(states, 0.0) + best
         weight = terms.discount * terms.act_weight(n + 1)
         ceilings = np.where(weight > 0, each, 0)[:, None] * weight[:, None] - costs
         for arm in range(len(self.sources) if terms.pays else 0):

@@ -124,3 +124,36 @@ def test_a_population_may_be_any_infinity_but_no_flag():
         problem.with_changes(population=True)
     with pytest.raises(ValueError, match="looks must be a number"):
         meu.FixedSampleSolver(looks=np.True_)
+
+
+RATES = meu.Grid([0, 0.5, 1], [1 / 3] * 3)
+MAY_LOSE = meu.UtilityMatrix([[-1, 0.5, 2], [-1.5] * 3])
+
+
+@pytest.mark.parametrize(
+    ("belief", "utility"),
+    [
+        (RATES, meu.TakeOrLeave(2, -1, -1.5)),
+        (RATES, MAY_LOSE),
+        (meu.Finite([1 / 3] * 3, [[0, 1], [0.5, 0.5], [1, 0]]), MAY_LOSE),
+        (meu.Lot(4, [1, 0, 0, 0, 1]), meu.CustomUtility(lambda _, x: 0.75 * x - 1, ["take"])),
+        (meu.Beta(0.1, 0.1), meu.TakeOrLeave(2, -1, -1.5)),
+        (meu.Beta(0.1, 0.1), meu.CustomUtility(lambda _, x: 3 * x - 1, ["take"], [])),
+        (meu.Beta(0.1, 0.1), None),
+    ],
+)
+def test_drawing_on_is_a_way_out_where_every_act_may_lose(belief, utility):
+    terms = {"cost": 0.003, "setup_cost": 0.1, "population": 4, "draws_pay": False}
+    if utility is None:
+        problem = meu.Choice([meu.Option(belief, 2, -1), meu.Option.sure(-1.5)], **terms)
+        problem = problem.with_changes(options=[*problem.options, meu.Option(belief, -2, -3)])
+    else:
+        problem = meu.Problem(belief, utility, **terms)
+
+    def until_a_success(state):
+        successes = state[0][0] if utility is None else state[0]
+        return "stop" if successes else "draw" if utility else 0
+
+    way_out = meu.evaluate(problem, until_a_success)
+    policy = meu.SequentialSolver().solve(problem)
+    assert policy.value + 1e-9 >= way_out > policy.value_now
