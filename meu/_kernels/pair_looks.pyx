@@ -35,7 +35,9 @@ cdef inline void expect_run(
         a, a1, a2, a3 = stops[k], stops[k + 1], stops[k + 2], stops[k + 3]
         for t in range(count):
             b = source[t]
-            target[t] += (chance * max(a, b) + c1 * max(a1, b)) + (c2 * max(a2, b) + c3 * max(a3, b))
+            target[t] += (
+                (chance * max(a, b) + c1 * max(a1, b)) + (c2 * max(a2, b) + c3 * max(a3, b))
+            )
         k += 4
     for k in range(k, rows.lasts[row] + 1):
         chance, a = chances[k], stops[k]
@@ -48,7 +50,9 @@ cdef inline void expect_run(
         j = later.lows[i] + shift[1]
         source = later.adds + later.starts[i] + max(start - j, 0)
         target = mixed + max(start, j)
-        for t in range(<int> (min(stop, j + later.starts[i + 1] - later.starts[i]) - max(start, j))):
+        for t in range(
+            <int> (min(stop, j + later.starts[i + 1] - later.starts[i]) - max(start, j))
+        ):
             target[t] += chance * source[t]
     target, i = out + low, columns.size
     memset(target, 0, width * sizeof(double))

@@ -39,7 +39,8 @@ class SetUpRule(Rule):
 
     def advantages(self, states: Floats) -> Floats:
         is_first = self.process.draws(states) == 0
-        return self._free.advantages(states) - self.process.terms.setup_cost * is_first[:, None]
+        paid: Floats = self.process.terms.setup_cost * is_first[:, None]
+        return self._free.advantages(states) - paid
 
     def choose(self, states: Floats, last: Ints, mass: Floats | None) -> Ints:
         arms, asked = np.full(len(states), NO_ARM), (self.process.draws(states) > 0) | self._opens

@@ -28,7 +28,7 @@ def table_of(rule: "Rule", up_to: int | None) -> BoundaryTable:
         sizes = (rule.next_draws(states, last) != NO_ARM).astype(np.int64)
         if sizes.any():
             sizes[sizes > 0] = rule.next_batches(states[sizes > 0])
-        return sizes
+        return np.asarray(sizes)
 
     shares: Sequence[int]
     if process.chooses_batches:

@@ -63,11 +63,11 @@ class StoppingProcess(Process):
             )
 
     def _within(
-        self, sources: Sequence[Source], schedule: Schedule, horizon: int | None
+        self, sources: Sequence[Source], schedule: Schedule, settings: Settings
     ) -> tuple[Schedule, int | None]:
-        if horizon is None and not (self.looks and self.looks.listed):
+        if settings.horizon is None and not (self.looks and self.looks.listed):
             return schedule, None
-        return super()._within(sources, schedule, horizon)
+        return super()._within(sources, schedule, settings)
 
     @property
     def graph(self) -> Graph:

@@ -117,7 +117,7 @@ class OperatingCharacteristics(Tabular):
     def _printed_tables(self) -> list[Table]:
         chances, rows = len(self.acts), [self.columns]
         for truth, *numbers in self.rows:
-            shown = truth if isinstance(truth, str | float) else brief(truth)
+            shown = text.cell(truth if isinstance(truth, str | float) else brief(truth))
             rest = ("-" if math.isnan(x) else text.cell(x) for x in numbers[chances:])
             rows.append((shown, *(f"{x:.4f}" for x in numbers[:chances]), *rest))
         return [Table(rows, has_header=True)]

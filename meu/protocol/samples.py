@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from meu._support import limits
-from meu._support.arrays import Floats
+from meu._support.arrays import Floats, totals
 from meu.approximation import Approximation
 from meu.beliefs.source import Source, distinct
 from meu.processes.accounts import Ends
@@ -48,7 +48,7 @@ def arm_ends(source: Source, size: int, truth: Any, memory: float) -> tuple[Floa
         parents, columns = np.nonzero(flows > _NEGLIGIBLE)
         drawn = np.broadcast_to(outcomes, flows.shape)[parents, columns]
         states, places = distinct(source.after(states[parents], drawn, step))
-        mass = np.bincount(places, flows[parents, columns])
+        mass = totals(places, flows[parents, columns])
     return states, mass
 
 

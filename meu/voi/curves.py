@@ -39,7 +39,8 @@ class Curve:
 
 def rising(values: Floats) -> Floats:
     """More data are never worth less, so a fall is an error, which its two sides share."""
-    return (np.maximum.accumulate(values) + np.minimum.accumulate(values[::-1])[::-1]) / 2
+    both = np.maximum.accumulate(values) + np.minimum.accumulate(values[::-1])[::-1]
+    return np.asarray(both / 2)
 
 
 class SummedCurve(Curve):

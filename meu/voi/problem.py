@@ -53,7 +53,8 @@ class NetBenefit(Utility):
 
     def masses(self, curve: SummedCurve) -> Floats:
         """Acts x cells: the gain over the best act now, times the cell's chance."""
-        return np.insert(self.population * curve.cells.masses[1:], self.best, 0, axis=0)
+        gains: Floats = self.population * curve.cells.masses[1:]
+        return np.asarray(np.insert(gains, self.best, 0, axis=0))
 
     def on_simulations(self, belief: Simulations) -> Model:
         return _Model(belief, self)

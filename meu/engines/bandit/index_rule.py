@@ -21,7 +21,7 @@ from meu.models.choice import ChoiceModel
 from meu.policy.earnings import Spending, spending_of
 from meu.policy.outcomes import Outcomes
 from meu.policy.rule import Rule
-from meu.policy.walk import Walk
+from meu.policy.walk import Earns, Walk
 from meu.processes.choice import prefer
 from meu.processes.process import NO_ARM, Process, Truth
 from meu.settings import Settings
@@ -125,7 +125,9 @@ class IndexRule(Rule):
     def _last_pull(self) -> int:
         return math.ceil(math.log(_SIMULATED_TOL) / math.log(self._discount))
 
-    def walk(self, truth: Truth | None, finds_gain: bool = False) -> Walk:
+    def walk(
+        self, truth: Truth | None, finds_gain: bool = False, earns: Earns | None = None
+    ) -> Walk:
         """It ends where the pulls left have next to no weight."""
         tables = {
             arm: arm.tabulated(self._last_pull, _SIMULATED_TOL) for arm in dict.fromkeys(self._arms)
@@ -136,7 +138,7 @@ class IndexRule(Rule):
                 return np.full(len(states), NO_ARM), None
             return self.choose(states, last, mass, [tables[arm] for arm in self._arms]), None
 
-        return Walk(self.process, decide, truth, self.settings.max_memory)
+        return Walk(self.process, decide, truth, self.settings.max_memory, float, finds_gain, earns)
 
     def _simulated(self, truth: Truth | None, runs: int | None, seed: int | None) -> Spending:
         settings = self.settings

@@ -216,7 +216,7 @@ class PairRule(TunedRule):
             except ProblemTooLarge:
                 break
             self._table = table
-        chances = totals(np.array(ranks, np.int64), chosen, model.size + 1).tolist()
+        chances = totals(np.array(ranks, np.int64), np.array(chosen), model.size + 1).tolist()
         choices = dict(zip(model.acts, chances, strict=False))
         outcomes = Outcomes(self.process, stops, choices, draws, switches)
         return outcomes if table.exact else outcomes.cut_off(unsure + stops[-1], depth)
