@@ -159,13 +159,12 @@ cdef class ChoiceKernel:
             raise ValueError("the table is for another problem")
         job.table, job.arms = table.table, self.arms
         job.sure, job.switch_cost = self.sure, self.switch_cost if arms > 1 else 0
-        job.rival_count = 0
+        job.rival_count, job.tolerance = 0, 0
         job.outlooks = <choice_arms.Outlook*> self.hold(3 * arms * (depth + 1) * (depth + 2) // 2)
-        job.values = self.hold(
-            choice_sweep.binomial(&job.table, 2 * arms - 1, depth) * job.table.slots * lanes
-        )
+        cdef int64_t states = choice_sweep.binomial(&job.table, 2 * arms - 1, depth)
+        job.values = self.hold((states + choice_sweep.PADDING) * job.table.slots * lanes)
         job.sums, job.places = <int64_t*> self.hold(2 * arms), <int64_t*> self.hold(2 * arms)
-        job.draws = self.hold(2 * arms)
+        job.rows = self.hold(choice_sweep.row_scratch(arms, depth))
         return 0
 
     def sweep(

@@ -11,15 +11,17 @@ from meu._kernels.betabinom_batch cimport BATCH, Batch, logpmf_batch
 
 include "ufuncs.pxi"
 
+cdef enum:
+    LONGEST_ROW = 2048  # it lies on the stack
+
 
 cdef double binomial_probability(double k, double n, double rate) noexcept nogil:
     return exp(betabinom.binomial_logpmf(k, n, rate))
 
 
-cdef void pmf_loop(
+cdef void pmf_batches(
     char** args, cnp.npy_intp* size, cnp.npy_intp* steps, void* exponentiate
 ) noexcept nogil:
-    """`exponentiate` is NULL for the log pmf, and any other pointer for the pmf."""
     cdef Batch batch
     cdef cnp.npy_intp at, first = 0
     cdef int i, count
@@ -35,6 +37,39 @@ cdef void pmf_loop(
                 exp(batch.out[i]) if exponentiate else batch.out[i]
             )
         first += count
+
+
+cdef bint pmf_from_row(
+    char** args, cnp.npy_intp size, cnp.npy_intp* steps, void* exponentiate
+) noexcept nogil:
+    """Where many counts share a small n and their shapes, work out each count once."""
+    cdef double k, n = operand(args, steps, 1, 0)[0]
+    if steps[1] or steps[2] or steps[3] or not 0 <= n < min(size // 2, <cnp.npy_intp> LONGEST_ROW):
+        return False
+    cdef double[LONGEST_ROW] row
+    cdef cnp.npy_intp i, entries = <cnp.npy_intp> n + 1, one = 1
+    cdef cnp.npy_intp[5] row_steps = [sizeof(double), 0, 0, 0, sizeof(double)]
+    cdef char* own[5]
+    own[:] = [<char*> row, args[1], args[2], args[3], <char*> row]
+    for i in range(entries):
+        row[i] = <double> i
+    pmf_batches(own, &entries, row_steps, exponentiate)
+    for i in range(size):
+        k = operand(args, steps, 0, i)[0]
+        if 0 <= k <= n and k == <cnp.npy_intp> k:
+            operand(args, steps, 4, i)[0] = row[<cnp.npy_intp> k]
+        else:
+            own[0], own[4] = args[0] + i * steps[0], args[4] + i * steps[4]
+            pmf_batches(own, &one, steps, exponentiate)
+    return True
+
+
+cdef void pmf_loop(
+    char** args, cnp.npy_intp* size, cnp.npy_intp* steps, void* exponentiate
+) noexcept nogil:
+    """`exponentiate` is NULL for the log pmf, and any other pointer for the pmf."""
+    if size[0] and not pmf_from_row(args, size[0], steps, exponentiate):
+        pmf_batches(args, size, steps, exponentiate)
     clear_float_flags()
 
 

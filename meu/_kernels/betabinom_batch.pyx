@@ -58,33 +58,59 @@ cdef inline double shift(double x) noexcept nogil:
     return (x + 0.5) * log((x + 1) / x) - 1 if x < 1 else 0
 
 
-cdef inline void fill(Batch* batch, int count) noexcept nogil:
-    cdef double k, m, n, a, b, s, total, hits, misses, inverse, surplus, top, bottom, errors
-    cdef LogRatio ratio
+cdef inline bint shares_parameters(const Batch* batch, int count) noexcept nogil:
+    cdef int64_t others = 0
     cdef int i
+    for i in range(count):
+        others += (batch.n[i] != batch.n[0]) | (batch.a[i] != batch.a[0]) | (batch.b[i] != batch.b[0])
+    return others == 0
+
+
+cdef inline void subtract_deviances(
+    Batch* batch, const double* x, const double* mean, const double* excess, double sign, int count
+) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        batch.out[i] -= deviance(x[i], mean[i], sign * excess[i])
+
+
+cdef inline void fill(Batch* batch, int count) noexcept nogil:
+    """Short loops, since the processor can overlap the turns of those alone."""
+    cdef double[BATCH] failures, hits, misses, surplus, shared, top, bottom
+    cdef double[4][BATCH] means
+    cdef double k, m, n, a, b, s, inverse, left, right
+    cdef LogRatio ratio
+    cdef int i, distinct = 1 if shares_parameters(batch, count) else count
+    for i in range(distinct):
+        n, a, b = batch.n[i], batch.a[i], batch.b[i]
+        shared[i] = (fitted_stirling_error(n) - fitted_stirling_error((a + b) + n)) + (
+            shifted_error(a + b) - (shifted_error(a) + shifted_error(b))
+        )
+    for i in range(distinct, count):
+        shared[i] = shared[0]
     for i in range(count):
         k, n, a, b = batch.k[i], batch.n[i], batch.a[i], batch.b[i]
         m, s = n - k, a + b
-        total, hits, misses = s + n, a + k, b + m
-        inverse = 1 / total
-        top, bottom = k * b, m * a
-        surplus = inverse * (
-            (top - bottom) + (product_error(k, b, top) - product_error(m, a, bottom))
+        failures[i], hits[i], misses[i] = m, a + k, b + m
+        inverse, left, right = 1 / (s + n), k * b, m * a
+        surplus[i] = inverse * (
+            (left - right) + (product_error(k, b, left) - product_error(m, a, right))
         )
-        errors = (
-            (fitted_stirling_error(hits) - shifted_error(a))
-            + (fitted_stirling_error(misses) - shifted_error(b))
-            - (fitted_stirling_error(total) - shifted_error(s))
-            + (fitted_stirling_error(n) - fitted_stirling_error(k) - fitted_stirling_error(m))
-        )
-        top, bottom = (a * b) * (n * total), (hits * misses) * (k * m) * (s * (2 * M_PI))
-        ratio = split_log(top, bottom, top - bottom)
-        hits *= inverse
-        misses *= inverse
-        batch.out[i] = errors + 0.5 * (ratio.powers * M_LN2 + (2 * ratio.v + ratio.tail)) - (
-            (deviance(k, hits * n, surplus) + deviance(m, misses * n, -surplus))
-            + (deviance(a, hits * s, -surplus) + deviance(b, misses * s, surplus))
-        )
+        top[i] = (a * b) * (n * (s + n))
+        bottom[i] = (hits[i] * misses[i]) * (k * m) * (s * (2 * M_PI))
+        left, right = hits[i] * inverse, misses[i] * inverse
+        means[0][i], means[1][i], means[2][i], means[3][i] = left * n, right * n, left * s, right * s
+    for i in range(count):
+        shared[i] += fitted_stirling_error(hits[i]) - fitted_stirling_error(batch.k[i])
+    for i in range(count):
+        shared[i] += fitted_stirling_error(misses[i]) - fitted_stirling_error(failures[i])
+    for i in range(count):
+        ratio = split_log(top[i], bottom[i], top[i] - bottom[i])
+        batch.out[i] = shared[i] + 0.5 * (ratio.powers * M_LN2 + (2 * ratio.v + ratio.tail))
+    subtract_deviances(batch, batch.k, means[0], surplus, 1, count)
+    subtract_deviances(batch, failures, means[1], surplus, -1, count)
+    subtract_deviances(batch, batch.a, means[2], surplus, -1, count)
+    subtract_deviances(batch, batch.b, means[3], surplus, 1, count)
 
 
 cdef avx2_void fill_avx2(Batch* batch, int count) noexcept nogil:
@@ -99,7 +125,7 @@ cdef inline bint is_ordinary(double k, double n, double a, double b) noexcept no
 
 
 cdef void logpmf_batch(Batch* batch, int count) noexcept nogil:
-    cdef double a, b
+    cdef double a, b, shifted_a = 0, shifted_b = 0, shifts = 0
     cdef int i
     if uses_vectors():
         fill_avx2(batch, count)
@@ -110,7 +136,9 @@ cdef void logpmf_batch(Batch* batch, int count) noexcept nogil:
         if not is_ordinary(batch.k[i], batch.n[i], a, b):
             batch.out[i] = betabinom.logpmf(batch.k[i], batch.n[i], a, b)
         elif a < 1 or b < 1:
-            batch.out[i] += shift(a + b) - shift(a) - shift(b)
+            if a != shifted_a or b != shifted_b:
+                shifted_a, shifted_b, shifts = a, b, shift(a + b) - shift(a) - shift(b)
+            batch.out[i] += shifts
 
 
 cdef double logpmf(double k, double n, double a, double b) noexcept nogil:

@@ -41,10 +41,19 @@ cdef struct Sweep:
     double* advantages
     # Scratch space.
     Outlook* outlooks  # arms x (depth + 1)(depth + 2) / 2
-    double* values     # the states of the last level x slots x lanes
+    double* values     # slots x lanes x (the states of the last level + PADDING)
     int64_t* sums      # 2 * arms
     int64_t* places    # 2 * arms
-    double* draws      # 2 * arms
+    double* rows       # row_scratch(arms, depth), zeroed
+
+
+cdef enum:
+    PADDING = 8  # rows are read four states at a time, and so past their ends
+    DRAW_SIZE = 8  # the doubles in a RowDraw of choice_rows.h
+
+
+cdef inline int64_t row_scratch(int64_t arms, int64_t depth) noexcept nogil:
+    return 3 * ((depth + 1) * (depth + 2) // 2 + PADDING) + arms * (DRAW_SIZE + 2 * (depth + 4))
 
 
 cdef inline int64_t binomial(const Decisions* table, int64_t j, int64_t total) noexcept nogil:

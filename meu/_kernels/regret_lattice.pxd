@@ -12,6 +12,7 @@ cdef struct RegretLattice:
     Lattice base
     void (*evaluate)(RegretLattice*, int64_t n, int64_t s) noexcept nogil
     void (*step)(RegretLattice*, int64_t n, Span span) noexcept nogil  # may be NULL
+    void (*evaluate_many)(RegretLattice*, int64_t n, Span span) noexcept nogil  # so may this
     double state_work  # of `evaluate`, in rough nanoseconds
     double* success
     double* failure

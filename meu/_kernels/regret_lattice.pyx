@@ -2,18 +2,30 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 cimport meu._kernels.betabinom as betabinom
+cimport meu._kernels.chebyshev as chebyshev
 cimport meu._kernels.estimates as estimates
 from meu._kernels.cpu cimport avx2_void, uses_vectors
 from meu._kernels.lattice cimport Lattice, Span
 from meu._kernels.watch cimport spend
 
 
-cdef void evaluate_span(RegretLattice* self, int64_t n, int64_t low, int64_t high) noexcept nogil:
+cdef enum:
+    LEAST_FITTED = 2 * chebyshev.NODES  # fewer states are quicker one by one
+
+
+cdef void evaluate_each(RegretLattice* self, int64_t n, int64_t low, int64_t high) noexcept nogil:
     cdef int64_t s
     for s in range(low, high + 1):
         if spend(self.base.watch, self.state_work):
             return
         self.evaluate(self, n, s)
+
+
+cdef void evaluate_span(RegretLattice* self, int64_t n, int64_t low, int64_t high) noexcept nogil:
+    if self.evaluate_many == NULL:
+        evaluate_each(self, n, low, high)
+    else:
+        self.evaluate_many(self, n, Span(low, high))
 
 
 cdef void keep(RegretLattice* self, int64_t n, Span span) noexcept nogil:
@@ -89,6 +101,7 @@ cdef void open_regret(RegretLattice* lattice, double* scratch, int64_t width) no
     lattice.level = -1
     lattice.seed = 0
     lattice.step = NULL
+    lattice.evaluate_many = NULL
     lattice.base.gain = scratch + 4 * width
     lattice.base.support = whole_row
     lattice.base.row = row
@@ -98,16 +111,67 @@ cdef void open_regret(RegretLattice* lattice, double* scratch, int64_t width) no
     lattice.base.evsi = NULL
 
 
+cdef inline double loss_at(const EstimateLattice* self, int64_t n, double s) noexcept nogil:
+    if self.radius < 0:
+        return estimates.absolute_estimate(self.a + s, self.b + (n - s)).loss
+    return estimates.window_estimate(self.a + s, self.b + (n - s), self.radius).loss
+
+
+cdef inline void fill_chances(EstimateLattice* self, int64_t n, Span span) noexcept nogil:
+    cdef double* success = self.rows.success + span.low
+    cdef double* failure = self.rows.failure + span.low
+    cdef double a = self.a, b = self.b, successes = span.low, failures = n - span.low
+    cdef double alpha, beta
+    cdef int i
+    for i in range(<int> (span.high - span.low + 1)):
+        alpha, beta = a + (successes + i), b + (failures - i)
+        success[i] = alpha / (alpha + beta)
+        failure[i] = beta / (alpha + beta)
+
+
 cdef void evaluate_estimate(RegretLattice* rows, int64_t n, int64_t s) noexcept nogil:
     cdef EstimateLattice* self = <EstimateLattice*> rows
-    cdef double alpha = self.a + s
-    cdef double beta = self.b + (n - s)
-    rows.success[s] = alpha / (alpha + beta)
-    rows.failure[s] = beta / (alpha + beta)
-    if self.radius < 0:
-        rows.regret[s] = self.scale * estimates.absolute_estimate(alpha, beta).loss
+    fill_chances(self, n, Span(s, s))
+    rows.regret[s] = self.scale * loss_at(self, n, <double> s)
+
+
+cdef bint fit_span(EstimateLattice* self, int64_t n, Span span) noexcept nogil:
+    """Fill the span from a polynomial, if one matches the loss to rounding."""
+    cdef double[chebyshev.NODES] losses, terms
+    cdef double half = (span.high - span.low) / 2.0
+    cdef int i
+    for i in range(chebyshev.NODES):
+        losses[i] = loss_at(self, n, span.low + half * (1 + chebyshev.node(i)))
+    # Below this, terms are lost in the rounding of the losses themselves.
+    cdef int count = chebyshev.fit(losses, self.rows.base.noise / self.scale / 64, terms)
+    if count == 0:
+        return False
+    chebyshev.tabulate(
+        terms, count, self.scale, self.rows.regret + span.low, <int> (span.high - span.low + 1)
+    )
+    fill_chances(self, n, span)
+    return True
+
+
+cdef void evaluate_estimates(RegretLattice* rows, int64_t n, Span span) noexcept nogil:
+    """The loss is analytic in the shapes where both exceed 1, so most of a long row follows from
+    a few states. It changes ever faster toward either end, where the pieces must be shorter."""
+    cdef EstimateLattice* self = <EstimateLattice*> rows
+    cdef int64_t states = span.high - span.low + 1
+    if states < LEAST_FITTED:
+        evaluate_each(rows, n, span.low, span.high)
+        return
+    cdef double before = self.a + span.low - 1, after = self.b + (n - span.high) - 1
+    cdef int64_t part = states // 2
+    if min(before, after) >= states / 3.0:
+        if spend(rows.base.watch, chebyshev.NODES * rows.state_work + 5.0 * states):
+            return
+        if fit_span(self, n, span):
+            return
     else:
-        rows.regret[s] = self.scale * estimates.window_estimate(alpha, beta, self.radius).loss
+        part = states - states * 3 // 10 if after < before else states * 3 // 10
+    evaluate_estimates(rows, n, Span(span.low, span.low + part - 1))
+    evaluate_estimates(rows, n, Span(span.low + part, span.high))
 
 
 cdef void beta_chances(Lattice* lattice, int64_t n, double* out) noexcept nogil:
@@ -118,5 +182,6 @@ cdef void beta_chances(Lattice* lattice, int64_t n, double* out) noexcept nogil:
 cdef void open_estimate(EstimateLattice* lattice, double* scratch, int64_t width) noexcept nogil:
     open_regret(&lattice.rows, scratch, width)
     lattice.rows.evaluate = evaluate_estimate
+    lattice.rows.evaluate_many = evaluate_estimates
     lattice.rows.state_work = 200 if lattice.radius < 0 else 800
     lattice.rows.base.chances = beta_chances
