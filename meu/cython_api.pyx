@@ -3,7 +3,7 @@
 They forward to the kernels, whose own declarations are private and free to change.
 """
 
-from libc.math cimport INFINITY, NAN, exp
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 cimport meu._kernels.betabinom as betabinom
@@ -14,11 +14,11 @@ from meu._kernels.stopping cimport BLOCK, Stage, bit, plan_blocks, step_back
 
 
 cdef double betabinom_pmf(double k, double n, double a, double b) noexcept nogil:
-    return exp(betabinom_batch.logpmf(k, n, a, b))
+    return betabinom_batch.pmf(k, n, a, b, False)
 
 
 cdef double betabinom_logpmf(double k, double n, double a, double b) noexcept nogil:
-    return betabinom_batch.logpmf(k, n, a, b)
+    return betabinom_batch.pmf(k, n, a, b, True)
 
 
 cdef double betabinom_cdf(double k, double n, double a, double b) noexcept nogil:

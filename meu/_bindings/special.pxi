@@ -7,7 +7,7 @@ from libc.math cimport exp
 
 cimport meu._kernels.betabinom as betabinom
 cimport meu._kernels.information as information
-from meu._kernels.betabinom_batch cimport BATCH, Batch, logpmf_batch
+from meu._kernels.betabinom_batch cimport BATCH, Batch, pmf_batch
 
 include "ufuncs.pxi"
 
@@ -31,11 +31,9 @@ cdef void pmf_batches(
             at = first + i
             batch.k[i], batch.n[i] = operand(args, steps, 0, at)[0], operand(args, steps, 1, at)[0]
             batch.a[i], batch.b[i] = operand(args, steps, 2, at)[0], operand(args, steps, 3, at)[0]
-        logpmf_batch(&batch, count)
+        pmf_batch(&batch, count, exponentiate == NULL)
         for i in range(count):
-            operand(args, steps, 4, first + i)[0] = (
-                exp(batch.out[i]) if exponentiate else batch.out[i]
-            )
+            operand(args, steps, 4, first + i)[0] = batch.out[i]
         first += count
 
 

@@ -1,4 +1,4 @@
-# The beta-binomial log pmf for arrays: betabinom.pxd's, in a form that vectorises.
+# The beta-binomial pmf and its log for arrays: betabinom.pxd's, in a form that vectorises.
 
 cdef enum:
     BATCH = 64
@@ -13,6 +13,6 @@ cdef struct Batch:
 
 
 # Fills the first `count` entries of `out`. An entry does not depend on the others.
-cdef void logpmf_batch(Batch* batch, int count) noexcept nogil
+cdef void pmf_batch(Batch* batch, int count, bint as_logs) noexcept nogil
 
-cdef double logpmf(double k, double n, double a, double b) noexcept nogil
+cdef double pmf(double k, double n, double a, double b, bint as_log) noexcept nogil

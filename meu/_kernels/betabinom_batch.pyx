@@ -3,12 +3,12 @@
 The loop serves 0 < k < n and shapes of ordinary size. A second pass mends the rest.
 """
 
-from libc.math cimport M_LN2, M_PI, log
+from libc.math cimport M_LN2, M_PI, exp, log
 from libc.stdint cimport int64_t, uint64_t
 
 cimport meu._kernels.betabinom as betabinom
 from meu._kernels.cpu cimport avx2_void, uses_vectors
-from meu._kernels.float_bits cimport bits_of, from_bits
+from meu._kernels.float_bits cimport bits_of, from_bits, plain_exp
 from meu._kernels.stirling cimport fitted_stirling_error
 
 
@@ -74,6 +74,28 @@ cdef inline void subtract_deviances(
         batch.out[i] -= deviance(x[i], mean[i], sign * excess[i])
 
 
+cdef inline void add_stirling_errors(
+    double* total, const double* x, double sign, int count
+) noexcept nogil:
+    """Five terms of the series are quicker than the fit, and from 20 on as good."""
+    cdef double[BATCH] errors
+    cdef double u, w
+    cdef int64_t small = 0
+    cdef int i
+    for i in range(count):
+        u = 1 / x[i]
+        w = u * u
+        errors[i] = u * (
+            1.0 / 12 - w * (1.0 / 360 - w * (1.0 / 1260 - w * (1.0 / 1680 - w * (1.0 / 1188))))
+        )
+        small += x[i] < 20
+    for i in range(count if small else 0):
+        u = fitted_stirling_error(x[i])
+        errors[i] = u if x[i] < 20 else errors[i]
+    for i in range(count):
+        total[i] += sign * errors[i]
+
+
 cdef inline void fill(Batch* batch, int count) noexcept nogil:
     """Short loops, since the processor can overlap the turns of those alone."""
     cdef double[BATCH] failures, hits, misses, surplus, shared, top, bottom
@@ -100,10 +122,10 @@ cdef inline void fill(Batch* batch, int count) noexcept nogil:
         bottom[i] = (hits[i] * misses[i]) * (k * m) * (s * (2 * M_PI))
         left, right = hits[i] * inverse, misses[i] * inverse
         means[0][i], means[1][i], means[2][i], means[3][i] = left * n, right * n, left * s, right * s
-    for i in range(count):
-        shared[i] += fitted_stirling_error(hits[i]) - fitted_stirling_error(batch.k[i])
-    for i in range(count):
-        shared[i] += fitted_stirling_error(misses[i]) - fitted_stirling_error(failures[i])
+    add_stirling_errors(shared, hits, 1, count)
+    add_stirling_errors(shared, batch.k, -1, count)
+    add_stirling_errors(shared, misses, 1, count)
+    add_stirling_errors(shared, failures, -1, count)
     for i in range(count):
         ratio = split_log(top[i], bottom[i], top[i] - bottom[i])
         batch.out[i] = shared[i] + 0.5 * (ratio.powers * M_LN2 + (2 * ratio.v + ratio.tail))
@@ -113,25 +135,26 @@ cdef inline void fill(Batch* batch, int count) noexcept nogil:
     subtract_deviances(batch, batch.b, means[3], surplus, 1, count)
 
 
-cdef avx2_void fill_avx2(Batch* batch, int count) noexcept nogil:
-    fill(batch, count)
+cdef inline bint is_whole(double x) noexcept nogil:
+    """For 0 <= x < 2^52."""
+    return (x + 2.0**52) - 2.0**52 == x
 
 
 cdef inline bint is_ordinary(double k, double n, double a, double b) noexcept nogil:
     return (
-        0 < k < n < 1e15 and 1e-20 < a < 1e20 and 1e-20 < b < 1e20
-        and k == <int64_t> k and n == <int64_t> n
+        (0 < k) & (k < n) & (n < 1e15) & is_whole(k) & is_whole(n)
+        & (1e-20 < a) & (a < 1e20) & (1e-20 < b) & (b < 1e20)
     )
 
 
-cdef void logpmf_batch(Batch* batch, int count) noexcept nogil:
+cdef inline void mend(Batch* batch, int count) noexcept nogil:
     cdef double a, b, shifted_a = 0, shifted_b = 0, shifts = 0
+    cdef int64_t usual = 0
     cdef int i
-    if uses_vectors():
-        fill_avx2(batch, count)
-    else:
-        fill(batch, count)
     for i in range(count):
+        a, b = batch.a[i], batch.b[i]
+        usual += is_ordinary(batch.k[i], batch.n[i], a, b) & (a >= 1) & (b >= 1)
+    for i in range(count if usual < count else 0):
         a, b = batch.a[i], batch.b[i]
         if not is_ordinary(batch.k[i], batch.n[i], a, b):
             batch.out[i] = betabinom.logpmf(batch.k[i], batch.n[i], a, b)
@@ -141,8 +164,39 @@ cdef void logpmf_batch(Batch* batch, int count) noexcept nogil:
             batch.out[i] += shifts
 
 
-cdef double logpmf(double k, double n, double a, double b) noexcept nogil:
+cdef inline void exponentiate(Batch* batch, int count) noexcept nogil:
+    cdef double[BATCH] logs
+    cdef int64_t usual = 0
+    cdef int i
+    for i in range(count):
+        logs[i] = batch.out[i]
+        batch.out[i] = plain_exp(logs[i])
+        usual += logs[i] >= -708
+    for i in range(count if usual < count else 0):
+        if not logs[i] >= -708:
+            batch.out[i] = exp(logs[i])
+
+
+cdef inline void work_out(Batch* batch, int count, bint as_logs) noexcept nogil:
+    fill(batch, count)
+    mend(batch, count)
+    if not as_logs:
+        exponentiate(batch, count)
+
+
+cdef avx2_void work_out_avx2(Batch* batch, int count, bint as_logs) noexcept nogil:
+    work_out(batch, count, as_logs)
+
+
+cdef void pmf_batch(Batch* batch, int count, bint as_logs) noexcept nogil:
+    if uses_vectors():
+        work_out_avx2(batch, count, as_logs)
+    else:
+        work_out(batch, count, as_logs)
+
+
+cdef double pmf(double k, double n, double a, double b, bint as_log) noexcept nogil:
     cdef Batch batch
     batch.k[0], batch.n[0], batch.a[0], batch.b[0] = k, n, a, b
-    logpmf_batch(&batch, 1)
+    pmf_batch(&batch, 1, as_log)
     return batch.out[0]

@@ -1,7 +1,7 @@
 # Polynomials through a smooth function's values at the Chebyshev points of [-1, 1].
 
 cdef enum:
-    NODES = 24
+    NODES = 32
 
 
 cdef double node(int i) noexcept nogil

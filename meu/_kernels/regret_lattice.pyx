@@ -1,3 +1,4 @@
+from libc.math cimport fabs
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
@@ -10,7 +11,7 @@ from meu._kernels.watch cimport spend
 
 
 cdef enum:
-    LEAST_FITTED = 2 * chebyshev.NODES  # fewer states are quicker one by one
+    LEAST_FITTED = 3 * chebyshev.NODES // 2  # fewer states are quicker one by one
 
 
 cdef void evaluate_each(RegretLattice* self, int64_t n, int64_t low, int64_t high) noexcept nogil:
@@ -153,10 +154,10 @@ cdef bint fit_span(EstimateLattice* self, int64_t n, Span span) noexcept nogil:
     return True
 
 
-cdef void evaluate_estimates(RegretLattice* rows, int64_t n, Span span) noexcept nogil:
+cdef void fit_pieces(EstimateLattice* self, int64_t n, Span span) noexcept nogil:
     """The loss is analytic in the shapes where both exceed 1, so most of a long row follows from
     a few states. It changes ever faster toward either end, where the pieces must be shorter."""
-    cdef EstimateLattice* self = <EstimateLattice*> rows
+    cdef RegretLattice* rows = &self.rows
     cdef int64_t states = span.high - span.low + 1
     if states < LEAST_FITTED:
         evaluate_each(rows, n, span.low, span.high)
@@ -170,8 +171,28 @@ cdef void evaluate_estimates(RegretLattice* rows, int64_t n, Span span) noexcept
             return
     else:
         part = states - states * 3 // 10 if after < before else states * 3 // 10
-    evaluate_estimates(rows, n, Span(span.low, span.low + part - 1))
-    evaluate_estimates(rows, n, Span(span.low + part, span.high))
+    fit_pieces(self, n, Span(span.low, span.low + part - 1))
+    fit_pieces(self, n, Span(span.low + part, span.high))
+
+
+cdef void evaluate_estimates(RegretLattice* rows, int64_t n, Span span) noexcept nogil:
+    """Where shapes differ by a whole number, a row holds the mirror images of its own states."""
+    cdef EstimateLattice* self = <EstimateLattice*> rows
+    cdef double lead = self.b - self.a
+    cdef int64_t s, ends, middle, last
+    if not (fabs(lead) < n and lead == <int64_t> lead and self.a + lead == self.b):
+        fit_pieces(self, n, span)
+        return
+    ends = n + <int64_t> lead  # the sum of the successes of a state and its image
+    middle, last = ends // 2, min(span.high, ends - span.low)
+    if not span.low <= middle < last:
+        fit_pieces(self, n, span)
+        return
+    fit_pieces(self, n, Span(span.low, middle))
+    for s in range(middle + 1, last + 1):
+        rows.regret[s] = rows.regret[ends - s]
+        rows.success[s], rows.failure[s] = rows.failure[ends - s], rows.success[ends - s]
+    fit_pieces(self, n, Span(last + 1, span.high))
 
 
 cdef void beta_chances(Lattice* lattice, int64_t n, double* out) noexcept nogil:

@@ -96,7 +96,10 @@ class Tabulator:
 
         def deeper(depth: int, table: Table) -> int:
             wanted = depth + depth * 2 // 3
-            deepest = self._deepest(start, keep) if probed else wanted
+            while self._is_in_vain(root, wanted, keep, shallow):
+                wanted += wanted * 2 // 3
+            is_long = probed or self._size(start, wanted, keep)[1] > limits.MAX_WORK
+            deepest = self._deepest(start, keep) if is_long else wanted
             return deepest if depth < deepest < wanted else wanted
 
         return deepen(depth, sweep, is_settled, deeper)
@@ -168,17 +171,27 @@ class Tabulator:
         """Refuse now if, at the greatest depth that fits, more draws would still be wanted."""
         start = sum(root)
         depth = self._deepest(start, keep)
-        if depth >= room:
-            return
+        if depth < room and self._is_too_shallow(root, depth):
+            raise self._refusal(start, int(min(room, 2 * depth + 1)), keep)
+
+    def _is_in_vain(self, root: tuple[int, int], depth: int, keep: int, shallow: float) -> bool:
+        """Whether a sweep that fits, and is long enough to be worth asking about, must fail."""
+        if not (self.model.even_regret and depth < shallow):
+            return False
+        size = self._size(sum(root), depth, keep)
+        is_long = size[1] > 10 * _QUICK_WORK and limits.fits(*size, self.settings.max_memory)
+        return is_long and self._is_too_shallow(root, depth)
+
+    def _is_too_shallow(self, root: tuple[int, int], depth: int) -> bool:
+        start = sum(root)
         doubling = depth * self.schedule.least_after(start + depth)
         # The bounds must meet after either outcome of the first draw, however unlikely it is.
-        for child in (root[0] + 1, root[1]), (root[0], root[1] + 1):
-            if not self.model.belief.allows(*child):
-                continue
-            if self.model.regret_left(depth, child, doubling) > self._allowed_gap(start) or (
-                self.model.even_regret and self.model.is_too_short(depth, self.schedule, child)
-            ):
-                raise self._refusal(start, int(min(room, 2 * depth + 1)), keep)
+        return any(
+            self.model.regret_left(depth, child, doubling) > self._allowed_gap(start)
+            or (self.model.even_regret and self.model.is_too_short(depth, self.schedule, child))
+            for child in ((root[0] + 1, root[1]), (root[0], root[1] + 1))
+            if self.model.belief.allows(*child)
+        )
 
     def _sweep(
         self, root: tuple[int, int], depth: int, keep: int, gap: float | None, report: Report | None
