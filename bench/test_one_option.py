@@ -10,11 +10,14 @@ from scipy import sparse
 from scipy.special import betaln, digamma, gammaln
 
 import meu
+from meu import _core
 
 
 def solve(cost, horizon):
     problem = meu.Problem(meu.Beta(1, 1), meu.TakeOrLeave(1, -1), cost)
-    return meu.SequentialSolver(horizon).solve(problem).value
+    policy = meu.SequentialSolver(horizon).solve(problem)
+    assert not policy.should_stop(0, 0)
+    return policy.value
 
 
 def same(ours, theirs):
@@ -83,7 +86,7 @@ def test_log_score(race):
     )
 
 
-@pytest.mark.parametrize(("horizon", "target"), [(1000, 2), (10_000, 60)])
+@pytest.mark.parametrize(("horizon", "target"), [(1000, 3), (10_000, 100)])
 def test_horizon(race, horizon, target):
     race(
         f"c = 1e-4, horizon {horizon:,}; a numba sweep",
@@ -114,4 +117,27 @@ def test_no_horizon(race):
         lambda: full_sweep(1e-6, 20_000),
         lambda ours, theirs: same(solve(1e-6, 20_000), theirs) and -1e-12 < ours - theirs < 1e-6,
         target=1,
+    )
+
+
+def window_sweep(radius, cost, horizon):
+    """Every state's best window, by the kernel that values one state. It finds one bound."""
+    value = None
+    for n in range(horizon, -1, -1):
+        a = np.arange(1.0, n + 2)
+        stop = 1 - _core.beta_window_estimates(a, n + 2 - a, radius)[1]
+        p = a / (n + 2)
+        value = stop if n == horizon else np.maximum(stop, p * value[1:] + (1 - p) * value[:-1] - cost)
+    return value[0]
+
+
+def test_window(race):
+    problem = meu.Problem(meu.Beta(1, 1), meu.Window(0.01), 1e-4)
+    race(
+        "Window(0.01), c = 1e-4, no horizon; each state's window in turn, to 8,680",
+        lambda: meu.SequentialSolver().solve(problem).value,
+        lambda: window_sweep(0.01, 1e-4, 8680),
+        same,
+        target=6,
+        rounds=1,
     )

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy import stats
 
 import meu
@@ -40,4 +41,16 @@ def test_row(race):
         lambda: stats.betabinom.pmf(k, 10_000, 2.0, 3.0),
         close,
         target=20,
+    )
+
+
+@pytest.mark.parametrize("n", [100, 9999, 10**6])
+def test_any_order(race, n):
+    k = np.random.default_rng(0).permutation(np.linspace(0, n, 10_000).astype(np.int64))
+    race(
+        f"pmf, 10,000 values of k in any order at n = {n:,}; SciPy",
+        lambda: meu.special.betabinom_pmf(k, n, 2.0, 3.0),
+        lambda: stats.betabinom.pmf(k, n, 2.0, 3.0),
+        lambda ours, theirs: np.allclose(ours, theirs, rtol=1e-7, atol=0),
+        target=8,
     )

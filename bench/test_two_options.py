@@ -92,7 +92,7 @@ def test_unlike_options(race):
         lambda: solve((4, 3), 4e-4),
         lambda: full_sweep(4.0, 3.0, 4e-4, 420),
         within(4e-9),
-        target=2,
+        target=10,
         rounds=3,
     )
 
@@ -105,4 +105,15 @@ def test_threads(race):
         within(0),
         target=1.6,
         rounds=3,
+    )
+
+
+def test_three_options(race):
+    # The two problems have about as many states: 18.0 and 18.2 million.
+    race(
+        "Three unlike options, c = 1e-3, horizon 45; two, to as many states, on one thread",
+        lambda: solve((4, 3, 2), 1e-3, 45),
+        lambda: solve((4, 3), 1e-3, 142, threads=1),
+        lambda three, two: two < three < 4,
+        target=1 / 3,
     )
