@@ -127,7 +127,9 @@ def window_sweep(radius, cost, horizon):
         a = np.arange(1.0, n + 2)
         stop = 1 - _core.beta_window_estimates(a, n + 2 - a, radius)[1]
         p = a / (n + 2)
-        value = stop if n == horizon else np.maximum(stop, p * value[1:] + (1 - p) * value[:-1] - cost)
+        value = (
+            stop if n == horizon else np.maximum(stop, p * value[1:] + (1 - p) * value[:-1] - cost)
+        )
     return value[0]
 
 

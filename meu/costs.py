@@ -94,7 +94,7 @@ class LinearCost(Schedule):
     def __init__(self, first: float, increase: float = 0.0) -> None:
         first = checks.number("first", first, 0)
         increase = checks.number("increase", increase, 0)
-        self._set(first=first, increase=increase, constant=None if increase else first)
+        self.__dict__.update(first=first, increase=increase, constant=None if increase else first)
 
     def __call__(self, n: int) -> float:
         return self.least_after(n - 1)
@@ -234,6 +234,8 @@ Cost = float | Sequence[float] | Floats | Callable[[int], float] | Schedule
 
 def as_schedule(cost: Any) -> tuple[Cost, Schedule]:
     """A problem's `cost` argument in an immutable form, and its schedule."""
+    if type(cost) is float and 0 <= cost <= checks.MAX_MAGNITUDE:
+        return cost, LinearCost(cost)
     if isinstance(cost, CostByDraw):
         return cost.costs, cost
     if isinstance(cost, Schedule):

@@ -62,7 +62,8 @@ cdef inline bint shares_parameters(const Batch* batch, int count) noexcept nogil
     cdef int64_t others = 0
     cdef int i
     for i in range(count):
-        others += (batch.n[i] != batch.n[0]) | (batch.a[i] != batch.a[0]) | (batch.b[i] != batch.b[0])
+        others += batch.n[i] != batch.n[0]
+        others += (batch.a[i] != batch.a[0]) | (batch.b[i] != batch.b[0])
     return others == 0
 
 
@@ -121,7 +122,8 @@ cdef inline void fill(Batch* batch, int count) noexcept nogil:
         top[i] = (a * b) * (n * (s + n))
         bottom[i] = (hits[i] * misses[i]) * (k * m) * (s * (2 * M_PI))
         left, right = hits[i] * inverse, misses[i] * inverse
-        means[0][i], means[1][i], means[2][i], means[3][i] = left * n, right * n, left * s, right * s
+        means[0][i], means[1][i] = left * n, right * n
+        means[2][i], means[3][i] = left * s, right * s
     add_stirling_errors(shared, hits, 1, count)
     add_stirling_errors(shared, batch.k, -1, count)
     add_stirling_errors(shared, misses, 1, count)

@@ -18,7 +18,7 @@ from meu._kernels.lattice cimport Lattice, Span, rounding
 from meu._kernels.watch cimport spend
 
 cdef enum:
-    NARROW = 16
+    NARROW = 8
 
 
 cdef inline void weigh_draw(

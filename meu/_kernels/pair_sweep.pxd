@@ -51,7 +51,12 @@ cdef inline Span needed_blocks(const Sweep* sweep, int64_t n) noexcept nogil:
 
 
 cdef inline Slot* slot_of(const Sweep* sweep, int64_t n, int64_t first) noexcept nogil:
-    return sweep.slots + (n & 1) * (sweep.depth + 1) + first
+    """Counted from the nearer edge. Blocks are largest there, so only a few slots ever grow."""
+    cdef Span blocks = needed_blocks(sweep, n)
+    cdef int64_t place = first - blocks.low
+    if not sweep.symmetric and blocks.high - first < place:
+        place = sweep.depth - (blocks.high - first)
+    return sweep.slots + (n & 1) * (sweep.depth + 1) + place
 
 
 # Solves, or cuts off, the block of level n whose first option has `first` draws. Level n + 1 must

@@ -40,7 +40,9 @@ def number(
     above: float | None = None,
 ) -> float:
     """A finite real number in [low, high], and greater than `above` if that is given."""
-    if type(value) is not float:
+    if type(value) is int and low < value < high:
+        value = float(value)
+    elif type(value) is not float:
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = value.item()
         if not isinstance(value, numbers.Real | Decimal | np.bool_):
@@ -61,6 +63,8 @@ def squared_loss(scale: float, error: float) -> float:
 
 def count(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
     """A whole number in [low, high]. A float such as 1e6 will do."""
+    if type(value) is int and low <= value <= high:
+        return value
     if type(value) is not int:
         if not isinstance(value, numbers.Real | np.bool_):
             raise TypeError(f"{name} must be a whole number, got {brief(value)}")

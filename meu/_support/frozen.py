@@ -1,11 +1,19 @@
 """A base for immutable objects that compare, hash, print and pickle by their fields."""
 
+from abc import ABCMeta
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 import numpy as np
 
 _LONGEST_LIST = 12
+_SCALARS = {float, int, type(None)}  # a quicker test than isinstance
 F = TypeVar("F", bound="Frozen")
+
+
+class QuickABCMeta(ABCMeta):
+    """For abstract classes with no registered subclasses: `isinstance` is many times faster."""
+
+    __instancecheck__ = type.__instancecheck__
 
 
 class Frozen:
@@ -16,7 +24,7 @@ class Frozen:
 
     def _set(self, **attributes: object) -> None:
         for value in attributes.values():
-            if isinstance(value, np.ndarray):
+            if type(value) not in _SCALARS and isinstance(value, np.ndarray):
                 value.flags.writeable = False
         self.__dict__.update(attributes)
 

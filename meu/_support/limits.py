@@ -6,6 +6,9 @@ from collections.abc import Callable
 
 from meu._support.memory import memory_limits
 
+if sys.platform != "win32":
+    import resource
+
 Sizing = Callable[[int], tuple[float, float]]  # the bytes and the steps, for a horizon
 
 # Work is counted in steps of about a nanosecond, so this is some minutes of one core.
@@ -47,8 +50,6 @@ def default_memory() -> int:
     """Half of what the machine, its cgroups or the process's own limit allows."""
     allowed = _machine_memory()
     if sys.platform != "win32":
-        import resource
-
         limit = resource.getrlimit(resource.RLIMIT_AS)[0]
         if limit != resource.RLIM_INFINITY:
             allowed = min(allowed, limit)

@@ -36,7 +36,7 @@ class Beta(RateBelief):
 
     def __init__(self, a: float, b: float) -> None:
         a, b = _shape("a", a), _shape("b", b)
-        self._set(a=a, b=b, strength=a + b)
+        self.__dict__.update(a=a, b=b, strength=a + b)
 
     @property
     def mean(self) -> float:
@@ -75,4 +75,6 @@ class Beta(RateBelief):
 
 
 def _shape(name: str, value: float) -> float:
-    return checks.number(name, checks.number(name, value, above=0), MIN_SHAPE, MAX_SHAPE)
+    shape = checks.number(name, value, above=0)
+    is_usable = MIN_SHAPE <= shape <= MAX_SHAPE
+    return shape if is_usable else checks.number(name, shape, MIN_SHAPE, MAX_SHAPE)

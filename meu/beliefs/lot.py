@@ -156,6 +156,7 @@ class LotSource(RateSource):
 
     belief: Any
     truth_name = "state"
+    is_endless = False
 
     def __init__(self, belief: Any, worth: Worth | None = None) -> None:
         super().__init__(belief, worth)

@@ -93,6 +93,7 @@ class RateSource(CountSource):
     belief: RateBelief
     truth_name = "rate"
     takes_batches = True
+    is_endless = True
     axis = 0
     outcomes = (1, 0)
     counted = (0, 1)

@@ -66,6 +66,7 @@ class Source(ABC):
     takes_batches = False  # whether a `size` may be above 1
     is_exchangeable = True  # whether draws are alike given the unknown, which all bounds assume
     is_open = False  # whether `covering` may give another source
+    is_endless = False  # whether it is exchangeable, has no `most_draws`, and ignores `within`
     most_draws: int | None = None
     keeps_last = False  # whether an act that pays for a further draw needs one to be left
     axis: int | None = None  # the column that, with the number of draws, is the whole state

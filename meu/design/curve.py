@@ -7,12 +7,12 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from meu._support.arrays import Flags, Floats, Ints
+from meu._support.caches import cached_property
 from meu._support.progress import Report
 from meu.approximation import Approximation
 from meu.costs import LinearCost

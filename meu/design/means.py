@@ -36,7 +36,7 @@ class Law(NamedTuple):
         atoms[:-1, 0], atoms[-1, 0] = self.means[order], np.inf
         atoms[1:, 1], atoms[-2::-1, 2] = chances.cumsum(), chances[::-1].cumsum()
         atoms[:, 1:3] /= atoms[-1, 1]
-        atoms[:-2, 3] = (np.diff(atoms[:-1, 0]) * atoms[1:-1, 2])[::-1].cumsum()[::-1]
+        atoms[:-2, 3] = ((atoms[1:-1, 0] - atoms[:-2, 0]) * atoms[1:-1, 2])[::-1].cumsum()[::-1]
         return atoms
 
 
@@ -67,7 +67,9 @@ class SampleValues(Appraiser):
         starts = np.zeros((len(sizes), options), np.int64)
         lengths, found = np.ones_like(starts), np.empty(len(sizes))
         for arm, twin in enumerate(self._twins):
-            distinct, places = np.unique(sizes[order, arm], return_inverse=True)
+            own = sizes[order, arm]
+            distinct = np.unique(own)
+            places = distinct.searchsorted(own)
             spans = [self._span(twin, n) for n in distinct.tolist()[::-1]][::-1]
             starts[:, arm], lengths[:, arm] = np.array(spans, np.int64).reshape(-1, 2)[places].T
         self.steps += (_PAIR_STEPS if options == 2 else _ATOM_STEPS * options) * lengths.sum()

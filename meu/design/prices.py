@@ -8,12 +8,12 @@ in which the arms take their turns in order. Sizes have an entry for each arm on
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from meu._support import checks
 from meu._support.arrays import Floats, Ints
+from meu._support.caches import cached_property
 from meu.processes.process import Process
 from meu.processes.terms import PLAIN
 
@@ -48,10 +48,21 @@ class Prices:
         return min(self.each.tolist(), default=0.0)
 
     @cached_property
+    def least_each(self) -> float:
+        """The least price of any draw."""
+        return self._least + self.schedule.least_after(0)
+
+    @cached_property
+    def _has_no_extras(self) -> bool:
+        return self.is_plain and not (self.process.switch_cost or self.each.any())
+
+    @cached_property
     def _fee(self) -> float:
         return float(self.process.fees(self.process.roots)[0])
 
     def weight(self, totals: Ints) -> Floats:
+        if not self.terms.has_weights:
+            return np.ones(np.shape(totals))
         n = np.asarray(totals, np.float64)
         return np.asarray(self.terms.discount**n * self.terms.act_weight(n))
 
@@ -67,15 +78,19 @@ class Prices:
 
     def least_paid(self, least: Ints, most: Ints | int) -> Floats:
         """By any sample whose total lies between these."""
+        if self._has_no_extras:
+            return self._scheduled(least)
         span = self.terms.span
         paid = self._scheduled(least) + self._least * span(least) + self._fee * (least > 0)
         if self._least < 0:
-            paid += min(self._least + self.schedule.least_after(0), 0) * (span(most) - span(least))
+            paid += min(self.least_each, 0) * (span(most) - span(least))
         return np.asarray(paid)
 
     def paid(self, low: Ints, high: Ints | None = None) -> Floats:
         """For these sizes or, with `high`, the least for any from them up to those."""
         high, terms = low if high is None else high, self.terms
+        if self._has_no_extras:
+            return self._scheduled(low.sum(axis=-1))
         paid = self.least_paid(low.sum(axis=-1), np.minimum(high.sum(axis=-1), self.cap))
         if low.shape[-1] < 2:
             return paid

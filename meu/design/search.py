@@ -24,6 +24,8 @@ Goal = Callable[[Floats, Ints, Ints], Flags]
 _MAX_STEPS = 2e10  # over a whole search, whose size is not known beforehand
 _TELLING_STEPS = 2e8  # a shorter search says little about how the boxes multiply
 _BOX_STEPS = 200  # for each side
+_SMALL_SIZES = [1, 2, 4]
+_SHORT_CLIMB = 64  # two arms with a lower peak need no better start
 
 
 class Line(NamedTuple):
@@ -136,6 +138,8 @@ class Search:
         if self._curve.ceiling == math.inf:
             return math.inf
         total, prices = self._sizes_at(np.array([[reach]])).sum(axis=1), self._prices
+        if prices.is_plain and prices.schedule.constant is not None:
+            return self._curve.ceiling - prices.least_each * int(total[0])
         most = prices.weight(total) * self._curve.ceiling - prices.least_paid(total, prices.cap)
         return float(most[0])
 
@@ -145,12 +149,17 @@ class Search:
             raise ValueError("nothing bounds what more draws may add here, so set a horizon")
         if not self._live.any():
             return 0
-        shapes = np.unique(np.vstack((np.diag(self._live), self._live)), axis=0).astype(np.int64)
+        shapes = np.diag(self._live)[self._live].astype(np.int64)
+        if len(shapes) > 1:
+            shapes = np.vstack((shapes, self._live))
         n = 1
         while n <= self._cap and self._most_from(n) > self._top + self.tie:
-            self._try_allowed(n * shapes)
-            n *= 2
-        if self._live.sum() > 1:
+            # Small samples cost less to value than a call does, so they are tried together.
+            sizes = [n] if n > 1 or self._line is not None else _SMALL_SIZES
+            self._try_allowed(np.concatenate([size * shapes for size in sizes]))
+            n = 2 * sizes[-1]
+        arms = self._live.sum()
+        if arms > 2 or (arms == 2 and self._peak.max() > _SHORT_CLIMB):
             self._climb()
         cap = min(self._cap, max(n, int(self._peak.sum())))
         return limits.largest(lambda k: self._most_from(k) >= self._top - self.tie, cap)

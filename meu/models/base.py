@@ -2,14 +2,16 @@
 
 import copy
 import math
-from abc import ABC, abstractmethod
+import operator
+from abc import abstractmethod
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from meu._support.arrays import Flags, Floats
+from meu._support.caches import cached_property
+from meu._support.frozen import QuickABCMeta
 from meu._support.tolerances import MAX_DRIFT_ROWS
 from meu.approximation import Approximation
 from meu.beliefs import Belief
@@ -19,7 +21,7 @@ DRAW = "draw"  # the name of the action that buys one more observation
 M = TypeVar("M", bound="Model")
 
 
-class Model(ABC):
+class Model(metaclass=QuickABCMeta):
     """What each act is worth at each state. States are rows, as its sources lay them out."""
 
     belief: Belief
@@ -39,7 +41,7 @@ class Model(ABC):
         return (self.belief.source(),)
 
     def with_sources(self: M, sources: Sequence[Source]) -> M:
-        if all(new is old for new, old in zip(sources, self.sources, strict=True)):
+        if all(map(operator.is_, sources, self.sources)):
             return self
         twin = copy.copy(self)
         twin.sources = tuple(sources)

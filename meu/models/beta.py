@@ -5,13 +5,13 @@ docs/mathematics.md proves the bound on the gain that each `useful_draws` rests 
 
 import math
 from collections.abc import Hashable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from meu import _core
 from meu._support.arrays import EPSILON, Flags, Floats, Ints
+from meu._support.caches import cached_property
 from meu.beliefs import Beta
 from meu.models.binary import BinaryModel
 
@@ -166,16 +166,25 @@ class LinearModel(ClosedFormModel):
         edge = self._edge(*self.shapes(*states.T))
         return np.column_stack((edge <= self.noise, edge >= -self.noise))
 
+    @cached_property
+    def evpi(self) -> float:
+        a, b, threshold = self._mirrored(self.belief.a, self.belief.b)
+        tails = _core.beta_tails(np.array([threshold]), np.array([a]), np.array([b]))
+        return max(float(self._excess(a, b, threshold, *(x.item() for x in tails))), 0.0)
+
     def regrets(self, a: Floats, b: Floats) -> Floats:
-        if not self._threshold:
-            return np.zeros_like(a)
-        threshold = self._threshold
-        if threshold > 0.5:
-            a, b, threshold = b, a, self._complement
-        below, above, slope = _core.beta_tails(np.full_like(a, threshold), a, b)
+        a, b, threshold = self._mirrored(a, b)
+        tails = _core.beta_tails(np.full_like(a, threshold), a, b)
+        return np.asarray(np.maximum(self._excess(a, b, threshold, *tails), 0))
+
+    def _mirrored(self, a: Any, b: Any) -> tuple[Any, Any, float]:
+        """So that the threshold is at most a half, where it keeps its digits."""
+        return (b, a, self._complement) if self._threshold > 0.5 else (a, b, self._threshold)
+
+    def _excess(self, a: Any, b: Any, threshold: float, below: Any, above: Any, slope: Any) -> Any:
         lead = a / (a + b) - threshold
-        excess = slope / (a + b) - np.abs(lead) * np.where(lead > 0, below, above)
-        return np.asarray(self.scale * np.maximum(excess, 0))
+        beyond = (lead > 0) * below + (lead <= 0) * above
+        return self.scale * (slope / (a + b) - abs(lead) * beyond)
 
     def lattice(self, depth: int, successes: int = 0, failures: int = 0) -> _core.ClosedFormLattice:
         a, b = self.shapes(successes, failures)

@@ -2,12 +2,12 @@
 
 import math
 from abc import abstractmethod
-from functools import cached_property
 
 import numpy as np
 
 from meu import _core
 from meu._support.arrays import Floats, Ints
+from meu._support.caches import cached_property
 from meu._support.limits import largest
 from meu.beliefs import RateBelief
 from meu.costs import Schedule

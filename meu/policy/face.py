@@ -78,7 +78,7 @@ class Policy(Result):
     _rule: Rule
 
     def __init__(self, problem: SamplingProblem, rule: Rule) -> None:
-        self._set(
+        self.__dict__.update(
             problem=problem,
             horizon=rule.process.horizon,
             lookahead=rule.settings.lookahead,
@@ -90,7 +90,7 @@ class Policy(Result):
             _rule=rule,
         )
         if hasattr(rule, "value"):  # a test with no losses has none
-            self._set(value=rule.value, bounds=rule.bounds)
+            self.__dict__.update(value=rule.value, bounds=rule.bounds)
 
     if not TYPE_CHECKING:  # which would otherwise accept any misspelt name
 
@@ -129,14 +129,12 @@ class Policy(Result):
         *state, **named
             The state; see `Policy`. The methods below take it in the same way.
         """
-        rule, row, last = self._at(state, named)
-        return rule.next_draw(row, last) == NO_ARM
+        return self._rule.draw_at(state, named) == NO_ARM
 
     def next_option(self, *state: Any, **named: Any) -> Hashable | None:
         """The option to draw from at a state, or None to stop. Outside a `Choice` it is 0."""
-        rule, row, last = self._at(state, named)
-        arm = rule.next_draw(row, last)
-        return None if arm == NO_ARM else rule.process.labels[arm]
+        arm = self._rule.draw_at(state, named)
+        return None if arm == NO_ARM else self._rule.process.labels[arm]
 
     def next_batch(self, *state: Any, **named: Any) -> int:
         """The draws from a state until the next look, from each option; 0 to stop."""

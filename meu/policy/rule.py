@@ -125,6 +125,11 @@ class Rule(ABC):
     def next_draw(self, state: State, last: int) -> int:
         return int(self.next_draws(np.array([state], np.float64), np.array([last]))[0])
 
+    def draw_at(self, state: tuple[Any, ...], named: Mapping[str, Any]) -> int:
+        """The same from a user's arguments. Experiments ask this after every draw."""
+        process, row, last = self.process.read(state, named)
+        return (self if process is self.process else self.over(process)).next_draw(row, last)
+
     def next_batches(self, states: Floats) -> Ints:
         """At states where the rule draws: how many draws each arm makes before the next look."""
         return self.process.until_look(states).astype(np.int64)

@@ -1,16 +1,17 @@
 """What solvers may ask of any problem."""
 
-from abc import ABC, abstractmethod
+import operator
+from abc import abstractmethod
 from typing import Any, ClassVar
 
-from meu._support.frozen import Frozen
+from meu._support.frozen import Frozen, QuickABCMeta
 from meu.models.known import Known
 from meu.processes.process import Process, Truth
 from meu.processes.terms import PLAIN, Terms
 from meu.settings import Settings
 
 
-class SamplingProblem(Frozen, ABC):
+class SamplingProblem(Frozen, metaclass=QuickABCMeta):
     """Anything that a solver takes."""
 
     terms = PLAIN
@@ -35,6 +36,6 @@ class Study(SamplingProblem):
     discount = 1.0
 
     def _set_terms(self, *given: object) -> None:
-        if any(x is not default for x, default in zip(given, PLAIN, strict=True)):
+        if any(map(operator.is_not, given, PLAIN)):
             terms = Terms.checked(*given)  # type: ignore[arg-type]
             self._set(terms=terms, **terms._asdict())

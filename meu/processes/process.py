@@ -9,7 +9,9 @@ only the cost of a switch and the rule for ties depend on it.
 
 import copy
 import functools
+import itertools
 import math
+import operator
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,6 +20,7 @@ import numpy as np
 from meu import _core
 from meu._support import checks
 from meu._support.arrays import Flags, Floats, Ints, totals
+from meu._support.caches import cached_property
 from meu._support.frozen import brief
 from meu._support.tolerances import COST_TIE
 from meu.beliefs.source import CountSource, Outlook, Source, State, splits
@@ -31,6 +34,7 @@ NO_ARM = -1  # as the arm last drawn, or as the next one where a rule stops
 _LARGEST_BATCH = 10**8
 Truth = tuple[Any, ...]  # for each source
 P = TypeVar("P", bound="Process")
+_IS_ENDLESS = operator.attrgetter("is_endless")
 
 
 class Move(NamedTuple):
@@ -53,6 +57,10 @@ class Process:
         self, model: Model, schedule: Schedule, settings: Settings, terms: Terms = PLAIN
     ) -> None:
         self.terms, self.looks = terms, Looks.of(settings.looks)
+        if terms is PLAIN and self.looks is None and all(map(_IS_ENDLESS, model.sources)):
+            self.schedule, self.horizon = schedule.within(settings.horizon)
+            self._take(model)
+            return
         sources = [self._usable(x) if model.has_payoffs else x for x in model.sources]
         self.schedule, self.horizon = self._within(sources, schedule, settings)
         self._take(model.with_sources([x.within(self.horizon) for x in sources]))
@@ -100,19 +108,30 @@ class Process:
         self.model, self.sources = model, model.sources
         self.offset = 0.0 if self.terms.has_weights else model.offset  # is left out of all values
         self.root: State = ()
-        self.columns: list[slice] = []
-        self._counted: list[list[int]] = []
         for source in self.sources:
-            start = len(self.root)
             self.root += source.root
-            self.columns.append(slice(start, len(self.root)))
-            self._counted.append([start + column for column in source.counted])
-        self._all_counted = [column for columns in self._counted for column in columns]
+
+    @cached_property
+    def columns(self) -> list[slice]:
+        """Of each source."""
+        ends = itertools.accumulate((len(source.root) for source in self.sources), initial=0)
+        return list(itertools.starmap(slice, itertools.pairwise(ends)))
+
+    @cached_property
+    def _counted(self) -> list[list[int]]:
+        pairs = zip(self.sources, self.columns, strict=True)
+        return [[own.start + column for column in source.counted] for source, own in pairs]
+
+    @cached_property
+    def _all_counted(self) -> list[int]:
+        return [column for columns in self._counted for column in columns]
 
     def with_sources(self: P, sources: Sequence[Source]) -> P:
         if all(new is old for new, old in zip(sources, self.sources, strict=True)):
             return self
         twin = copy.copy(self)
+        for name in "columns", "_counted", "_all_counted":
+            vars(twin).pop(name, None)
         twin._take(self.model.with_sources(sources))
         return twin
 
@@ -226,7 +245,10 @@ class Process:
     # The recursion.
 
     def count(self, state: State) -> int:
-        return int(sum([state[column] for column in self._all_counted]))
+        total: float = 0
+        for column in self._all_counted:
+            total += state[column]
+        return int(total)
 
     def draws(self, states: Floats) -> Floats:
         return np.asarray(states[:, self._all_counted].sum(axis=1))

@@ -36,7 +36,7 @@ class Solver(Frozen):
     ) -> None:
         if max_memory is not None:
             max_memory = min(checks.number("max_memory", max_memory, above=0), 2.0**62)
-        self._set(
+        self.__dict__.update(
             horizon=None if horizon is None else checks.count("horizon", horizon),
             tol=checks.number("tol", tol, high=1, above=0),
             max_memory=max_memory,

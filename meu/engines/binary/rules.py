@@ -1,10 +1,14 @@
 """The rule for one option whose draws are successes or failures."""
 
+import math
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from meu import _core
 from meu._support.arrays import Floats, Ints
-from meu._support.caches import remember
+from meu._support.caches import cached_property, remember
 from meu._support.limits import require_memory
 from meu._support.progress import Report
 from meu._support.tolerances import UNFINISHED
@@ -75,6 +79,32 @@ class BinaryRule(TunedRule):
         if not table.complete and successes + failures >= table.trusted_rows:
             table, successes, failures = self._branch(successes, failures)
         return 0 if table.boundaries.draws_on(successes + failures, successes) else NO_ARM
+
+    @cached_property
+    def _plain_rows(self) -> float:
+        """Below so many draws, any two counts are a state that needs no further check."""
+        process, belief = self.process, self._model.belief
+        if not (
+            process.model is self._model and process.sources[0].is_endless and belief.allows(1, 1)
+        ):
+            return 0
+        return math.inf if process.horizon is None else process.horizon
+
+    def draw_at(self, state: tuple[Any, ...], named: Mapping[str, Any]) -> int:
+        if len(state) == 2 and not named:
+            (successes, failures), table = state, self._table
+            if type(successes) is type(failures) is int and successes >= 0 <= failures:
+                n = successes + failures
+                if n < table.trusted_rows and n < self._plain_rows:
+                    return 0 if table.boundaries.draws_on(n, successes) else NO_ARM
+        return super().draw_at(state, named)
+
+    def action_values(self, states: Floats, last: Ints) -> Floats:
+        if not states.sum(axis=1).max(initial=0) < self._plain_rows:
+            return super().action_values(states, last)
+        acts = self._model.act_values(states)
+        draws = self.advantages(states) + acts.max(axis=1, keepdims=True)
+        return np.concatenate((acts, draws), axis=1) + self.process.offset
 
     def choose(self, states: Floats, last: Ints, mass: Floats | None) -> Ints:
         table, n = self._table, states.sum(axis=1)

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from meu import _core
 from meu._support import limits
 from meu._support.arrays import Floats
@@ -67,7 +69,7 @@ class Tabulator:
         room = math.inf if self.horizon is None else self.horizon - start
         if self.model.closed_form:
             depth = int(min(max(self.last_draw - start, keep), room))
-            short = self._short_rule(root, depth, max(rows, keep), keep)
+            short = self.settings.lookahead and self._short_rule(root, depth, max(rows, keep), keep)
             return short or self._sweep(root, depth, keep, None, report)
 
         rows = max(rows, keep)
@@ -200,10 +202,10 @@ class Tabulator:
         start = sum(root)
         if not limits.fits(*self._size(start, depth, keep), self.settings.max_memory):
             raise self._refusal(start, depth, keep)
-        constant = self.schedule.constant is not None
+        cost = self.schedule.constant
         ends, edges, advantages, lower, upper, trusted_rows = _core.induce(
             self.model.lattice(depth, *root),
-            self.schedule.between(start, start + (1 if constant else depth)),
+            self.schedule.between(start, start + depth) if cost is None else np.array([cost]),
             COST_TIE,
             self._steps(depth, gap is not None),
             None if gap is None else self.schedule.least_after(start + depth),

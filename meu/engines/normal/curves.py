@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from meu._support.arrays import Floats, Ints
+from meu._support.progress import Report
 from meu.approximation import Approximation
 from meu.design.acts import Acts
 from meu.design.concave import ConcaveCurve
-from meu.design.curve import InformationCurve
+from meu.design.curve import InformationCurve, Plan
 from meu.design.means import first_means
-from meu.design.search import Appraiser, Line
+from meu.design.search import Appraiser, Line, preferred
 from meu.models.choice import ChoiceModel
 from meu.models.normal import Estimator, NormalModel, density, option_value, tail
 from meu.problems import Problem
@@ -24,6 +25,7 @@ _CUTS = np.array([-8.5, -5.5, -3, -1, 1, 3, 5.5, 8.5])  # standard deviations, b
 _ORDER = 12  # of the quadrature in each
 _NODE_STEPS = 30  # for each option
 _NODES_AT_ONCE = 2**16
+_SCANNED = 64, 512, 4096  # totals
 
 
 def curve(problem: Problem | Choice, process: Process, settings: Settings) -> InformationCurve:
@@ -184,6 +186,20 @@ class PairCurve(WideCurve):
         more, fewer = np.stack((first, totals - first), axis=-1)
         is_better = self.information(more) >= self.information(fewer) - self.tie / self.prices.units
         return np.asarray(np.where(is_better[:, None], more, fewer))
+
+    def best(self, report: Report | None) -> Plan:
+        """Small totals are quicker to try all at once than to search."""
+        lines, prices = self.lines(), self.prices
+        for stop in _SCANNED if len(lines) > 1 else ():
+            totals = np.arange(min(stop, prices.cap + 1), dtype=np.int64)
+            sizes = np.concatenate([line.sizes(totals) for line in lines if line is not None])
+            nets, beyond = self.enbs(sizes), np.array([stop], np.int64)
+            top = float(nets.max())
+            if stop > prices.cap or top >= (
+                prices.weight(beyond) * self.ceiling - prices.least_paid(beyond, prices.cap)
+            ):
+                return self.plan(preferred(sizes[nets >= top - self.tie]))
+        return super().best(report)
 
     def lines(self) -> list[Line | None]:
         prices = self.prices

@@ -24,6 +24,7 @@ from meu.storage.container import Tree
 from meu.storage.fields import Fields, require, require_within
 
 _ROOT = np.zeros((2, 2), dtype=np.int64)
+_NOW_AND_NEXT = np.array([[0, 0], [1, 0], [0, 1]], dtype=np.int64)
 _KEPT_LEVELS = 32  # the first solve keeps the values of these, which cost little
 _SHALLOW_LEVELS = 104  # action values this near the root come from one table
 _SHALLOW = Request(_ROOT, _SHALLOW_LEVELS, _SHALLOW_LEVELS)
@@ -74,9 +75,18 @@ class PairRule(TunedRule):
 
     def _steps(self, states: Floats) -> tuple[Floats, Floats]:
         """The chances of one more draw, shaped as `counts`, and what it adds as the last."""
-        chances = [self.process.outlook(states, arm, 1).chances for arm in (0, 1)]
-        nets = [self.process.last_move_values(states, arm, 1) for arm in (0, 1)]
-        return np.stack(chances, axis=1), np.column_stack(nets)
+        counts = states.astype(np.int64).reshape(-1, 2, 1, 2) + _NOW_AND_NEXT
+        arms = self._model.arms
+        p, q, means = np.array([arm.outlook(counts[:, i]) for i, arm in enumerate(arms)]).swapaxes(
+            0, 1
+        )
+        chances = np.stack((p[..., 0], q[..., 0]), axis=-1)
+        rivals = np.maximum(means[::-1, :, :1], self._model.best_sure)
+        # Only outcomes that change the choice gain, and summing those alone cancels nothing.
+        changes = np.where(means[..., :1] > rivals, -1.0, 1.0) * (means[..., 1:] - rivals)
+        gains = (chances * np.maximum(changes, 0)).sum(axis=2).T
+        costs = self.process.schedule.at(counts[:, :, 0].sum(axis=(1, 2)))[:, None]
+        return chances.swapaxes(0, 1), gains - (costs + [arm.surcharge for arm in arms])
 
     def _outcome_order(self) -> Ints:
         """For each arm, the places of its up and its down among (success, failure)."""

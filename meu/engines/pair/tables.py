@@ -23,6 +23,7 @@ _GAP_PER_COST = 1e-5
 _AGREED_GAP_PER_COST = 1e-3  # where both bounds give the same decision
 _THREADED_STATES = 30_000  # in a level; fewer are not worth handing over
 _PRUNED_DEPTH = 200  # a shallower sweep is quick, and answers at more states if it is whole
+_TRIVIAL_DEPTH = 32  # such a sweep takes less time than forecasting one
 _MARGIN = 0.1  # of the depth: how far from the likely paths a first sweep goes
 
 NO_STATES = np.zeros((0, 5), dtype=np.int64)
@@ -100,6 +101,10 @@ class Tabulator:
 
     def plan(self, request: Request) -> Plan:
         root, reach, model = request.root, request.reach, self.model
+        if self._room(root) <= _TRIVIAL_DEPTH:
+            whole_plan = self._whole(request, int(self._room(root)))
+            if self.fits(whole_plan):
+                return whole_plan
         arms = [None if idle else x for x, idle in zip(self._arms(root), model.idle, strict=True)]
         likely, paths = 0.0, np.zeros((2, 0))
         if model.contenders > 1:
