@@ -30,7 +30,6 @@ EXEMPT = {
     ("testing.md", "tools/sanitize.sh"): "rebuilds everything, and takes many minutes",
     ("testing.md", "python tools/fuzz.py"): "takes minutes; tests/robustness runs its first seeds",
     ("wheels.md", "python tools/build_wheel.py"): "needs an index; tests/wheel runs it",
-    ("wheels.md", "python setup.py build_ext"): "needs a cross-compiler",
 }
 
 
