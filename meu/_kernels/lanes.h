@@ -57,6 +57,43 @@ LANES_INLINE int v_above(lanes x, lanes y) {
     return _mm256_movemask_pd(_mm256_cmp_pd(x, y, _CMP_GT_OQ));
 }
 
+#elif defined(__aarch64__) && defined(__GNUC__)
+
+/* Every 64-bit Arm has NEON, so there it is the plain set. GCC leaves the loops below scalar. */
+#include <arm_neon.h>
+
+#define LANES(name) name##_plain
+#define LANES_TARGET
+#define LANES_INLINE MEU_ALWAYS_INLINE
+#define lanes float64x2x2_t
+#define EACH_HALF(value) \
+    lanes out; \
+    for (int i = 0; i < 2; i++) out.val[i] = (value); \
+    return out
+
+LANES_INLINE lanes v_load(const double *from) { EACH_HALF(vld1q_f64(from + 2 * i)); }
+LANES_INLINE void v_store(double *to, lanes x) {
+    vst1q_f64(to, x.val[0]);
+    vst1q_f64(to + 2, x.val[1]);
+}
+LANES_INLINE lanes v_all(double x) { EACH_HALF(vdupq_n_f64(x)); }
+LANES_INLINE lanes v_add(lanes x, lanes y) { EACH_HALF(vaddq_f64(x.val[i], y.val[i])); }
+LANES_INLINE lanes v_sub(lanes x, lanes y) { EACH_HALF(vsubq_f64(x.val[i], y.val[i])); }
+LANES_INLINE lanes v_mul(lanes x, lanes y) { EACH_HALF(vmulq_f64(x.val[i], y.val[i])); }
+/* By selection, since NEON's own maximum treats zeros and NaN otherwise than the other sets. */
+LANES_INLINE lanes v_max(lanes x, lanes y) {
+    EACH_HALF(vbslq_f64(vcgtq_f64(x.val[i], y.val[i]), x.val[i], y.val[i]));
+}
+LANES_INLINE lanes v_min(lanes x, lanes y) {
+    EACH_HALF(vbslq_f64(vcltq_f64(x.val[i], y.val[i]), x.val[i], y.val[i]));
+}
+LANES_INLINE int v_above(lanes x, lanes y) {
+    const uint32x4_t bits = {1, 2, 4, 8};
+    const uint32x4_t above = vcombine_u32(
+        vmovn_u64(vcgtq_f64(x.val[0], y.val[0])), vmovn_u64(vcgtq_f64(x.val[1], y.val[1])));
+    return (int)vaddvq_u32(vandq_u32(above, bits));
+}
+
 #else
 
 #define LANES(name) name##_plain
