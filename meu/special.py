@@ -7,6 +7,8 @@ probability 0.
 0.1
 """
 
+import contextlib
+
 from meu._core import (
     beta_kl,
     betabinom_cdf,
@@ -24,3 +26,8 @@ __all__ = [
     "betabinom_sf",
     "expected_information",
 ]
+
+# Or pickle asks every loaded module for the name, and some warn. NumPy 2.2 first allows this.
+with contextlib.suppress(AttributeError):
+    for _name in __all__:
+        globals()[_name].__module__ = __name__
