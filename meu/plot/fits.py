@@ -45,6 +45,15 @@ def likelihood_profile(fit: "Fit", ax: Axes | None = None) -> Axes:
 
     The dotted line is the usual chi-squared cut-off. For a few groups, bars on it mark the fit's
     own intervals.
+
+    Parameters
+    ----------
+    fit : Fit
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    matplotlib axes
     """
     _check_fit(fit)
     name, groups = fit.searched, len(fit.table)
@@ -105,7 +114,18 @@ def _profiles(fit: "Fit", name: str) -> list[Floats]:
 def estimates(fit: "Fit", ax: Axes | None = None, *, parameter: str | None = None) -> Axes:
     """Each group's estimate and interval, in rising order, over the population's if there is one.
 
-    `parameter` is the model's first by default. Groups with no estimate are counted in the legend.
+    Groups with no estimate are counted in the legend.
+
+    Parameters
+    ----------
+    fit : Fit
+    ax : matplotlib axes, optional
+    parameter : str, optional
+        The model's first by default.
+
+    Returns
+    -------
+    matplotlib axes
     """
     _check_fit(fit)
     name = fit.searched if parameter is None else parameter
@@ -147,7 +167,18 @@ def predictive_check(
 ) -> Axes:
     """Observed stops against those simulated from a fit, as `Fit.check` gives them.
 
-    `measure` is "share", of all trials at each sample size, or "hazard", of those that got so far.
+    Parameters
+    ----------
+    fit : Fit
+    ax : matplotlib axes, optional
+    measure : "share" or "hazard"
+        Of all trials at each sample size, or of those that got so far.
+    up_to : int, optional
+        The last sample size shown.
+
+    Returns
+    -------
+    matplotlib axes
     """
     _check_fit(fit)
     labels = {"share": "share of trials that stop", "hazard": "chance of stopping, if reached"}
@@ -180,7 +211,16 @@ def recovery(
 ) -> Axes:
     """Fitted against true values from `recover_parameters`, or the matrix of `recover_models`.
 
-    `parameter` is the table's first by default.
+    Parameters
+    ----------
+    table : DataFrame
+    ax : matplotlib axes, optional
+    parameter : str, optional
+        The table's first by default.
+
+    Returns
+    -------
+    matplotlib axes
     """
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(table, pandas.DataFrame) and len(table):

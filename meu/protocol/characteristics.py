@@ -65,7 +65,6 @@ class OperatingCharacteristics(Tabular):
     quantiles: dict[float, Floats]
     value: Floats
     regret: Floats
-    _name: str
     _unvalued: tuple[str, ...]
 
     def __init__(
@@ -96,7 +95,6 @@ class OperatingCharacteristics(Tabular):
             value=value,
             regret=best - value,
             approximation=max(errors, key=lambda x: x.error, default=None),
-            _name=process.truth_name,
             _unvalued=tuple(dict.fromkeys(unvalued)),
         )
         numbers = [
