@@ -92,7 +92,7 @@ def _meeting_point(first: Arm, second: Arm) -> float:
 
 def all_blocks(depth: int, symmetric: bool) -> Ints:
     """`edges` of pair_sweep.pxd."""
-    n = np.arange(depth)
+    n = np.arange(depth, dtype=np.int64)  # sums of their squares pass 32 bits
     return np.column_stack((0 * n, n // 2 if symmetric else n))
 
 
