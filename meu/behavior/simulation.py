@@ -151,7 +151,7 @@ def simulate(
             "subject": values.index.to_numpy()[person],
             "problem": places + 1,
             "sample_size": np.bincount(trial, minlength=count),
-            "choice": pd.arrays.IntegerArray(choices, choices < 0),
+            "choice": pd.arrays.IntegerArray(choices.astype(np.int64), choices < 0),
             "task": places,
             "trial": game + 1,
             "repetition": game // len(listed) + 1,

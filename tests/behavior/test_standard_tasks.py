@@ -158,7 +158,8 @@ def test_the_optimum_loses_nothing_also_from_a_file(tasks, tmp_path):
 
 @pytest.mark.parametrize("tasks", TASKS)
 def test_any_model_keeps_to_the_draws_allowed(tasks):
-    log = simulate("geometric", tasks[0], stop=0.3, min_size=0, rng=0)
+    stop = {"stop": 0.3} if tasks[0].fewest < tasks[0].horizon else {}  # a bandit has no stops
+    log = simulate("geometric", tasks[0], min_size=0, rng=0, **stop)
     assert log.trials["sample_size"].between(tasks[0].fewest, tasks[0].horizon).all()
     losses = score(log).trials["loss"]
     assert np.isfinite(losses).all() and losses.min() >= 0 and losses.max() > 0
