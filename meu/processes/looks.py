@@ -54,3 +54,9 @@ class Looks(NamedTuple):
         if self.every:
             return None if most is None else most - most % self.every
         return max((x for x in self.listed if most is None or x <= most), default=0)
+
+    def longest(self, most: float) -> int:
+        """The longest batch that ends within so many draws."""
+        if self.every:
+            return self.every if self.every <= most else 0
+        return int(np.diff([0, *(x for x in self.listed if x <= most)]).max(initial=0))

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from meu import _core
-from meu._support import checks
+from meu._support import checks, limits
 from meu._support.arrays import Flags, Floats, Ints, totals
 from meu._support.caches import cached_property
 from meu._support.frozen import brief
@@ -35,6 +35,8 @@ _LARGEST_BATCH = 10**8
 Truth = tuple[Any, ...]  # for each source
 P = TypeVar("P", bound="Process")
 _IS_ENDLESS = operator.attrgetter("is_endless")
+
+_OUTCOME_BYTES = 64.0  # for each outcome of one batch, with the copies that it takes
 
 
 class Move(NamedTuple):
@@ -96,6 +98,11 @@ class Process:
         waiting_costs = terms.discount < 1 or (terms.look_cost and not is_any_size)
         if not (cap is None and schedule.constant == 0 and waiting_costs):
             schedule, cap = schedule.within(cap)
+        if looks is not None and any(x.takes_batches and not x.method for x in sources):
+            size = looks.longest(math.inf if cap is None else cap // arms)
+            if (memory := _OUTCOME_BYTES * size) > settings.max_memory:
+                job, advice = f"a batch of {size:,}", "look more often"
+                raise limits.too_large(job, memory, 0, settings.max_memory, advice)
         if looks is None or not cap:
             return schedule, cap
         if last := looks.last(cap // arms):

@@ -68,4 +68,4 @@ def test_the_fewest_draws_from_flags_and_from_a_file(run, tmp_path):
     path.write_text(path.read_text() + "alpha = 0.05\nbeta = 0.2\nstages = 2\n")
     rows = run("solve --boundaries --json", path).json["boundary_table"]
     stops = [(x["n"], x["low"], x["high"], x["act"]) for x in rows if not x["batch"]]
-    assert stops == [(10, 0, 1, "H0"), (10, 5, 10, "H1"), (29, 0, 5, "H0"), (29, 6, 29, "H1")]
+    assert stops == [(10, 0, 1, "H0"), (10, 5, None, "H1"), (29, 0, 5, "H0"), (29, 6, None, "H1")]

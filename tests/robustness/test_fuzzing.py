@@ -13,6 +13,7 @@ def test_damaged_files_give_a_result_or_a_clean_refusal(target, cases, tmp_path)
 @pytest.mark.parametrize(
     ("example", "old", "new", "status", "message"),
     [
+        ("phase-2-trial", "40, 60]", "40, 2147483648]", 3, "a batch of"),
         ("two-options", "success = 3", "success = 1e-300", 0, ""),
         ("two-options", "success = 3", "success = 5e-324", 0, ""),
         ("two-options", "cost = 0.01", "cost = 5e-324", 3, "max_memory"),

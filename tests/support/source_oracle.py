@@ -136,7 +136,7 @@ class Counts(Source):
         shape, rate, counts = self.shape + state[1], self.rate + state[0], np.arange(100)
         law = stats.nbinom.pmf(counts, shape, rate / (rate + 1))
         law = stats.poisson.pmf(counts, truth) if truth else law
-        return [(k, p) for k, p in enumerate(law.tolist()) if p > 1e-14]
+        return [(k, p) for k, p in enumerate(law.tolist()) if p > 1e-17]
 
     def mean(self, state):
         return (self.shape + state[1]) / (self.rate + state[0])

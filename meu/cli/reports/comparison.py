@@ -59,7 +59,8 @@ def compare(job: Job, rules: Collection[str]) -> Report:
             if len(rules) < len(RULES):  # it was asked for by name
                 raise
     best = job.best_rule()
-    advice = best and words.recommendation(best, job.solved[best], report["now"]["act"])
+    draws = (report.get(best or "") or {}).get("expected_samples")
+    advice = best and words.recommendation(best, job.solved[best], report["now"]["act"], draws)
     return report | {"recommendation": advice, "refused": refused}
 
 

@@ -125,9 +125,9 @@ def statement(problem: Any, looks: Any, horizon: int | None) -> list[str]:
     return [*lines, limits] if limits else lines
 
 
-def recommendation(rule: str, result: Any, act_now: object) -> str:
-    draws = int(np.sum(result.n)) if rule == "fixed" else result.expected_samples
-    if not draws:
+def recommendation(rule: str, result: Any, act_now: object, draws: float | None) -> str:
+    """`draws` is a rule's mean, or None if that is too large to find."""
+    if (np.sum(result.n) if rule == "fixed" else draws) == 0:
         best = {"sequential": "study", "myopic": "look-ahead draw", "fixed": "fixed sample"}[rule]
         return f"Decide now ({text.cell(act_now)}): no {best} is worth its cost."
     gain = f"a net gain of {text.cell(result.enbs)} over deciding now"
@@ -137,4 +137,5 @@ def recommendation(rule: str, result: Any, act_now: object) -> str:
     first = f", starting with {start.next_batch}" * (result.looks is not None)
     if isinstance(result.problem, meu.Choice):
         first += " from each" if first else f", starting with option {start.next_option}"
-    return f"Follow the {name} rule{first}: {draws:.4g} draws on average, for {gain}."
+    mean = "," if draws is None else f": {draws:.4g} draws on average,"
+    return f"Follow the {name} rule{first}{mean} for {gain}."
