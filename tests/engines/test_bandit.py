@@ -6,13 +6,12 @@ import re
 import bandit_oracle as oracle
 import numpy as np
 import pytest
+from general_engine import by_general_engine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import meu
 from meu import Beta, Choice, Grid, Option, SequentialSolver, _core
-from meu.engines import general
-from meu.policy import Policy
 
 FLAT = Option(Beta(1, 1))
 
@@ -28,8 +27,7 @@ def solve(problem, *arguments, **named):
 
 
 def solve_in_general(problem, horizon=None):
-    asked = SequentialSolver(horizon)._settings()
-    return Policy(problem, general.rule(problem, problem.process(asked), asked, None))
+    return by_general_engine(SequentialSolver(horizon), problem)
 
 
 def random_bandit(seed):

@@ -5,21 +5,16 @@ import pickle
 
 import numpy as np
 import pytest
+from general_engine import by_general_engine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recursion_oracle import Node, Rule, Study
 from source_oracle import Urn
 
 import meu
-from meu.engines import general
 
 FLAT = meu.Beta(1, 1)
 THREE = meu.Finite([0.5, 0.3, 0.2], [[0.6, 0.3, 0.1], [0.3, 0.4, 0.3], [0.1, 0.4, 0.5]])
-
-
-def by_general_engine(solver, problem):
-    asked = solver._settings()
-    return meu.Policy(problem, general.rule(problem, problem.process(asked), asked, None))
 
 
 TUNED = {

@@ -5,12 +5,12 @@ import pickle
 
 import numpy as np
 import pytest
+from general_engine import by_general_engine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
 import meu
-from meu.engines import general
 
 SHAPES = st.sampled_from([0.4, 1, 2.5, 12])
 RATES = st.one_of(
@@ -23,9 +23,7 @@ COSTS = st.sampled_from([0.0, 0.002, meu.LinearCost(0.001, 0.0004)])
 
 
 def by_both(solver, problem):
-    asked = solver._settings()
-    plain = meu.Policy(problem, general.rule(problem, problem.process(asked), asked, None))
-    tuned = solver.solve(problem)
+    tuned, plain = solver.solve(problem), by_general_engine(solver, problem)
     assert type(tuned._rule) is not type(plain._rule)
     return tuned, plain
 

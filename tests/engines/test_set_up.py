@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
+from general_engine import by_general_engine
 from pytest import approx
 
 import meu
-from meu.engines import general
 
 FLAT = meu.Beta(1, 1)
 PROBLEMS = {
@@ -23,8 +23,8 @@ PROBLEMS = {
 @pytest.mark.parametrize("solver", [meu.SequentialSolver(7), meu.MyopicSolver(2, 7)], ids=repr)
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_against_the_general_engine(name, solver, setup_cost, tmp_path):
-    problem, asked = PROBLEMS[name].with_changes(setup_cost=setup_cost), solver._settings()
-    plain = meu.Policy(problem, general.rule(problem, problem.process(asked), asked, None))
+    problem = PROBLEMS[name].with_changes(setup_cost=setup_cost)
+    plain = by_general_engine(solver, problem)
     solver.solve(problem).save(tmp_path / "rule.meu")
     for tuned in solver.solve(problem), meu.load(tmp_path / "rule.meu"):
         assert type(tuned._rule) is not type(plain._rule)

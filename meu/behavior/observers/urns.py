@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meu import _core
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu.beliefs import Dirichlet
 from meu.beliefs.unseen import as_points
 from meu.risk import Risk, utilities
@@ -66,7 +66,7 @@ def as_urns(prior: Dirichlet, risk: Risk | None, options: int) -> Urns:
         worths = np.append(worths, points.values)
         shapes = np.append(shapes, prior.unseen * points.chances)
     worths, places = np.unique(worths[shapes > 0], return_inverse=True)
-    shapes = np.bincount(places, shapes[shapes > 0]).astype(np.float64)
+    shapes = totals(places, shapes[shapes > 0])
     if len(worths) > 2 * _BINS:
         deviations = shapes * np.abs(worths - shapes @ worths / shapes.sum())
         shares = (np.cumsum(x) / x.sum() for x in (shapes, deviations))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from meu._support.arrays import Floats, Ints
+from meu._support.arrays import Floats, Ints, totals
 from meu._support.limits import require_memory
 from meu._support.progress import Report
 from meu.approximation import Approximation
@@ -81,7 +81,7 @@ class FewestRule(RatesRule, NarrowingRule):
 
     def sample_sizes(self, truth: Truth | None) -> Floats:
         chances = super().sample_sizes(truth)
-        return np.bincount(self._next_looks[: len(chances)], chances).astype(np.float64)
+        return totals(self._next_looks[: len(chances)], chances)
 
     def member(self, name: str) -> Any:
         if name == "expected_samples_under":
